@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(muster VERSION 0.1.0 DESCRIPTION "A Kubernetes scheduler for machine-learning work" LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+option(MUSTER_TESTS "Build the tests and benchmarks" OFF)
+option(MUSTER_WERROR "Treat warnings as errors" OFF)
+set(MUSTER_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
+
+include(cmake/targets.cmake)
+
+# Listed so that a folder comes after those it uses.
+set(MUSTER_FOLDERS model formats cel health engine objects kube server web scheduler simulator agent cli)
+foreach(folder IN LISTS MUSTER_FOLDERS)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+
+if(MUSTER_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  foreach(folder support ${MUSTER_FOLDERS} scenarios e2e)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/tests/${folder}/CMakeLists.txt)
+      add_subdirectory(tests/${folder})
+    endif()
+  endforeach()
+  if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+    add_subdirectory(bench)
+  endif()
+endif()

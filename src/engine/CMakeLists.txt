@@ -1,0 +1,1 @@
+muster_library(engine USES model LIBRARIES Boost::headers)

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "model/decision.h"
+#include "model/object.h"
+#include "model/settings.h"
+#include "model/time.h"
+
+namespace muster {
+
+// The scheduler's brain. Facts go in; decisions come out of Decide and nowhere else.
+//
+// It does no I/O, reads no clock and takes no lock: one thread at a time may use it, and the same calls give the same
+// decisions. Facts may come in any order (a pod before its node or its PodGroup) and may repeat. Feed it everything
+// that exists before the first Decide, which rebuilds holds and partial gangs from what it has been told.
+class Engine {
+ public:
+  explicit Engine(Settings settings);
+  Engine(Engine&&) noexcept;
+  Engine& operator=(Engine&&) noexcept;
+  ~Engine();
+
+  void Configure(Settings settings);
+
+  // The object exists and looks like this. Give it every pod, whoever schedules it. A pod that reuses a name under a
+  // new UID replaces the old one.
+  void Set(Object object);
+  // The object is gone. Only its type and `ref` are read. For a pod, a UID that is not the current one is ignored.
+  void Remove(const Object& object);
+
+  // Every Bind and every Evict needs exactly one answer, before or after the watch shows its effect. `detail` is the
+  // server's reason for a failure, which the pod's owner will see.
+  void BindEnded(const ObjectRef& pod, BindOutcome outcome, std::string_view detail = {});
+  void EvictionEnded(const ObjectRef& pod, EvictionOutcome outcome);
+
+  // Acts on the facts so far, with a bounded amount of work. `now` never goes back.
+  [[nodiscard]] std::vector<Decision> Decide(Time now);
+  // When Decide must be called again if no fact arrives first: kNever at rest, and no later than the last `now` while
+  // work is left. Changed reasons and statuses are gathered for up to a second before they are reported.
+  Time NextWake() const;
+
+ private:
+  class Core;
+  std::unique_ptr<Core> core_;
+};
+
+}  // namespace muster

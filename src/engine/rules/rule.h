@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/ids.h"
+#include "model/grants.h"
+#include "model/object.h"
+
+namespace muster {
+
+class NodeTable;
+
+// A pod's place on a node, as the ledger tells the rules of it. A pod can have two: a hold, and a trial placement.
+struct Occupant {
+  const Pod* pod = nullptr;  // Does not change or move between Add and Remove.
+  NodeId node{};             // Its Node may not exist, or may come and go.
+  Grants grants;
+  // Kept for a pod that is not there yet: it keeps others away as the pod would, but satisfies nobody's affinity.
+  bool held = false;
+};
+
+// One rule's view of the nodes for one pod. Valid until the ledger or any object changes.
+class NodeCheck {
+ public:
+  virtual ~NodeCheck() = default;
+
+  // Not empty if the pod can go nowhere: `volume claim data does not exist`.
+  virtual std::string Problem() const { return {}; }
+  // Empty if the node will do. Otherwise a plural phrase that completes `Of 12 nodes, 7 ...` and outlives the check,
+  // such as `have a host port in use`. Asked only about nodes that exist.
+  virtual std::string_view Refusal(NodeId node) const = 0;
+  // Higher is better, in the units of a preferred term's weight. Outranks packing.
+  virtual int Preference(NodeId /*node*/) const { return 0; }
+  // Adds what the pod would be given on a node that was not refused.
+  virtual void Grant(NodeId /*node*/, Grants& /*grants*/) const {}
+};
+
+// A kind of constraint whose answer depends on other pods or objects. Trials call Add and Remove thousands of times
+// for one decision, in any order, so both must be cheap, and nearly free for a pod that the rule does not concern.
+class Rule {
+ public:
+  virtual ~Rule() = default;
+
+  // Offered every object but pods, nodes and groups. True if this could change an answer of the rule.
+  virtual bool Set(const Object& /*object*/) { return false; }
+  virtual bool Forget(const Object& /*object*/) { return false; }
+
+  // `occupant` keeps its address until it is removed.
+  virtual void Add(const Occupant& occupant) = 0;
+  virtual void Remove(const Occupant& occupant) = 0;
+
+  // Null, and quickly, when the rule has nothing to say about the pod on any node.
+  virtual std::unique_ptr<NodeCheck> Check(const Pod& pod) = 0;
+};
+
+// Every rule, in the order in which refusals are reported. They must not outlive `nodes`.
+std::vector<std::unique_ptr<Rule>> MakeRules(const NodeTable& nodes);
+
+}  // namespace muster

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+
+#include "model/grants.h"
+#include "model/group.h"
+#include "model/object_ref.h"
+#include "model/queue.h"
+
+namespace muster {
+
+// Write the grants, then the Binding. Answer with Engine::BindEnded.
+struct Bind {
+  ObjectRef pod;
+  std::string node;
+  Grants grants;
+};
+
+enum class BindOutcome : uint8_t {
+  kBound,
+  kRefused,     // Certainly not applied. The place is given up and the pod is tried again later.
+  kSuperseded,  // The pod is gone, going or already bound; the watch will say which.
+  kUnknown,     // May have been applied. The place is kept and the same Bind is issued again.
+};
+
+// Evict through the Eviction API, with the pod's UID as a precondition. Answer with Engine::EvictionEnded.
+struct Evict {
+  ObjectRef pod;
+  std::string reason;   // CamelCase, for the pod's event.
+  std::string message;  // Who displaced it, and why.
+};
+
+enum class EvictionOutcome : uint8_t {
+  kAccepted,  // Also for a pod that is already gone.
+  kRefused,   // By a disruption budget or for lack of permission.
+  kUnknown,
+};
+
+// The reports below are issued only when they change. A later one for an object replaces any earlier one of its
+// type, and whoever writes them retries by itself.
+
+// `PodScheduled=False` and a `FailedScheduling` event.
+struct ReportWaiting {
+  ObjectRef pod;
+  std::string message;
+};
+
+// `status.nominatedNodeName`; empty clears it.
+struct Nominate {
+  ObjectRef pod;
+  std::string node;
+};
+
+struct ReportGroup {
+  ObjectRef group;
+  GroupStatus status;
+};
+
+struct ReportQueue {
+  ObjectRef queue;
+  QueueStatus status;
+};
+
+struct ReportReservation {
+  ObjectRef reservation;
+  ReservationStatus status;
+};
+
+// Add or remove kHeldTaint.
+struct MarkHeld {
+  ObjectRef node;
+  bool held = false;
+};
+
+// An event on an object.
+struct Notice {
+  ObjectRef about;
+  bool warning = false;
+  std::string reason;
+  std::string message;
+};
+
+using Decision =
+    std::variant<Bind, Evict, ReportWaiting, Nominate, ReportGroup, ReportQueue, ReportReservation, MarkHeld, Notice>;
+
+}  // namespace muster

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/gpu.h"
+#include "model/labels.h"
+#include "model/node.h"
+#include "model/resources.h"
+
+namespace muster {
+
+struct PreferredNodes {
+  int weight = 0;
+  NodeSelectorTerm term;
+
+  bool operator==(const PreferredNodes&) const = default;
+};
+
+// What a pod asks of a node by itself. Pods with equal demands share one filter result and one ranking of nodes.
+struct Demands {
+  Resources requests;  // As the kubelet counts them, with `pods: 1` and no zero amounts.
+  GpuRequest direct_gpus;
+  std::string gpu_class;  // The resource name of the class that admission turned into a request, on any route.
+
+  LabelSelector node_selector;
+  std::optional<NodeSelector> node_affinity;
+  std::vector<PreferredNodes> preferred_nodes;
+  std::vector<Toleration> tolerations;
+  std::vector<std::string> needs;  // Node traits.
+  std::vector<std::string> prefers;
+
+  bool operator==(const Demands&) const = default;
+};
+
+struct PodAffinityTerm {
+  // Unset matches no pod. `matchLabelKeys` and `mismatchLabelKeys` are already merged in.
+  std::optional<LabelSelector> selector;
+  // A pod's namespace must be listed or selected. The owner's is listed when the manifest gives neither.
+  std::vector<std::string> namespaces;
+  std::optional<LabelSelector> namespace_selector;
+  std::string topology_key;
+  int weight = 0;  // 0 for a required term.
+
+  bool operator==(const PodAffinityTerm&) const = default;
+};
+
+struct SpreadConstraint {
+  int max_skew = 1;
+  std::string topology_key;
+  bool required = true;
+  std::optional<LabelSelector> selector;  // `matchLabelKeys` is already merged in.
+  int min_domains = 1;
+  bool honor_node_affinity = true;
+  bool honor_taints = false;
+
+  bool operator==(const SpreadConstraint&) const = default;
+};
+
+struct HostPort {
+  std::string ip = "0.0.0.0";
+  std::string protocol = "TCP";
+  int port = 0;
+
+  bool operator==(const HostPort&) const = default;
+};
+
+// A PersistentVolumeClaim or ResourceClaim in the pod's namespace.
+struct ClaimUse {
+  std::string name;        // Empty while the claim has yet to be generated.
+  bool generated = false;  // Made for this pod, which must own it.
+
+  bool operator==(const ClaimUse&) const = default;
+};
+
+// A pod's constraints whose answer depends on other pods or objects.
+struct Relations {
+  std::vector<PodAffinityTerm> affinity;
+  std::vector<PodAffinityTerm> anti_affinity;
+  std::vector<SpreadConstraint> spread;
+  std::vector<HostPort> host_ports;
+  std::vector<ClaimUse> volume_claims;
+  std::vector<ClaimUse> device_claims;
+
+  bool operator==(const Relations&) const = default;
+};
+
+}  // namespace muster

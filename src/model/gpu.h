@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/labels.h"
+#include "model/object_ref.h"
+
+namespace muster {
+
+// Shares of a GPU are counted in thousandths.
+inline constexpr int kWholeGpu = 1000;
+
+// How a choice of GPU reaches the container.
+enum class GpuRoute : uint8_t { kDevicePlugin, kDra, kDirect };
+
+enum class GpuHealth : uint8_t { kHealthy, kSuspect, kQuarantined };
+
+// The path from one GPU to another in its node.
+struct GpuLink {
+  // Nearest first, named as by `nvidia-smi topo -m`.
+  enum class Pcie : uint8_t { kPix, kPxb, kPhb, kNode, kSys };
+  std::string peer;  // UUID.
+  int nvlinks = 0;
+  Pcie pcie = Pcie::kSys;
+
+  bool operator==(const GpuLink&) const = default;
+};
+
+struct Gpu {
+  std::string uuid;
+  std::string model;
+  int64_t memory = 0;  // Bytes.
+  std::vector<GpuLink> links;
+  GpuHealth health = GpuHealth::kHealthy;
+  std::string reason;  // The evidence for any other health.
+  // `namespace/name` of the pods that the node says use it; unset when the node cannot tell.
+  std::optional<std::vector<std::string>> users;
+  std::optional<int64_t> idle_since;  // Unix seconds; unset while it works.
+
+  bool operator==(const Gpu&) const = default;
+};
+
+// A node's GPUs, as its agent publishes them. Named as the node.
+struct GpuNode {
+  ObjectRef ref;
+  std::vector<Gpu> gpus;
+  std::vector<std::string> cordoned;  // UUIDs that an administrator took out of use.
+
+  bool operator==(const GpuNode&) const = default;
+};
+
+// A node with this label set to `direct` runs no device plugin and lets Muster hand out its GPUs.
+inline constexpr std::string_view kGpuRouteLabel = "muster.dev/gpu-route";
+
+// GPUs asked for on the direct route: `count` distinct devices of one node.
+struct GpuRequest {
+  int count = 0;
+  int milli = kWholeGpu;            // Of each device; 0 when only `memory` says how much.
+  int64_t memory = 0;               // Bytes of each device. With both set, the larger share counts.
+  std::vector<std::string> models;  // Any of these; empty for any model.
+
+  bool operator==(const GpuRequest&) const = default;
+};
+
+// A kind of GPU that pods ask for by a resource name.
+struct ResourceClass {
+  ObjectRef ref;
+  std::string resource_name;
+  GpuRoute route = GpuRoute::kDevicePlugin;
+  std::vector<std::string> models;  // Any of these; empty for any model.
+  int64_t min_memory = 0;
+  std::optional<int64_t> max_memory;
+  LabelSelector node_labels;
+  std::string problem;
+};
+
+}  // namespace muster

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/pod.h"
+
+namespace muster {
+
+struct Role {
+  std::string name;
+  int min_members = 0;
+  // Set when the operator creates this role's pods only after others have started. Until `min_members` of them
+  // exist, the gang starts without them and holds a place for each that is missing, shaped like this pod.
+  std::optional<Pod> late_template;
+};
+
+// Members that are placed as a unit under a topology of their own.
+struct SubgroupPolicy {
+  std::string name;
+  LabelSelector selector;
+  std::vector<std::string> match_label_keys;  // Selected pods with equal values for these form one subgroup.
+  int size = 1;                               // The minimum of each subgroup.
+  int min_subgroups = 0;
+  TopologyWish topology;
+};
+
+enum class GroupPhase : uint8_t {
+  kPending,    // Not admitted to its queue.
+  kAdmitted,   // May create its pods; fewer than its minimum are bound.
+  kRunning,    // Its minimum is bound.
+  kSucceeded,  // Its minimum was bound, and all have finished.
+  kFailed,
+};
+
+// What a scheduler keeps in a PodGroup's status, whichever the API.
+struct GroupStatus {
+  GroupPhase phase = GroupPhase::kPending;
+  int members = 0;
+  int running = 0;
+  int succeeded = 0;
+  int failed = 0;
+  std::string waiting_message;  // Why its minimum is not bound; empty when it is, or when it has no pods to place.
+  bool lacks_members = false;   // The cause is too few pods rather than too little room.
+
+  bool operator==(const GroupStatus&) const = default;
+};
+
+// What defines a gang: a PodGroup of any API, or an operator's workload.
+struct Group {
+  ObjectRef ref;
+  Time created;
+  int min_members = 0;  // Counts late members. 0 or 1 places pods one by one.
+  std::vector<Role> roles;
+  std::vector<SubgroupPolicy> subgroups;
+  Resources min_resources;  // Plain resource names only.
+  std::string priority_class;
+  std::optional<Duration> timeout;
+  Wishes wishes;
+  std::string problem;  // Why it could not be read. Its pods wait with this reason.
+
+  // Set for a PodGroup, whose status is the scheduler's to write.
+  std::optional<GroupStatus> status;
+  // Its operator creates no pod until it is admitted. It is admitted with no pods only by a scheduler of this name.
+  std::string admitted_by;
+};
+
+}  // namespace muster

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/labels.h"
+#include "model/object_ref.h"
+#include "model/resources.h"
+
+namespace muster {
+
+// The NoSchedule taint that shows holds to other schedulers.
+inline constexpr std::string_view kHeldTaint = "muster.dev/held";
+
+struct Taint {
+  enum class Effect : uint8_t { kNoSchedule, kPreferNoSchedule, kNoExecute };
+  std::string key;
+  std::string value;
+  Effect effect = Effect::kNoSchedule;
+
+  bool operator==(const Taint&) const = default;
+};
+
+struct Toleration {
+  std::string key;  // Empty matches every key.
+  bool any_value = false;
+  std::string value;
+  std::optional<Taint::Effect> effect;  // Unset matches every effect.
+
+  bool Tolerates(const Taint& taint) const {
+    return (!effect || *effect == taint.effect) && (key.empty() || key == taint.key) &&
+           (any_value || value == taint.value);
+  }
+  bool operator==(const Toleration&) const = default;
+};
+
+struct Node {
+  ObjectRef ref;
+  Labels labels;
+  Resources allocatable;
+  std::vector<Taint> taints;  // Without kHeldTaint.
+  bool cordoned = false;
+  bool has_held_taint = false;
+  std::string problem;  // Why the object could not be read. Such a node takes no pods.
+
+  bool operator==(const Node&) const = default;
+};
+
+struct Namespace {
+  ObjectRef ref;
+  Labels labels;
+  std::string default_queue;
+};
+
+}  // namespace muster

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <variant>
+
+#include "model/gpu.h"
+#include "model/group.h"
+#include "model/node.h"
+#include "model/pod.h"
+#include "model/queue.h"
+#include "model/storage.h"
+
+namespace muster {
+
+// Anything that the API server stores and the engine reads.
+using Object = std::variant<Node, Pod, Group, Namespace, PriorityClass, DisruptionBudget, Queue, Reservation, GpuNode,
+                            ResourceClass, VolumeClaim, Volume, StorageClass, AttachLimits, CsiDriver, StorageCapacity>;
+
+const ObjectRef& RefOf(const Object& object);
+
+}  // namespace muster

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/demands.h"
+#include "model/labels.h"
+#include "model/object_ref.h"
+#include "model/time.h"
+#include "model/wishes.h"
+
+namespace muster {
+
+// Which gang a pod belongs to. Pods with equal `group` and `instance` are one gang.
+struct Membership {
+  // The PodGroup or workload that defines the gang. For a gang that only labels or annotations define, a kind that
+  // no object has, such as `muster.dev/gang`, with `declared_by_pods` set.
+  ObjectRef group;
+  std::string instance;  // Tells apart the gangs of one object, such as the replicas of a LeaderWorkerSet.
+  // The operator's object, when `group` is something else. It adds what `group` leaves unsaid, and late roles.
+  ObjectRef workload;
+  // Compared without regard to case, as operators spell a role one way in the spec and another on the pod.
+  std::string role;
+
+  // What the pod says of its gang, used where no Group says otherwise.
+  bool declared_by_pods = false;  // The gang need not wait for a Group.
+  std::optional<int> min_members;
+  std::optional<Duration> timeout;
+  // The gang has this many members once this pod has started, whatever its PodGroup's minimum.
+  std::optional<int> final_size;
+  // This pod creates further members once it runs, as a Spark driver does; `minResources` covers them.
+  bool spawns_members = false;
+
+  bool operator==(const Membership&) const = default;
+};
+
+enum class PodPhase : uint8_t { kPending, kRunning, kSucceeded, kFailed };
+
+// The parts behind pointers are immutable and may be shared between pods. Only `demands` is never null.
+struct Pod {
+  ObjectRef ref;
+  Time created;
+  Labels labels;
+  std::string scheduler_name;
+  std::string controller_uid;  // Of the owner that would recreate it; empty for a bare pod.
+
+  std::shared_ptr<const Demands> demands;
+  std::shared_ptr<const Relations> relations;
+  std::shared_ptr<const Membership> membership;
+  std::shared_ptr<const Wishes> wishes;
+  int32_t priority = 0;
+  bool may_preempt = true;  // False under `preemptionPolicy: Never`.
+  bool gated = false;
+  // What is malformed or not understood. Unbound, such a pod waits with this reason; bound, it still counts.
+  std::string problem;
+
+  std::string node_name;
+  std::vector<std::string> gpus;  // UUIDs from the `muster.dev/gpus` annotation.
+  PodPhase phase = PodPhase::kPending;
+  bool terminating = false;
+  bool ready = false;
+  bool rejected_by_kubelet = false;  // Failed at admission, so it never ran.
+  std::optional<Time> scheduled;     // When it was bound, or failing that started.
+  std::string nominated_node;
+  std::string waiting_message;  // Of its `PodScheduled=False` condition.
+
+  bool finished() const { return phase == PodPhase::kSucceeded || phase == PodPhase::kFailed; }
+};
+
+struct PriorityClass {
+  ObjectRef ref;
+  int32_t value = 0;
+  bool may_preempt = true;
+  bool global_default = false;
+};
+
+struct DisruptionBudget {
+  ObjectRef ref;
+  std::optional<LabelSelector> selector;    // Unset matches no pod.
+  int disruptions_allowed = 0;              // 0 while the status is behind the spec.
+  std::vector<std::string> disrupted_pods;  // Already counted in `disruptions_allowed`.
+};
+
+}  // namespace muster

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/pod.h"
+
+namespace muster {
+
+inline constexpr std::string_view kDefaultQueue = "default";
+
+struct QueueStatus {
+  // With the queues below it. GPU shares are summed, then rounded up.
+  Resources used;
+  Resources waiting;
+  int running_gangs = 0;
+  int waiting_gangs = 0;
+  std::string problem_reason;  // CamelCase; empty when the spec is in force.
+  std::string problem;
+
+  bool operator==(const QueueStatus&) const = default;
+};
+
+// A Muster Queue, a Volcano Queue or an ElasticQuota. They share one space of names, in which an ElasticQuota is
+// `namespace/name` and a Muster Queue hides any other of its name.
+struct Queue {
+  ObjectRef ref;
+  Time created;
+  std::string parent;  // Empty at the top of the tree.
+  int weight = 1;
+  int priority = 0;     // Higher is served first and reclaimed from last.
+  Resources guarantee;  // Lent while idle.
+  Resources reserved;   // Never lent.
+  Resources limit;      // An unlisted resource is unlimited.
+  bool reclaimable = true;
+  bool closed = false;
+  std::vector<std::string> namespaces;  // Empty admits every namespace.
+  // An ElasticQuota: it takes its namespace's pods that name no queue, and borrows only from other ElasticQuotas.
+  bool covers_namespace = false;
+  std::string problem;
+};
+
+struct ReservationStatus {
+  enum class Phase : uint8_t { kPending, kBooked, kActive, kExpired };
+  Phase phase = Phase::kPending;
+  Resources used;
+  Resources left;
+  std::vector<std::string> users;  // Pod names, sorted.
+  std::vector<std::string> nodes;  // The node of each place, in the order of the shapes.
+  std::string message;             // Why it is pending.
+
+  bool operator==(const ReservationStatus&) const = default;
+};
+
+// Capacity booked for the pods of its namespace that match `owners`.
+struct Reservation {
+  struct Places {
+    int count = 1;
+    std::shared_ptr<const Demands> demands;
+  };
+  ObjectRef ref;
+  Time created;
+  std::vector<Places> shapes;
+  LabelSelector owners;
+  std::string queue;
+  std::optional<Time> start;
+  Time expiry = kNever;
+  ReservationStatus status;
+  std::string problem;
+};
+
+}  // namespace muster

@@ -1,0 +1,1 @@
+muster_test(model LIBRARIES muster_model)
