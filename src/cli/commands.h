@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/program.h"
+
+namespace muster {
+
+// One for each subcommand, defined in the file of its name and listed in main.cc.
+
+}  // namespace muster
