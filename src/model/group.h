@@ -54,6 +54,9 @@ struct Group {
   Time created;
   int min_members = 0;  // Counts late members. 0 or 1 places pods one by one.
   std::vector<Role> roles;
+  // Sets of roles that count only in a gang that has an unfinished pod of one of them. They then add to `roles`, and
+  // their minimums to `min_members`. For a step that follows another's completion, and for unlike gangs of one object.
+  std::vector<std::vector<Role>> stages;
   std::vector<SubgroupPolicy> subgroups;
   Resources min_resources;  // Plain resource names only.
   std::string priority_class;

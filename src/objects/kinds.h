@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -35,13 +35,15 @@ struct Kind {
   Object (*blank)(ObjectRef ref, std::string problem) = nullptr;
   // For a workload: the pods that its controller would create. Throws FieldError.
   std::vector<ExpandedPod> (*expand)(const Json& object) = nullptr;
+  // Where `blank` would lose too much: adds to a blank object whatever can be read of a malformed one.
+  void (*salvage)(const Json& object, Object& blank) = nullptr;
 
   // As in ObjectRef::kind.
   std::string QualifiedName() const;
 };
 
 std::span<const Kind> AllKinds();
-// By ObjectRef::kind, or by a manifest's `apiVersion` and `kind`. Null if unknown.
+// By ObjectRef::kind, or by a manifest's `apiVersion` and `kind`. Null if unknown. Any version of the group will do.
 const Kind* FindKind(std::string_view qualified_name);
 const Kind* FindKind(std::string_view api_version, std::string_view name);
 

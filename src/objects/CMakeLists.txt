@@ -1,0 +1,1 @@
+muster_library(objects USES model formats)

@@ -1,0 +1,67 @@
+#pragma once
+
+// What one API or operator adds to Muster. Each is defined in a file of its own and named once, in MUSTER_APIS.
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "formats/json.h"
+#include "model/object.h"
+#include "objects/fields.h"
+#include "objects/kinds.h"
+
+namespace muster {
+
+// The parts of a pod that can name its gang.
+struct PodKeys : Metadata {
+  std::string_view ns;
+  Json spec;
+
+  // The gang of the object with this name in the pod's namespace.
+  Membership MemberOf(std::string_view kind, const Json& name) const;
+};
+
+struct Api {
+  // Nothing for a pod that is not this API's. Throws FieldError.
+  using Join = std::optional<Membership> (*)(const PodKeys& pod);
+
+  std::vector<Kind> kinds;
+  Join declared_gang = nullptr;  // A gang that the pod names.
+  Join operator_gang = nullptr;  // The workload whose operator made the pod.
+};
+
+// Where a pod fits several, the first wins; but any declared gang wins over an operator's.
+#define MUSTER_APIS(API) \
+  API(Nodes)             \
+  API(Pods)
+
+#define MUSTER_DECLARE_API(name) Api name##Api();
+MUSTER_APIS(MUSTER_DECLARE_API)
+#undef MUSTER_DECLARE_API
+
+std::span<const Api> AllApis();
+
+// Nothing for a pod in no gang. Throws FieldError.
+std::optional<Membership> ReadMembership(const PodKeys& pod);
+
+// `kind` with the `read` and `blank` that follow from a function such as `Node ReadNode(const Json&)`.
+template <auto Read>
+Kind Readable(Kind kind) {
+  using T = std::invoke_result_t<decltype(Read), const Json&>;
+  kind.read = [](const Json& object) -> Object { return Read(object); };
+  kind.blank = [](ObjectRef ref, [[maybe_unused]] std::string problem) -> Object {
+    T blank{.ref = std::move(ref)};
+    if constexpr (requires { blank.problem; }) blank.problem = std::move(problem);
+    if constexpr (std::is_same_v<T, Pod>) blank.demands = std::make_shared<const Demands>();
+    return blank;
+  };
+  return kind;
+}
+
+}  // namespace muster

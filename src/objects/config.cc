@@ -1,0 +1,107 @@
+#include "objects/config.h"
+
+#include <functional>
+#include <vector>
+
+#include "formats/document.h"
+#include "objects/fields.h"
+#include "objects/selectors.h"
+
+namespace muster {
+namespace {
+
+// One key of the file. To add a setting, add a row to its section and to docs/configuration.md.
+struct ConfigKey {
+  std::string_view name;
+  std::function<void(const Json& value)> read;  // Not called for a missing key.
+};
+
+void ReadSection(const Json& section, const std::vector<ConfigKey>& keys) {
+  std::vector<std::string_view> names;
+  names.reserve(keys.size());
+  for (const ConfigKey& key : keys) names.push_back(key.name);
+  RefuseUnknownKeys(section, names);
+  for (const ConfigKey& key : keys) {
+    if (const Json value = section[key.name]) key.read(value);
+  }
+}
+
+Duration ReadPositiveDuration(const Json& value) {
+  const Duration duration = *ReadDuration(value);
+  if (duration == Duration{0}) value.Fail("must be longer than 0");
+  return duration;
+}
+
+void ExpectText(const Json& value, std::string_view wanted) {
+  if (value.String() != wanted) value.Fail(ExpectedOneOf({wanted}, value.String()));
+}
+
+std::vector<std::string> ReadSchedulerNames(const Json& value) {
+  if (value.Items().empty()) value.Fail("list at least one name");
+  for (const Json& name : value.Items()) {
+    if (name.String().empty()) name.Fail("a scheduler name must not be empty");
+  }
+  return value.Strings();
+}
+
+// A label selector, or just its labels.
+LabelSelector ReadNodePool(const Json& value) {
+  return value["matchLabels"] || value["matchExpressions"] ? *ReadLabelSelector(value) : ReadMatchLabels(value);
+}
+
+void ReadHoldSettings(const Json& section, Settings::Holds& holds) {
+  const auto delay = [](const Json& v) { return v.Scalar() == "never" ? std::nullopt : ReadDuration(v); };
+  ReadSection(section,
+              {
+                  {"starvationDelay", [&](const Json& v) { holds.starvation_delay = delay(v); }},
+                  {"lateMembersTimeout", [&](const Json& v) { holds.late_members_timeout = ReadPositiveDuration(v); }},
+                  {"taintNodes", [&](const Json& v) { holds.taint_nodes = v.Bool(); }},
+              });
+}
+
+Settings::Preemption::Mode ReadPreemptionMode(const Json& value) {
+  using enum Settings::Preemption::Mode;
+  // YAML reads a bare `on` or `off` as a boolean.
+  if (value.type() == Json::Type::kBool) return value.Bool() ? kOn : kOff;
+  return ReadChoice(value, kExceptVolcano, {{"off", kOff}, {"exceptVolcano", kExceptVolcano}, {"on", kOn}});
+}
+
+void ReadPreemptionSettings(const Json& section, Settings::Preemption& preemption) {
+  ReadSection(section, {
+                           {"mode", [&](const Json& v) { preemption.mode = ReadPreemptionMode(v); }},
+                           {"minRuntime", [&](const Json& v) { preemption.min_runtime = *ReadDuration(v); }},
+                       });
+}
+
+void ReadTopSettings(const Json& root, Settings& settings) {
+  ReadSection(root, {
+                        {"apiVersion", [](const Json& v) { ExpectText(v, "muster.dev/v1"); }},
+                        {"kind", [](const Json& v) { ExpectText(v, "Config"); }},
+                        {"schedulerNames", [&](const Json& v) { settings.scheduler_names = ReadSchedulerNames(v); }},
+                        {"nodePool", [&](const Json& v) { settings.node_pool = ReadNodePool(v); }},
+                        {"gangTimeout", [&](const Json& v) { settings.gang_timeout = ReadPositiveDuration(v); }},
+                        {"holds", [&](const Json& v) { ReadHoldSettings(v, settings.holds); }},
+                        {"preemption", [&](const Json& v) { ReadPreemptionSettings(v, settings.preemption); }},
+                        {"usageHalfLife", [&](const Json& v) { settings.usage_half_life = ReadPositiveDuration(v); }},
+                        {"maxBindsInFlight", [&](const Json& v) { settings.max_binds_in_flight = *ReadCount(v, 1); }},
+                    });
+}
+
+}  // namespace
+
+Settings ParseSettings(std::string_view text, const std::string& file_name) {
+  Settings settings;
+  const std::vector<Document> documents = ParseDocuments(text, file_name);
+  if (documents.empty()) return settings;
+  if (documents.size() > 1) documents[1].Fail(FieldError(documents[1].root(), "a config file holds one document"));
+  try {
+    ReadTopSettings(documents[0].root(), settings);
+  } catch (const FieldError& error) {
+    documents[0].Fail(error);
+  }
+  return settings;
+}
+
+Settings ReadSettings(const std::string& path) { return ParseSettings(ReadTextFile(path), path); }
+
+}  // namespace muster

@@ -1,0 +1,45 @@
+#include <string>
+#include <utility>
+
+#include "objects/api.h"
+#include "objects/core/constraints.h"
+#include "objects/fields.h"
+
+namespace muster {
+namespace {
+
+void FillNode(const Json& object, Node& node) {
+  node.labels = ReadLabels(object["metadata"]["labels"]);
+  node.cordoned = object["spec"]["unschedulable"].Bool();
+  node.allocatable = ReadResources(FirstOf(object["status"]["allocatable"], object["status"]["capacity"]));
+  for (const Json& entry : object["spec"]["taints"].Items()) {
+    Taint taint{.key = std::string(Required(entry, "key").String()),
+                .value = std::string(ReadText(entry["value"])),
+                .effect = ReadTaintEffect(Required(entry, "effect")).value_or(Taint::Effect::kNoSchedule)};
+    if (taint.key == kHeldTaint) {
+      node.has_held_taint = true;
+    } else {
+      node.taints.push_back(std::move(taint));
+    }
+  }
+}
+
+Node ReadNode(const Json& object) {
+  Node node{.ref = ReadClusterRef("Node", object)};
+  FillNode(object, node);
+  return node;
+}
+
+}  // namespace
+
+Api NodesApi() {
+  return {.kinds = {Readable<ReadNode>(
+              {.versions = {"v1"},
+               .name = "Node",
+               .plural = "nodes",
+               .namespaced = false,
+               .optional = false,
+               .salvage = [](const Json& object, Object& blank) { FillNode(object, std::get<Node>(blank)); }})}};
+}
+
+}  // namespace muster

@@ -1,0 +1,168 @@
+#include "objects/core/pods.h"
+
+#include <array>
+#include <limits>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "objects/api.h"
+#include "objects/core/constraints.h"
+#include "objects/core/requests.h"
+#include "objects/fields.h"
+#include "objects/wishes.h"
+
+namespace muster {
+namespace {
+
+// Reads in steps, so that a fault in one part of a pod does not hide the others.
+class PodReader {
+ public:
+  enum class Faults : uint8_t { kThrow, kSkip };
+
+  PodReader(const Json& object, Pod& pod)
+      : object_(object), metadata_(object["metadata"]), spec_(object["spec"]), status_(object["status"]), pod_(pod) {}
+
+  void Read(Faults faults) {
+    static constexpr std::array kSteps = {
+        &PodReader::ReadPlacement, &PodReader::ReadIdentity, &PodReader::ReadStatus,  &PodReader::ReadRequests,
+        &PodReader::ReadGang,      &PodReader::ReadKeys,     &PodReader::ReadClaims,  &PodReader::ReadNeighbours,
+        &PodReader::ReadNodeNeeds, &PodReader::ReadAffinity, &PodReader::CheckSupport};
+    for (const auto step : kSteps) {
+      try {
+        (this->*step)();
+      } catch (const UnsupportedField& error) {
+        if (pod_.problem.empty()) pod_.problem = error.Describe(object_);
+      } catch (const FieldError&) {
+        if (faults == Faults::kThrow) throw;
+      }
+    }
+    Finish();
+  }
+
+ private:
+  void ReadPlacement() {
+    pod_.node_name = spec_["nodeName"].String();
+    pod_.scheduler_name = spec_["schedulerName"].String();
+    if (pod_.scheduler_name.empty()) pod_.scheduler_name = "default-scheduler";
+    pod_.terminating = static_cast<bool>(metadata_["deletionTimestamp"]);
+    pod_.gated = !spec_["schedulingGates"].Items().empty();
+    pod_.priority = ReadCount(spec_["priority"], std::numeric_limits<int32_t>::min()).value_or(0);
+    pod_.may_preempt = spec_["preemptionPolicy"].String() != "Never";
+    pod_.gpus = ReadCommaList(metadata_["annotations"]["muster.dev/gpus"]);
+  }
+
+  void ReadIdentity() {
+    pod_.labels = ReadLabels(metadata_["labels"]);
+    pod_.controller_uid = ReadControllerUid(object_);
+    pod_.created = ReadCreated(object_);
+  }
+
+  void ReadStatus() {
+    using enum PodPhase;
+    pod_.phase = ReadChoice(status_["phase"], kPending,
+                            {{"Pending", kPending},
+                             {"Running", kRunning},
+                             {"Succeeded", kSucceeded},
+                             {"Failed", kFailed},
+                             {"Unknown", kRunning}});
+    pod_.rejected_by_kubelet = pod_.phase == kFailed && IsAdmissionFailure(status_["reason"].String());
+    pod_.nominated_node = status_["nominatedNodeName"].String();
+    for (const Json& condition : status_["conditions"].Items()) {
+      const std::string_view type = condition["type"].String();
+      const bool holds = condition["status"].String() == "True";
+      if (type == "Ready") pod_.ready = holds;
+      if (type == "PodScheduled" && holds) pod_.scheduled = ReadTime(condition["lastTransitionTime"]);
+      if (type == "PodScheduled" && !holds) pod_.waiting_message = condition["message"].String();
+    }
+    if (!pod_.scheduled) pod_.scheduled = ReadTime(status_["startTime"]);
+  }
+
+  static bool IsAdmissionFailure(std::string_view reason) {
+    return reason.starts_with("OutOf") || reason == "UnexpectedAdmissionError" || reason == "NodeAffinity" ||
+           reason == "NodePorts" || reason == "TaintToleration" || reason == "TopologyAffinityError" ||
+           reason == "SMTAlignmentError";
+  }
+
+  void ReadRequests() {
+    const Json containers = Required(Required(object_, "spec"), "containers");
+    if (containers.Items().empty()) containers.Fail("a pod needs at least one container");
+    demands_.requests = ReadPodRequests(spec_, status_);
+  }
+
+  void ReadGang() {
+    std::optional<Membership> membership = ReadMembership({Metadata(metadata_), pod_.ref.ns, spec_});
+    if (membership) pod_.membership = std::make_shared<const Membership>(std::move(*membership));
+  }
+
+  void ReadKeys() {
+    ReadWishes(Metadata(metadata_), wishes_);
+    LimitRuntime(spec_["activeDeadlineSeconds"], wishes_);
+    if (wishes_.gpu_share && demands_.requests.Find(kGpu)) {
+      metadata_["annotations"].Fail("the pod asks for both a share of a GPU and nvidia.com/gpu; remove one of them");
+    }
+  }
+
+  void ReadClaims() {
+    relations_.volume_claims = ReadVolumeClaims(spec_["volumes"], pod_);
+    relations_.device_claims = ReadDeviceClaims(spec_, status_);
+  }
+
+  // What a bound pod forbids to others.
+  void ReadNeighbours() {
+    relations_.host_ports = ReadHostPorts(spec_);
+    relations_.anti_affinity = ReadPodAffinity(spec_["affinity"]["podAntiAffinity"], pod_);
+  }
+
+  void ReadNodeNeeds() { ReadNodeConstraints(spec_, demands_); }
+
+  void ReadAffinity() {
+    relations_.affinity = ReadPodAffinity(spec_["affinity"]["podAffinity"], pod_);
+    relations_.spread = ReadSpread(spec_["topologySpreadConstraints"], pod_);
+  }
+
+  void CheckSupport() { RefuseInlineDisks(spec_["volumes"]); }
+
+  void Finish() {
+    if (demands_.requests.empty()) demands_.requests = AsPodRequests({});
+    demands_.direct_gpus = std::exchange(wishes_.gpu_share, std::nullopt).value_or(GpuRequest{});
+    demands_.needs = std::exchange(wishes_.needs, {});
+    demands_.prefers = std::exchange(wishes_.prefers, {});
+    pod_.demands = std::make_shared<const Demands>(std::move(demands_));
+    if (relations_ != Relations{}) pod_.relations = std::make_shared<const Relations>(std::move(relations_));
+    if (wishes_ != Wishes{}) pod_.wishes = std::make_shared<const Wishes>(std::move(wishes_));
+  }
+
+  Json object_;
+  Json metadata_;
+  Json spec_;
+  Json status_;
+  Pod& pod_;
+  Demands demands_;
+  Relations relations_;
+  Wishes wishes_;
+};
+
+void SalvagePod(const Json& object, Object& blank) {
+  PodReader(object, std::get<Pod>(blank)).Read(PodReader::Faults::kSkip);
+}
+
+}  // namespace
+
+Pod ReadPod(const Json& object) {
+  Pod pod{.ref = ReadNamespacedRef("Pod", object)};
+  PodReader(object, pod).Read(PodReader::Faults::kThrow);
+  return pod;
+}
+
+void CheckPodTemplate(const Json& pod_template) {
+  Pod pod;
+  PodReader(pod_template, pod).Read(PodReader::Faults::kThrow);
+}
+
+Api PodsApi() {
+  return {.kinds = {Readable<ReadPod>(
+              {.versions = {"v1"}, .name = "Pod", .plural = "pods", .optional = false, .salvage = SalvagePod})}};
+}
+
+}  // namespace muster

@@ -1,0 +1,148 @@
+#include "objects/wishes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+namespace muster {
+namespace {
+
+constexpr std::string_view kQueueKey = "muster.dev/queue";
+constexpr int64_t kMebibyte = 1 << 20;
+
+std::optional<bool> ReadFlag(const Json& value) {
+  return ReadChoice<std::optional<bool>>(value, std::nullopt, {{"true", true}, {"false", false}});
+}
+
+void ReadQueueWish(const Metadata& metadata, Wishes& wishes) {
+  struct Spelling {
+    std::string_view key;
+    bool hint;
+  };
+  static constexpr std::array<Spelling, 5> kSpellings = {{{kQueueKey, false},
+                                                          {"scheduling.volcano.sh/queue-name", false},
+                                                          {"volcano.sh/queue-name", false},
+                                                          {"kai.scheduler/queue", true},
+                                                          {"quota.scheduling.koordinator.sh/name", true}}};
+  for (const auto& [key, hint] : kSpellings) {
+    const std::string_view queue = ReadText(FirstOf(metadata.labels[key], metadata.annotations[key]));
+    if (queue.empty()) continue;
+    wishes.queue = queue;
+    wishes.queue_is_hint = hint;
+    return;
+  }
+}
+
+std::optional<bool> ReadPreemptible(const Metadata& metadata) {
+  if (const Json own = metadata.Either("muster.dev/preemptible")) return ReadFlag(own);
+  if (const Json volcano = metadata.Either("volcano.sh/preemptable")) {
+    // Volcano takes Go's spellings of true, and any other text as false.
+    static constexpr std::array<std::string_view, 6> kTrue = {"true", "True", "TRUE", "t", "T", "1"};
+    return std::ranges::find(kTrue, ReadText(volcano)) != kTrue.end();
+  }
+  if (const Json kai = metadata.labels["kai.scheduler/preemptibility"]) return ReadPreemptibility(kai);
+  return ReadFlag(metadata.labels["quota.scheduling.koordinator.sh/preemptible"]);
+}
+
+bool IsHardMode(const Json& mode) { return ReadChoice(mode, true, {{"hard", true}, {"soft", false}}); }
+
+void ReadGatherStrategy(const Json& annotation, TopologyWish& topology) {
+  if (!annotation) return;
+  const std::string_view text = ReadText(annotation);
+  const std::string expected = R"(expected JSON such as {"gatherStrategy":[{"layer":"rack","strategy":"MustGather"}]})";
+  JsonParser parser;
+  try {
+    for (const Json& rule : parser.Parse(text)["gatherStrategy"].Items()) {
+      const bool must = ReadChoice(rule["strategy"], false, {{"MustGather", true}, {"PreferGather", false}});
+      std::string& level = must ? topology.required_level : topology.preferred_level;
+      if (level.empty()) level = rule["layer"].String();
+    }
+  } catch (const JsonSyntaxError&) {
+    annotation.Fail(expected);
+  } catch (const FieldError& error) {
+    annotation.Fail(fmt::format("{}: {}", expected, error.what()));
+  }
+}
+
+void ReadTopologyWish(const Metadata& metadata, TopologyWish& topology) {
+  topology.required_level = ReadText(FirstOf(metadata.Either("muster.dev/topology-required"),
+                                             metadata.annotations["kai.scheduler/topology-required-placement"]));
+  topology.preferred_level = ReadText(FirstOf(metadata.Either("muster.dev/topology-preferred"),
+                                              metadata.annotations["kai.scheduler/topology-preferred-placement"]));
+  if (const Json tier = FirstOf(metadata.annotations["volcano.sh/network-topology-highest-tier"],
+                                metadata.labels["volcano.sh/network-topology-highest-tier-allowed"])) {
+    const bool hard = IsHardMode(metadata.Either("volcano.sh/network-topology-mode"));
+    (hard ? topology.required_tier : topology.preferred_tier) = ReadCountText(tier);
+  }
+  ReadGatherStrategy(metadata.annotations["gang.scheduling.koordinator.sh/network-topology-spec"], topology);
+}
+
+int ReadGpuFraction(const Json& fraction) {
+  const int64_t milli = ParseMilliQuantity(ReadText(fraction)).value_or(0);
+  if (milli <= 0 || milli > kWholeGpu) {
+    fraction.Fail(fmt::format("expected a share of one GPU, above 0 and at most 1, found \"{}\"", fraction.String()));
+  }
+  return static_cast<int>(milli);
+}
+
+int64_t ReadGpuMemory(const Json& memory) {
+  const int64_t bytes = ParseQuantity(ReadText(memory)).value_or(0);
+  if (bytes < kMebibyte) {
+    memory.Fail(fmt::format("expected a quantity of at least 1Mi, such as 8Gi, found \"{}\"", memory.String()));
+  }
+  return bytes;
+}
+
+std::optional<GpuRequest> ReadGpuShare(const Metadata& metadata) {
+  const Json fraction = FirstOf(metadata.Either("muster.dev/gpu-fraction"), metadata.annotations["gpu-fraction"]);
+  const Json memory = metadata.Either("muster.dev/gpu-memory");
+  const Json kai_memory = metadata.annotations["gpu-memory"];
+  if (!fraction && !memory && !kai_memory) return std::nullopt;
+  return GpuRequest{.count = ReadCountText(metadata.annotations["gpu-fraction-num-devices"], 1).value_or(1),
+                    .milli = fraction ? ReadGpuFraction(fraction) : 0,
+                    .memory = memory ? ReadGpuMemory(memory) : ReadCountText(kai_memory, 1).value_or(0) * kMebibyte};
+}
+
+}  // namespace
+
+void ReadWishes(const Metadata& metadata, Wishes& wishes) {
+  if (!metadata.labels && !metadata.annotations) return;
+  ReadQueueWish(metadata, wishes);
+  wishes.preemptible = ReadPreemptible(metadata);
+  wishes.gpu_share = ReadGpuShare(metadata);
+  wishes.movable = ReadFlag(metadata.Either("muster.dev/movable"));
+  wishes.needs = ReadCommaList(metadata.Either("muster.dev/needs"));
+  wishes.prefers = ReadCommaList(metadata.Either("muster.dev/prefers"));
+  ReadTopologyWish(metadata, wishes.topology);
+  const Json max_runtime = metadata.Either("muster.dev/max-runtime");
+  wishes.max_runtime = ReadDuration(max_runtime);
+  if (wishes.max_runtime == Duration{0}) max_runtime.Fail("must be longer than 0; leave it out for no limit");
+  wishes.last_checkpoint = ReadTime(metadata.annotations["muster.dev/last-checkpoint"]);
+}
+
+void PreferQueueField(const Metadata& metadata, std::string_view queue, Wishes& wishes) {
+  if (queue.empty() || metadata.Either(kQueueKey)) return;
+  wishes.queue = queue;
+  wishes.queue_is_hint = false;
+}
+
+void LimitRuntime(const Json& active_deadline_seconds, Wishes& wishes) {
+  const std::optional<Duration> deadline = ReadSeconds(active_deadline_seconds);
+  if (deadline) wishes.max_runtime = std::min(*deadline, wishes.max_runtime.value_or(*deadline));
+}
+
+TopologyWish ReadNetworkTopology(const Json& topology) {
+  TopologyWish wish;
+  const bool hard = IsHardMode(topology["mode"]);
+  (hard ? wish.required_tier : wish.preferred_tier) = ReadCount(topology["highestTierAllowed"]);
+  (hard ? wish.required_level : wish.preferred_level) = topology["highestTierName"].String();
+  return wish;
+}
+
+std::optional<bool> ReadPreemptibility(const Json& value) {
+  return ReadChoice<std::optional<bool>>(value, std::nullopt, {{"preemptible", true}, {"non-preemptible", false}});
+}
+
+}  // namespace muster
