@@ -1,0 +1,5 @@
+find_package(CURL 7.80 REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(spdlog REQUIRED)
+muster_library(kube USES formats LIBRARIES spdlog::spdlog)
+target_link_libraries(muster_kube PRIVATE CURL::libcurl OpenSSL::Crypto)

@@ -1,0 +1,219 @@
+#include "kube/informer.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "kube/backoff.h"
+#include "kube/encoding.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kExpectedPolls = 6;
+
+std::string KeyOf(const Json& metadata) {
+  return fmt::format("{}/{}", metadata["namespace"].String(), metadata["name"].String());
+}
+
+}  // namespace
+
+Informer::Informer(ApiClient& client, WatchedResource resource, InformerHandlers handlers)
+    : resource_(std::move(resource)), handlers_(std::move(handlers)), requests_(client), timer_(client.loop()) {
+  StartList();
+}
+
+void Informer::set_poll_interval(std::chrono::seconds interval) {
+  if (interval < std::exchange(poll_interval_, interval)) Expect();
+}
+
+void Informer::Expect() {
+  if (access_ == Access::kServed) return;
+  expected_polls_ = kExpectedPolls;
+  if (timer_.pending()) timer_.Start(0s, [this] { StartList(); });
+}
+
+ApiRequest Informer::Request(const std::string& query, bool list) const {
+  ApiRequest request{.path = resource_.group.empty() ? "/api/" : "/apis/" + resource_.group + '/', .urgent = true};
+  request.path += version() + (resource_.ns.empty() ? "" : "/namespaces/" + resource_.ns);
+  request.path += '/' + resource_.plural + '?' + query;
+  if (!resource_.field_selector.empty()) request.path += "&fieldSelector=" + EscapeUrl(resource_.field_selector);
+  if (resource_.metadata_only) {
+    request.accept = fmt::format("application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json",
+                                 list ? "List" : "");
+  }
+  return request;
+}
+
+void Informer::StartList() {
+  ++listing_;
+  version_index_ = 0;
+  // An optional kind that keeps failing must not stop its reader again on every retry.
+  if (!resource_.optional) synced_ = false;
+  RequestPage({});
+}
+
+void Informer::RequestPage(std::string_view token) {
+  std::string query = fmt::format("limit={}", resource_.page_size);
+  if (!token.empty()) query += "&continue=" + EscapeUrl(token);
+  ApiRequest request = Request(query, true);
+  request.timeout = 70s;
+  requests_.Send(std::move(request), [this](const ApiResponse& response) {
+    if (!response.ok()) return ListFailed(response);
+    try {
+      ReadPage(response);
+    } catch (const JsonSyntaxError& error) {
+      ListFailed({.error = fmt::format("the list is not JSON: {}", error.what())});
+    } catch (const FieldError& error) {
+      ListFailed({.error = fmt::format("the list is malformed: {}", error.what())});
+    }
+  });
+}
+
+void Informer::ReadPage(const ApiResponse& response) {
+  JsonParser parser;  // Not kept: its buffers are several times the size of the page.
+  const Json page = parser.Parse(response.body);
+  const Json metadata = page["metadata"];
+  if (metadata["resourceVersion"].String().empty()) metadata.Fail("it has no resourceVersion");
+  if (access_ == Access::kAbsent || access_ == Access::kForbidden) {
+    spdlog::info("{} can now be read", resource_.Name());
+  }
+  access_ = Access::kServed;
+  for (const Json& object : page["items"].Items()) Observe(object);
+  if (const std::string_view token = metadata["continue"].String(); !token.empty()) return RequestPage(token);
+  resource_version_ = metadata["resourceVersion"].String();
+  FinishList();
+  StartWatch();
+}
+
+void Informer::ListFailed(const ApiResponse& response) {
+  constexpr int kPatienceWithOptional = 5;
+  if (response.status == 404 && version_index_ + 1 < resource_.versions.size()) {
+    ++version_index_;
+    return RequestPage({});
+  }
+  if (resource_.optional && response.status == 404) return BecomeUnavailable(Access::kAbsent, response);
+  if (resource_.optional && response.status == 403) return BecomeUnavailable(Access::kForbidden, response);
+  RetryAfter(response, &Informer::StartList);
+  // Such as a kind whose conversion webhook is down.
+  if (resource_.optional && response.status >= 500 && failures_ >= kPatienceWithOptional) MarkSynced();
+}
+
+void Informer::BecomeUnavailable(Access access, const ApiResponse& response) {
+  const Access before = std::exchange(access_, access);
+  if (before != access && access == Access::kForbidden) {
+    spdlog::warn("going on without {}: {}", resource_.Name(), response.Message());
+  } else if (before == Access::kServed) {
+    spdlog::info("{} is no longer served", resource_.Name());
+  }
+  failures_ = 0;
+  const auto delay =
+      expected_polls_ > 0 ? BackoffAfter(kExpectedPolls - --expected_polls_, poll_interval_) : Jittered(poll_interval_);
+  timer_.Start(delay, [this] { StartList(); });
+  // Objects that we may no longer read still exist.
+  access == Access::kAbsent ? FinishList() : MarkSynced();
+}
+
+void Informer::FinishList() {
+  boost::unordered::erase_if(seen_, [this](const auto& item) {
+    if (item.second.listing == listing_) return false;
+    ReportRemoved(item.first, item.second);
+    return true;
+  });
+  MarkSynced();
+}
+
+void Informer::MarkSynced() {
+  if (!std::exchange(synced_, true) && handlers_.synced) handlers_.synced();
+}
+
+void Informer::StartWatch() {
+  const auto period = std::chrono::ceil<std::chrono::seconds>(Jittered(resource_.watch_period));
+  ApiRequest request = Request(fmt::format("watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
+                                           period.count(), EscapeUrl(resource_version_)),
+                               false);
+  request.timeout = std::chrono::milliseconds(period) * 3 / 2;
+  request.own_connection = resource_.busy;
+  request.on_line = [this](std::string_view line) { ReadEvent(line); };
+  watch_started_ = SteadyClock::now();
+  requests_.Send(std::move(request), [this](const ApiResponse& response) { WatchEnded(response); });
+}
+
+void Informer::ReadEvent(std::string_view line) {
+  ApiResponse failure{.status = 410};
+  try {
+    const Json event = event_parser_.Parse(line);
+    const std::string_view type = event["type"].String();
+    const Json object = event["object"];
+    if (type != "ERROR") {
+      if (type == "ADDED" || type == "MODIFIED") Observe(object);
+      if (type == "DELETED") Forget(object);
+      resource_version_ = object["metadata"]["resourceVersion"].String(resource_version_);
+      return;
+    }
+    failure = {.status = static_cast<int>(object["code"].Int().value_or(500)), .body = object.Dump()};
+  } catch (const JsonSyntaxError& error) {
+    spdlog::warn("an event for {} is not JSON: {}", resource_.Name(), error.what());
+  } catch (const FieldError& error) {
+    spdlog::warn("an event for {} is malformed: {}", resource_.Name(), error.what());
+  }
+  requests_.Cancel();
+  WatchEnded(failure);
+}
+
+void Informer::WatchEnded(const ApiResponse& response) {
+  const bool lasted = SteadyClock::now() - watch_started_ > 1s;
+  if (lasted && response.status != 429) failures_ = 0;
+  if (response.ok()) {
+    // A server that ends every watch at once must not be asked in a tight loop.
+    return timer_.Start(lasted ? 0ms : BackoffAfter(++failures_, 2s), [this] { StartWatch(); });
+  }
+  // 504 is also how a server whose storage was restored refuses a version from the future.
+  const bool resumable = response.transient() && response.status != 504 && (response.status != 500 || failures_ < 3);
+  RetryAfter(response, resumable ? &Informer::StartWatch : &Informer::StartList);
+}
+
+void Informer::RetryAfter(const ApiResponse& failure, void (Informer::*step)()) {
+  ++failures_;
+  // When the whole server is away, the required kinds say so for all.
+  const bool routine = failure.status == 410 || (resource_.optional && (failure.status < 500 || failure.status == 503));
+  const bool loud = !routine && std::has_single_bit(static_cast<unsigned>(failures_));
+  spdlog::log(loud ? spdlog::level::warn : spdlog::level::debug, "cannot read {}, will try again: {}", resource_.Name(),
+              failure.Message());
+  const std::chrono::milliseconds told = failure.retry_after.value_or(0s);
+  timer_.Start(std::max(told, BackoffAfter(failures_, failure.status == 0 ? 2s : 10s)),
+               [this, step] { (this->*step)(); });
+  if (handlers_.failed) handlers_.failed(failure);
+}
+
+void Informer::Observe(const Json& object) {
+  const Json metadata = object["metadata"];
+  const std::string_view uid = metadata["uid"].String();
+  const size_t version_hash = std::hash<std::string_view>{}(metadata["resourceVersion"].String());
+  const auto [place, added] = seen_.try_emplace(KeyOf(metadata));
+  Seen& seen = place->second;
+  seen.listing = listing_;
+  if (!added && seen.uid == uid && seen.version_hash == version_hash) return;
+  if (!added && seen.uid != uid) ReportRemoved(place->first, seen);
+  seen.uid = uid;
+  seen.version_hash = version_hash;
+  if (handlers_.changed) handlers_.changed(object);
+}
+
+void Informer::Forget(const Json& object) {
+  const auto found = seen_.find(KeyOf(object["metadata"]));
+  if (found == seen_.end()) return;
+  ReportRemoved(found->first, found->second);
+  seen_.erase(found);
+}
+
+void Informer::ReportRemoved(std::string_view key, const Seen& seen) const {
+  const size_t slash = key.find('/');
+  if (handlers_.removed) handlers_.removed(key.substr(0, slash), key.substr(slash + 1), seen.uid);
+}
+
+}  // namespace muster
