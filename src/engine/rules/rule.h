@@ -39,6 +39,9 @@ class NodeCheck {
   virtual void Grant(NodeId /*node*/, Grants& /*grants*/) const {}
 };
 
+// A check with this Problem, which refuses every node.
+std::unique_ptr<NodeCheck> Nowhere(std::string problem);
+
 // A kind of constraint whose answer depends on other pods or objects. Trials call Add and Remove thousands of times
 // for one decision, in any order, so both must be cheap, and nearly free for a pod that the rule does not concern.
 class Rule {
