@@ -1,0 +1,1 @@
+muster_test(engine LIBRARIES muster_engine rapidcheck)
