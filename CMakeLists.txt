@@ -10,6 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(MUSTER_TESTS "Build the tests and benchmarks" OFF)
+set(MUSTER_TEST_LABELS "unit;e2e" CACHE STRING "Which tests `all` builds and ctest runs")
 option(MUSTER_WERROR "Treat warnings as errors" OFF)
 set(MUSTER_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
 
@@ -23,10 +24,12 @@ foreach(folder IN LISTS MUSTER_FOLDERS)
   endif()
 endforeach()
 
+add_subdirectory(tests/support EXCLUDE_FROM_ALL)
+
 if(MUSTER_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)
-  foreach(folder support ${MUSTER_FOLDERS} scenarios e2e)
+  foreach(folder ${MUSTER_FOLDERS} scenarios e2e)
     if(EXISTS ${PROJECT_SOURCE_DIR}/tests/${folder}/CMakeLists.txt)
       add_subdirectory(tests/${folder})
     endif()
