@@ -40,6 +40,8 @@ struct Queue {
   // An ElasticQuota: it takes its namespace's pods that name no queue, and borrows only from other ElasticQuotas.
   bool covers_namespace = false;
   std::string problem;
+
+  bool operator==(const Queue&) const = default;
 };
 
 struct ReservationStatus {

@@ -15,12 +15,39 @@ struct Settings {
   std::vector<std::string> scheduler_names = {"muster"};
   LabelSelector node_pool;  // Pods go only to these nodes.
 
+  // Node labels that name ever wider parts of the network. Those that no node has cost nothing.
+  std::vector<std::string> topology_levels = {"nvidia.com/gpu.clique",
+                                              "accelerator.topograph.run/domain",
+                                              "network.topology.nvidia.com/accelerator",
+                                              "topology.k8s.aws/ultraserver-id",
+                                              "fabric.topograph.run/tier-0",
+                                              "fabric.topograph.run/tier-1",
+                                              "fabric.topograph.run/tier-2",
+                                              "network.topology.nvidia.com/leaf",
+                                              "network.topology.nvidia.com/spine",
+                                              "network.topology.nvidia.com/core",
+                                              "cloud.google.com/gce-topology-subblock",
+                                              "cloud.google.com/gce-topology-block",
+                                              "topology.k8s.aws/network-node-layer-4",
+                                              "topology.k8s.aws/network-node-layer-3",
+                                              "topology.k8s.aws/network-node-layer-2",
+                                              "topology.k8s.aws/network-node-layer-1",
+                                              "oci.oraclecloud.com/host.rack_id",
+                                              "oci.oraclecloud.com/host.network_block_id",
+                                              "topology.kubernetes.io/rack",
+                                              "topology.kubernetes.io/zone",
+                                              "topology.kubernetes.io/region"};
+
   // How long a gang that was never whole may stay partly bound, unless it names its own timeout.
   Duration gang_timeout = std::chrono::minutes(10);
 
   struct Holds {
     // How long a gang waits before capacity is held for it. Unset holds none.
     std::optional<Duration> starvation_delay = std::chrono::minutes(30);
+    // How long such a hold outlives the time that it was expected to take, before the gang waits for another.
+    Duration starvation_timeout = std::chrono::hours(6);
+    // The percentage of the cluster's GPUs above which no further starving gang gets a hold. One always can.
+    int starvation_percent = 10;
     // How long a place is kept for members that have yet to be created.
     Duration late_members_timeout = std::chrono::minutes(30);
     bool taint_nodes = false;  // Shows holds to other schedulers.
