@@ -39,7 +39,29 @@ struct Api {
 // Where a pod fits several, the first wins; but any declared gang wins over an operator's.
 #define MUSTER_APIS(API) \
   API(Nodes)             \
-  API(Pods)
+  API(Pods)              \
+  API(Policies)          \
+  API(Storage)           \
+  API(GpuNodes)          \
+  API(Queues)            \
+  API(VolcanoQueues)     \
+  API(ElasticQuotas)     \
+  API(Reservations)      \
+  API(VolcanoPodGroups)  \
+  API(SigsPodGroups)     \
+  API(KaiPodGroups)      \
+  API(NativePodGroups)   \
+  API(LabelledGangs)     \
+  API(KoordinatorGangs)  \
+  API(TfJobs)            \
+  API(PyTorchJobs)       \
+  API(MpiJobs)           \
+  API(JobSets)           \
+  API(LeaderWorkerSets)  \
+  API(RayClusters)       \
+  API(SparkApplications) \
+  API(VolcanoJobs)       \
+  API(PlainWorkloads)
 
 #define MUSTER_DECLARE_API(name) Api name##Api();
 MUSTER_APIS(MUSTER_DECLARE_API)

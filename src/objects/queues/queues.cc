@@ -1,0 +1,36 @@
+#include <limits>
+#include <string>
+
+#include "objects/api.h"
+#include "objects/fields.h"
+
+namespace muster {
+namespace {
+
+Queue ReadQueue(const Json& object) {
+  const Json spec = object["spec"];
+  RefuseUnknownKeys(
+      spec, {"parent", "weight", "priority", "guarantee", "reserved", "limit", "reclaimable", "closed", "namespaces"});
+  Queue queue{.ref = ReadClusterRef("muster.dev/Queue", object),
+              .created = ReadCreated(object),
+              .parent = std::string(spec["parent"].String()),
+              .weight = ReadCount(spec["weight"], 1).value_or(1),
+              .priority = ReadCount(spec["priority"], std::numeric_limits<int32_t>::min()).value_or(0),
+              .guarantee = ReadResources(spec["guarantee"]),
+              .reserved = ReadResources(spec["reserved"]),
+              .limit = ReadResources(spec["limit"]),
+              .reclaimable = spec["reclaimable"].Bool(true),
+              .closed = spec["closed"].Bool(),
+              .namespaces = spec["namespaces"].Strings()};
+  queue.guarantee.Raise(queue.reserved);
+  return queue;
+}
+
+}  // namespace
+
+Api QueuesApi() {
+  return {.kinds = {Readable<ReadQueue>(
+              {.group = "muster.dev", .versions = {"v1"}, .name = "Queue", .plural = "queues", .namespaced = false})}};
+}
+
+}  // namespace muster

@@ -1,0 +1,72 @@
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "objects/api.h"
+#include "objects/core/constraints.h"
+#include "objects/core/requests.h"
+#include "objects/fields.h"
+#include "objects/selectors.h"
+
+namespace muster {
+namespace {
+
+Reservation::Places ReadPlaces(const Json& shape) {
+  RefuseUnknownKeys(shape, {"count", "requests", "nodeSelector", "tolerations"});
+  Demands demands{.requests = AsPodRequests(ReadResources(Required(shape, "requests")))};
+  ReadNodeConstraints(shape, demands);
+  return {.count = ReadCount(shape["count"], 1).value_or(1),
+          .demands = std::make_shared<const Demands>(std::move(demands))};
+}
+
+Time ReadExpiry(const Json& spec, const Reservation& reservation) {
+  const Json expiry = spec["expiry"];
+  const Json ttl = spec["ttl"];
+  if (expiry && ttl) ttl.Fail(R"(give "expiry" or "ttl", not both)");
+  if (!expiry && !ttl) expiry.Fail(R"(a reservation must end: give "expiry" (a time) or "ttl" (a duration))");
+  const Time end = expiry ? *ReadTime(expiry) : reservation.start.value_or(reservation.created) + *ReadDuration(ttl);
+  if (reservation.start && end <= *reservation.start) FirstOf(expiry, ttl).Fail("it must end after its start");
+  return end;
+}
+
+ReservationStatus ReadReservationStatus(const Json& status) {
+  using enum ReservationStatus::Phase;
+  return {.phase = ReadChoice(status["phase"], kPending,
+                              {{"Pending", kPending}, {"Booked", kBooked}, {"Active", kActive}, {"Expired", kExpired}}),
+          .used = ReadResources(status["used"]),
+          .left = ReadResources(status["left"]),
+          .users = status["users"].Strings(),
+          .nodes = status["nodes"].Strings(),
+          .message = std::string(status["message"].String())};
+}
+
+Reservation ReadReservation(const Json& object) {
+  const Json spec = Required(object, "spec");
+  RefuseUnknownKeys(spec, {"shapes", "owners", "queue", "start", "expiry", "ttl"});
+  Reservation reservation{.ref = ReadNamespacedRef("muster.dev/Reservation", object),
+                          .created = ReadCreated(object),
+                          .owners = *ReadLabelSelector(Required(spec, "owners")),
+                          .queue = std::string(spec["queue"].String()),
+                          .start = ReadTime(spec["start"]),
+                          .status = ReadReservationStatus(object["status"])};
+  for (const Json& shape : spec["shapes"].Items()) reservation.shapes.push_back(ReadPlaces(shape));
+  if (reservation.shapes.empty()) spec["shapes"].Fail(R"("shapes" needs at least one entry)");
+  reservation.expiry = ReadExpiry(spec, reservation);
+  return reservation;
+}
+
+void SalvageReservation(const Json& object, Object& blank) {
+  std::get<Reservation>(blank).status = ReadReservationStatus(object["status"]);
+}
+
+}  // namespace
+
+Api ReservationsApi() {
+  return {.kinds = {Readable<ReadReservation>({.group = "muster.dev",
+                                               .versions = {"v1"},
+                                               .name = "Reservation",
+                                               .plural = "reservations",
+                                               .salvage = SalvageReservation})}};
+}
+
+}  // namespace muster
