@@ -33,8 +33,6 @@ bool Crashed(Process& process) { return !process.Running() && process.Wait() != 
 
 }  // namespace
 
-std::string MusterProgram() { return std::filesystem::read_symlink("/proc/self/exe").replace_filename("muster"); }
-
 std::optional<std::string> WaitingMessage(const ApiObject& pod) {
   const Json condition = pod.Condition("PodScheduled");
   if (condition["status"].String() != "False") return std::nullopt;
@@ -86,7 +84,7 @@ Process& ClusterTest::Adopt(std::unique_ptr<Process> process) { return *processe
 Process& ClusterTest::StartMuster(const MusterOptions& options) {
   muster_address_ = fmt::format("127.0.0.1:{}", FreePort());
   const std::string& kubeconfig = options.kubeconfig.empty() ? control_plane().kubeconfig() : options.kubeconfig;
-  std::vector<std::string> command = {MusterProgram(), "run", "--kubeconfig=" + kubeconfig,
+  std::vector<std::string> command = {BuiltProgram("muster"), "run", "--kubeconfig=" + kubeconfig,
                                       "--listen=" + muster_address_,
                                       fmt::format("--leader-elect={}", options.leader_elect)};
   if (!options.config.empty()) {

@@ -16,9 +16,6 @@
 
 namespace muster {
 
-// The path of the `muster` program that was built with these tests.
-std::string MusterProgram();
-
 struct MusterOptions {
   std::vector<std::string> flags;
   std::string config;      // The text of a --config file.

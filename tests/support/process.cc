@@ -191,6 +191,10 @@ CommandResult RunCommand(const std::vector<std::string>& command, std::vector<st
   return {status, process.Log()};
 }
 
+std::string BuiltProgram(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
+
 int FreePort() {
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);

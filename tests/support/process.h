@@ -76,6 +76,9 @@ struct CommandResult {
 };
 CommandResult RunCommand(const std::vector<std::string>& command, std::vector<std::string> environment = {});
 
+// The path of a program that was built beside this one, such as `muster`.
+std::string BuiltProgram(const std::string& name);
+
 // A loopback port that nothing uses, and that the kernel gives to nobody else for the next minute.
 int FreePort();
 
