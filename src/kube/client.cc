@@ -106,12 +106,25 @@ class ApiClient::Dispatcher {
   // libcurl visits every transfer on a connection whenever one has data, so idle watches keep away from busy traffic.
   std::shared_ptr<Connections> ConnectionsFor(const ApiRequest& request) {
     const auto open = [this] {
-      return std::make_shared<Connections>(loop_, [this](Connections& connections) { Progressed(connections); });
+      return std::make_shared<Connections>(
+          loop_, [this] { RecheckGuards(); }, [this](Connections& connections) { Progressed(connections); });
     };
     if (request.own_connection) return open();
     std::shared_ptr<Connections>& shared = request.on_line ? for_watches_ : for_requests_;
     if (!shared) shared = open();
     return shared;
+  }
+
+  // libcurl may hold a request that it has yet to send, when a process wakes from a pause or a connection is slow.
+  void RecheckGuards() {
+    const SteadyClock::time_point now = SteadyClock::now();
+    if (now < guards_checked_ + 100ms) return;
+    guards_checked_ = now;
+    std::vector<uint64_t> refused;
+    for (const auto& [id, exchange] : exchanges_) {
+      if (exchange->transfer && exchange->request.guard && !exchange->request.guard()) refused.push_back(id);
+    }
+    for (uint64_t id : refused) Answer(id, {.error = "this process may no longer write"});
   }
 
   void Progressed(Connections& connections) {
@@ -192,6 +205,7 @@ class ApiClient::Dispatcher {
   std::deque<uint64_t> exempt_;
   int in_flight_ = 0;
   uint64_t next_id_ = 0;
+  SteadyClock::time_point guards_checked_;
   std::map<uint64_t, std::shared_ptr<Exchange>> exchanges_;
 };
 

@@ -21,8 +21,8 @@ CURLM* NewMulti() {
 
 }  // namespace
 
-Connections::Connections(EventLoop& loop, std::function<void(Connections&)> progressed)
-    : loop_(loop), progressed_(std::move(progressed)), multi_(NewMulti()), timer_(loop) {
+Connections::Connections(EventLoop& loop, std::function<void()> before, std::function<void(Connections&)> after)
+    : loop_(loop), before_(std::move(before)), after_(std::move(after)), multi_(NewMulti()), timer_(loop) {
   constexpr long kIdleConnections = 256;  // Behind an HTTP/1.1 proxy, each request in flight needs one.
   curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, kIdleConnections);
   curl_multi_setopt(multi_, CURLMOPT_SOCKETFUNCTION, OnSocket);
@@ -69,10 +69,11 @@ int Connections::OnTimeout(CURLM* /*multi*/, long timeout_ms, void* self) {
 }
 
 void Connections::Drive(curl_socket_t socket, int flags) {
+  const std::shared_ptr<Connections> keep_alive = shared_from_this();
+  before_();
   int running = 0;
   curl_multi_socket_action(multi_, socket, flags, &running);
-  const auto progressed = progressed_;
-  progressed(*this);
+  after_(*this);
 }
 
 }  // namespace muster

@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include <functional>
+#include <memory>
 #include <set>
 
 #include "kube/event_loop.h"
@@ -10,10 +11,10 @@
 namespace muster {
 
 // A libcurl multi handle on the loop: transfers that share connections. Private to this folder.
-class Connections {
+class Connections : public std::enable_shared_from_this<Connections> {
  public:
-  // `progressed` runs after libcurl has done work, outside its callbacks. It may destroy this object.
-  Connections(EventLoop& loop, std::function<void(Connections&)> progressed);
+  // These run before and after libcurl does any work, outside its callbacks.
+  Connections(EventLoop& loop, std::function<void()> before, std::function<void(Connections&)> after);
   Connections(const Connections&) = delete;
   Connections& operator=(const Connections&) = delete;
   ~Connections();
@@ -29,7 +30,8 @@ class Connections {
   void Drive(curl_socket_t socket, int flags);
 
   EventLoop& loop_;
-  std::function<void(Connections&)> progressed_;
+  std::function<void()> before_;
+  std::function<void(Connections&)> after_;
   CURLM* multi_;
   std::set<int> sockets_;
   Timer timer_;

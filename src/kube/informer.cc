@@ -27,8 +27,11 @@ Informer::Informer(ApiClient& client, WatchedResource resource, InformerHandlers
   StartList();
 }
 
-void Informer::set_poll_interval(std::chrono::seconds interval) {
-  if (interval < std::exchange(poll_interval_, interval)) Expect();
+void Informer::CatchUp() {
+  requests_.Cancel();
+  timer_.Cancel();
+  synced_ = false;
+  StartList();
 }
 
 void Informer::Expect() {

@@ -55,7 +55,9 @@ class Informer {
   const std::string& version() const { return resource_.versions[version_index_]; }
 
   // An absent or forbidden resource is asked for this often.
-  void set_poll_interval(std::chrono::seconds interval);
+  void set_poll_interval(std::chrono::seconds interval) { poll_interval_ = interval; }
+  // Lists again, so that once synced it reflects every write made before now.
+  void CatchUp();
   // There is reason to think that an absent resource is about to be served: ask now, and again shortly.
   void Expect();
 

@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cli/commands.h"
+#include "cli/logging.h"
+#include "formats/document.h"
+#include "objects/config.h"
+#include "scheduler/service.h"
+
+namespace muster {
+namespace {
+
+struct RunFlags {
+  ConfigSource source;
+  std::vector<std::string> scheduler_names;
+  std::string config;
+  std::string listen;
+  bool leader_elect = true;
+  LeaseOptions lease;
+  Duration lease_duration = lease.duration;
+  LogFlags log;
+};
+
+void RequireObjectName(std::string_view flag, const std::string& name) {
+  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") != std::string::npos) {
+    throw InputError(fmt::format("{}: expected lower-case letters, digits, '-' and '.', found \"{}\"", flag, name));
+  }
+}
+
+LeaseOptions LeaseFromFlags(const RunFlags& flags, const ServiceOptions& options) {
+  LeaseOptions lease = flags.lease;
+  if (lease.ns.empty()) lease.ns = options.cluster.default_namespace;
+  if (lease.name.empty()) lease.name = options.settings.scheduler_names.front();
+  RequireObjectName("--leader-elect-namespace", lease.ns);
+  RequireObjectName("--leader-elect-resource-name", lease.name);
+  if (flags.lease_duration < std::chrono::seconds(2) || flags.lease_duration > std::chrono::hours(1)) {
+    throw InputError("--leader-elect-lease-duration: expected between 2s and 1h");
+  }
+  lease.duration = std::chrono::ceil<std::chrono::seconds>(flags.lease_duration);
+  return lease;
+}
+
+int RunScheduler(const RunFlags& flags) {
+  flags.log.Apply();
+  ServiceOptions options;
+  if (!flags.config.empty()) options.settings = ReadSettings(flags.config);
+  for (const std::string& name : flags.scheduler_names) RequireObjectName("--scheduler-name", name);
+  if (!flags.scheduler_names.empty()) options.settings.scheduler_names = flags.scheduler_names;
+  if (!flags.listen.empty()) {
+    options.listen = ParseListenAddress(flags.listen);
+    if (!options.listen) throw InputError(fmt::format("--listen: expected HOST:PORT, found \"{}\"", flags.listen));
+  }
+  options.cluster = LoadClusterConfig(flags.source);
+  if (flags.leader_elect) options.lease = LeaseFromFlags(flags, options);
+  RunSchedulerService(std::move(options));
+  return kExitSuccess;
+}
+
+}  // namespace
+
+Command RunCommand() {
+  auto values = std::make_shared<RunFlags>();
+  Command command{
+      .name = "run", .summary = "Schedule a cluster's pods", .run = [values] { return RunScheduler(*values); }};
+  Flags& flags = command.flags;
+  flags.Add("--kubeconfig", values->source.kubeconfig, "Default: $KUBECONFIG, ~/.kube/config, then the pod's account")
+      .ValueName("FILE");
+  flags.Add("--context", values->source.context, "The kubeconfig context to use").ValueName("NAME");
+  flags.Add("--scheduler-name", values->scheduler_names, "A schedulerName to answer to; repeatable (default muster)")
+      .ValueName("NAME");
+  flags.Add("--config", values->config, "A file of settings").ValueName("FILE");
+  flags.Add("--listen", values->listen, "Serve /healthz, /readyz and /metrics here").ValueName("HOST:PORT");
+  flags.Add("--leader-elect", values->leader_elect, "Schedule only while holding a Lease");
+  flags.Add("--leader-elect-namespace", values->lease.ns, "Default: the namespace of the context or the pod")
+      .ValueName("NAME");
+  flags.Add("--leader-elect-resource-name", values->lease.name, "Default: the first scheduler name").ValueName("NAME");
+  flags.Add("--leader-elect-lease-duration", values->lease_duration, "How long a silent leader keeps the Lease");
+  values->log.AddTo(flags);
+  return command;
+}
+
+}  // namespace muster

@@ -1,0 +1,60 @@
+#include <array>
+#include <boost/json.hpp>
+#include <string_view>
+
+#include "objects/writes/amendment.h"
+#include "objects/writes/patch.h"
+
+namespace muster {
+namespace {
+
+Change SetMusterQueueStatus(const Json& queue, const QueueStatus& status, Time now) {
+  const bool valid = status.problem_reason.empty();
+  ConditionList conditions(queue["status"]["conditions"], now);
+  conditions.Set({.type = "Valid",
+                  .status = valid,
+                  .reason = valid ? "InForce" : status.problem_reason,
+                  .message = status.problem});
+  return PatchStatus(queue, {{"used", QuantitiesJson(status.used)},
+                             {"waiting", QuantitiesJson(status.waiting)},
+                             {"runningGangs", status.running_gangs},
+                             {"waitingGangs", status.waiting_gangs},
+                             {"conditions", conditions.json()}});
+}
+
+Change SetQueueStatus(const Json& queue, const ReportQueue& report, Time now) {
+  const std::string& kind = report.queue.kind;
+  const QueueStatus& status = report.status;
+  if (kind == "muster.dev/Queue") return SetMusterQueueStatus(queue, status, now);
+  if (kind == "scheduling.volcano.sh/Queue") {
+    return PatchStatus(queue, {{"allocated", QuantitiesJson(status.used)},
+                               {"running", status.running_gangs},
+                               {"pending", status.waiting_gangs}});
+  }
+  if (!kind.ends_with("/ElasticQuota")) return {};
+  // Koordinator's definition has no status subresource.
+  return PatchStatus(queue, {{"used", QuantitiesJson(status.used)}}, kind.starts_with("scheduling.x-k8s.io/"));
+}
+
+Change SetReservationStatus(const Json& reservation, const ReservationStatus& status) {
+  constexpr std::array<std::string_view, 4> kPhaseNames = {"Pending", "Booked", "Active", "Expired"};
+  return PatchStatus(reservation, {{"phase", kPhaseNames.at(static_cast<size_t>(status.phase))},
+                                   {"used", QuantitiesJson(status.used)},
+                                   {"left", QuantitiesJson(status.left)},
+                                   {"users", boost::json::value_from(status.users)},
+                                   {"nodes", boost::json::value_from(status.nodes)},
+                                   {"message", status.message}});
+}
+
+}  // namespace
+
+Amendment AmendmentFor(const ReportQueue& report, Time now) {
+  return {report.queue, [report, now](const Json& queue) { return SetQueueStatus(queue, report, now); }};
+}
+
+Amendment AmendmentFor(const ReportReservation& report, Time /*now*/) {
+  return {report.reservation,
+          [status = report.status](const Json& reservation) { return SetReservationStatus(reservation, status); }};
+}
+
+}  // namespace muster

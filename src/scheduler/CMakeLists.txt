@@ -1,0 +1,1 @@
+muster_library(scheduler USES engine objects kube server)

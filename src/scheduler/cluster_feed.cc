@@ -1,0 +1,47 @@
+#include "scheduler/cluster_feed.h"
+
+#include <utility>
+
+#include "objects/kinds.h"
+
+namespace muster {
+namespace {
+
+WatchedResource ResourceOf(const Kind& kind) {
+  WatchedResource resource{.group = std::string(kind.group),
+                           .versions = {kind.versions.begin(), kind.versions.end()},
+                           .plural = std::string(kind.plural),
+                           .optional = kind.optional};
+  if (kind.group.empty() && (kind.name == "Pod" || kind.name == "Node")) {
+    resource.busy = true;
+    resource.watch_period = std::chrono::seconds(15);
+  }
+  return resource;
+}
+
+}  // namespace
+
+ClusterFeed::ClusterFeed(ApiClient& client, FeedHandlers handlers)
+    : handlers_(std::move(handlers)), informers_(client) {
+  for (const Kind& kind : AllKinds()) {
+    if (kind.read == nullptr) continue;
+    const auto changed = [this, &kind](const Json& object) { handlers_.set(ReadLeniently(kind, object)); };
+    const auto removed = [this, &kind](std::string_view ns, std::string_view name, std::string_view uid) {
+      handlers_.remove(kind.blank({kind.QualifiedName(), std::string(ns), std::string(name), std::string(uid)}, {}));
+    };
+    by_kind_[kind.QualifiedName()] =
+        &informers_.Add(ResourceOf(kind), {.changed = changed, .removed = removed, .synced = handlers_.synced});
+  }
+}
+
+void ClusterFeed::CatchUp() { by_kind_.at("Pod")->CatchUp(); }
+
+std::string ClusterFeed::ApiVersion(const std::string& kind) const {
+  const auto found = by_kind_.find(kind);
+  if (found == by_kind_.end()) return {};
+  const Informer& informer = *found->second;
+  const std::string& group = informer.resource().group;
+  return group.empty() ? informer.version() : group + '/' + informer.version();
+}
+
+}  // namespace muster

@@ -1,0 +1,100 @@
+#include "scheduler/cluster_writer.h"
+
+#include <spdlog/spdlog.h>
+
+#include <functional>
+#include <utility>
+
+#include "scheduler/wall_clock.h"
+
+namespace muster {
+namespace {
+
+constexpr std::string_view kWaitingTopic = "waiting";
+constexpr std::string_view kStatusTopic = "status";
+constexpr std::string_view kHoldTopic = "hold";
+
+}  // namespace
+
+ClusterWriter::ClusterWriter(WriteAccess access, Answers answers, SchedulerMetrics& metrics, ReporterOptions options)
+    : access_(std::move(access)),
+      answers_(std::move(answers)),
+      metrics_(metrics),
+      reporter_(access_, metrics, std::move(options)),
+      pods_(access_,
+            {.bind_ended = std::bind_front(&ClusterWriter::BindEnded, this),
+             .eviction_ended = std::bind_front(&ClusterWriter::EvictionEnded, this),
+             .bind_waits = [this](const Bind& bind, const std::string& why) {
+               Carry(Notice{
+                   .about = bind.pod, .reason = "Placed", .message = fmt::format("Placed on {}; {}", bind.node, why)});
+             }}) {}
+
+void ClusterWriter::Execute(std::vector<Decision> decisions) {
+  for (Decision& decision : decisions) {
+    std::visit([this](auto& one) { Carry(std::move(one)); }, decision);
+  }
+  reporter_.SetBinding(pods_.bindings_in_flight() > 0);
+}
+
+Executor::Backlog ClusterWriter::backlog() const {
+  if (!pods_.idle()) return Backlog::kBindsOrEvictions;
+  return reporter_.idle() ? Backlog::kNone : Backlog::kReports;
+}
+
+void ClusterWriter::Carry(Bind bind) { pods_.Start(std::move(bind)); }
+
+// Nominations and taints go first, so that the freed capacity is spoken for even if this process dies.
+void ClusterWriter::Carry(Evict evict) {
+  reporter_.AfterHolds([this, evict = std::move(evict)] { pods_.Start(evict); });
+}
+
+void ClusterWriter::Carry(const ReportWaiting& report) {
+  spdlog::debug("{} waits: {}", report.pod.Path(), report.message);
+  reporter_.Report(Reporter::Lane::kStatus, kWaitingTopic, AmendmentFor(report, WallTime()), WaitingNotice(report));
+}
+
+void ClusterWriter::Carry(const Nominate& nominate) {
+  reporter_.Report(Reporter::Lane::kHold, kHoldTopic, AmendmentFor(nominate, WallTime()));
+}
+
+void ClusterWriter::Carry(const ReportGroup& report) {
+  reporter_.Report(Reporter::Lane::kStatus, kStatusTopic, AmendmentFor(report, WallTime()));
+}
+
+void ClusterWriter::Carry(const ReportQueue& report) {
+  reporter_.Report(Reporter::Lane::kStatus, kStatusTopic, AmendmentFor(report, WallTime()));
+}
+
+void ClusterWriter::Carry(const ReportReservation& report) {
+  reporter_.Report(Reporter::Lane::kHold, kHoldTopic, AmendmentFor(report, WallTime()));
+}
+
+void ClusterWriter::Carry(const MarkHeld& mark) {
+  reporter_.Report(Reporter::Lane::kHold, kHoldTopic, AmendmentFor(mark, WallTime()));
+}
+
+void ClusterWriter::Carry(Notice notice) {
+  spdlog::info("{} {}: {}", notice.about.kind, notice.about.Path(), notice.message);
+  reporter_.Record(std::move(notice));
+}
+
+void ClusterWriter::BindEnded(const Bind& bind, BindOutcome outcome, const std::string& detail, double seconds) {
+  metrics_.CountBind(outcome, seconds);
+  if (outcome == BindOutcome::kBound) {
+    spdlog::debug("bound {}/{} to {}", bind.pod.ns, bind.pod.name, bind.node);
+    reporter_.Withdraw(kWaitingTopic, bind.pod);
+    reporter_.Record(ScheduledNotice(bind));
+  } else if (outcome != BindOutcome::kSuperseded) {
+    spdlog::warn("could not bind {} to {}: {}", bind.pod.Path(), bind.node, detail);
+  }
+  reporter_.SetBinding(pods_.bindings_in_flight() > 0);
+  answers_.bind_ended(bind.pod, outcome, detail);
+}
+
+void ClusterWriter::EvictionEnded(const Evict& evict, EvictionOutcome outcome, bool evicted) {
+  metrics_.CountEviction(outcome);
+  if (evicted) Carry(EvictedNotice(evict));
+  answers_.eviction_ended(evict.pod, outcome);
+}
+
+}  // namespace muster

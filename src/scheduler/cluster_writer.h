@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "scheduler/executor.h"
+#include "scheduler/pod_writer.h"
+#include "scheduler/reporter.h"
+
+namespace muster {
+
+// Carries out decisions through the API server: binds and evictions first, reports when there is room.
+class ClusterWriter : public Executor {
+ public:
+  ClusterWriter(WriteAccess access, Answers answers, SchedulerMetrics& metrics, ReporterOptions options);
+
+  void Execute(std::vector<Decision> decisions) override;
+  Backlog backlog() const override;
+
+ private:
+  void Carry(Bind bind);
+  void Carry(Evict evict);
+  void Carry(const ReportWaiting& report);
+  void Carry(const Nominate& nominate);
+  void Carry(const ReportGroup& report);
+  void Carry(const ReportQueue& report);
+  void Carry(const ReportReservation& report);
+  void Carry(const MarkHeld& mark);
+  void Carry(Notice notice);
+  void BindEnded(const Bind& bind, BindOutcome outcome, const std::string& detail, double seconds);
+  void EvictionEnded(const Evict& evict, EvictionOutcome outcome, bool evicted);
+
+  const WriteAccess access_;
+  const Answers answers_;
+  SchedulerMetrics& metrics_;
+  Reporter reporter_;
+  PodWriter pods_;
+};
+
+}  // namespace muster

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "model/decision.h"
+
+namespace muster {
+
+// How an executor answers the engine: once for each Bind and each Evict, and never from inside Execute.
+struct Answers {
+  std::function<void(const ObjectRef& pod, BindOutcome outcome, std::string_view detail)> bind_ended;
+  std::function<void(const ObjectRef& pod, EvictionOutcome outcome)> eviction_ended;
+};
+
+// Where the engine's decisions go.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+  virtual void Execute(std::vector<Decision> decisions) = 0;
+
+  enum class Backlog : uint8_t { kNone, kReports, kBindsOrEvictions };
+  // The most pressing work that a short wait might finish.
+  virtual Backlog backlog() const = 0;
+};
+
+}  // namespace muster

@@ -1,0 +1,67 @@
+#include "scheduler/metrics.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+
+#include <string>
+
+namespace muster {
+namespace {
+
+template <size_t kCount>
+std::array<prometheus::Counter*, kCount> CountersByOutcome(prometheus::Registry& registry, const std::string& name,
+                                                           const std::string& help,
+                                                           const std::array<const char*, kCount>& outcomes) {
+  auto& family = prometheus::BuildCounter().Name(name).Help(help).Register(registry);
+  std::array<prometheus::Counter*, kCount> counters{};
+  for (size_t i = 0; i < kCount; ++i) counters[i] = &family.Add({{"outcome", outcomes[i]}});
+  return counters;
+}
+
+prometheus::Histogram& SecondsHistogram(prometheus::Registry& registry, const std::string& name,
+                                        const std::string& help) {
+  const prometheus::Histogram::BucketBoundaries bounds = {0.0001, 0.001, 0.005, 0.025, 0.1, 0.25, 1, 5, 30};
+  return prometheus::BuildHistogram().Name(name).Help(help).Register(registry).Add({}, bounds);
+}
+
+prometheus::Gauge& PlainGauge(prometheus::Registry& registry, const std::string& name, const std::string& help) {
+  return prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add({});
+}
+
+}  // namespace
+
+SchedulerMetrics::SchedulerMetrics()
+    : registry_(std::make_shared<prometheus::Registry>()),
+      binds_(CountersByOutcome<4>(*registry_, "muster_binds_total", "Attempts to bind a pod.",
+                                  {"bound", "refused", "superseded", "unknown"})),
+      evictions_(CountersByOutcome<3>(*registry_, "muster_evictions_total", "Attempts to evict a pod.",
+                                      {"accepted", "refused", "unknown"})),
+      bind_seconds_(SecondsHistogram(*registry_, "muster_bind_duration_seconds", "From a placement to its answer.")),
+      decide_seconds_(SecondsHistogram(*registry_, "muster_decide_duration_seconds", "One round of decisions.")),
+      dropped_reports_(prometheus::BuildCounter()
+                           .Name("muster_reports_dropped_total")
+                           .Help("Statuses and events that were given up.")
+                           .Register(*registry_)
+                           .Add({})),
+      pending_reports_(PlainGauge(*registry_, "muster_reports_pending", "Statuses and events yet to be written.")),
+      leading_(PlainGauge(*registry_, "muster_leader", "1 while this process schedules.")) {}
+
+void SchedulerMetrics::CountBind(BindOutcome outcome, double seconds) {
+  binds_.at(static_cast<size_t>(outcome))->Increment();
+  bind_seconds_.Observe(seconds);
+}
+
+void SchedulerMetrics::CountEviction(EvictionOutcome outcome) {
+  evictions_.at(static_cast<size_t>(outcome))->Increment();
+}
+
+void SchedulerMetrics::CountDecide(double seconds) { decide_seconds_.Observe(seconds); }
+void SchedulerMetrics::CountDroppedReport() { dropped_reports_.Increment(); }
+void SchedulerMetrics::SetPendingReports(size_t count) { pending_reports_.Set(static_cast<double>(count)); }
+void SchedulerMetrics::SetLeading(bool leading) { leading_.Set(leading ? 1 : 0); }
+
+std::shared_ptr<const prometheus::Collectable> SchedulerMetrics::collectable() const { return registry_; }
+
+}  // namespace muster

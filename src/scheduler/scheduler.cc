@@ -1,0 +1,80 @@
+#include "scheduler/scheduler.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "scheduler/wall_clock.h"
+
+namespace muster {
+
+using namespace std::chrono_literals;
+
+Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& metrics,
+                     std::function<void(bool synced)> readiness_changed)
+    : metrics_(metrics),
+      readiness_changed_(std::move(readiness_changed)),
+      engine_(std::move(settings)),
+      soon_(client.loop()),
+      wake_(client.loop()),
+      feed_(client, {.set =
+                         [this](Object object) {
+                           engine_.Set(std::move(object));
+                           DecideSoon();
+                         },
+                     .remove =
+                         [this](const Object& object) {
+                           engine_.Remove(object);
+                           DecideSoon();
+                         },
+                     .synced = [this] { DecideSoon(); }}) {}
+
+void Scheduler::Lead(std::unique_ptr<Executor> executor) {
+  executor_ = std::move(executor);
+  deciding_ = true;
+  DecideSoon();
+}
+
+void Scheduler::StopDeciding() { deciding_ = false; }
+
+void Scheduler::Configure(Settings settings) {
+  engine_.Configure(std::move(settings));
+  DecideSoon();
+}
+
+Answers Scheduler::answers() {
+  return {.bind_ended =
+              [this](const ObjectRef& pod, BindOutcome outcome, std::string_view detail) {
+                engine_.BindEnded(pod, outcome, detail);
+                DecideSoon();
+              },
+          .eviction_ended =
+              [this](const ObjectRef& pod, EvictionOutcome outcome) {
+                engine_.EvictionEnded(pod, outcome);
+                DecideSoon();
+              }};
+}
+
+// After whatever else has already arrived, so that one round sees a whole batch of facts.
+void Scheduler::DecideSoon() {
+  if (!soon_.pending()) soon_.Start(0s, [this] { Decide(); });
+}
+
+void Scheduler::Decide() {
+  if (const bool synced = feed_.synced(); synced != std::exchange(synced_, synced)) readiness_changed_(synced);
+  if (!synced_ || !deciding_) return;
+
+  const SteadyClock::time_point started = SteadyClock::now();
+  now_ = std::max(now_, WallTime());
+  std::vector<Decision> decisions = engine_.Decide(now_);
+  metrics_.CountDecide(std::chrono::duration<double>(SteadyClock::now() - started).count());
+  if (!decisions.empty()) executor_->Execute(std::move(decisions));
+
+  const Time wake = engine_.NextWake();
+  if (wake >= kNever) return wake_.Cancel();
+  // The wall clock may be stepped during a long sleep.
+  const Duration sleep = wake <= now_ ? 0ms : std::clamp<Duration>(wake - WallTime(), 0ms, 1min);
+  wake_.Start(sleep, [this] { DecideSoon(); });
+}
+
+}  // namespace muster

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "engine/engine.h"
+#include "scheduler/cluster_feed.h"
+#include "scheduler/executor.h"
+#include "scheduler/metrics.h"
+
+namespace muster {
+
+// An engine kept current by watches. It starts as a warm standby and leads at most once: an engine whose decisions
+// may not have been carried out is thrown away. Loop thread only.
+class Scheduler {
+ public:
+  // `readiness_changed` is told whether the engine knows the whole cluster.
+  Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& metrics,
+            std::function<void(bool synced)> readiness_changed);
+
+  // From now on it decides whenever it is synced and something has changed.
+  void Lead(std::unique_ptr<Executor> executor);
+  // Makes no further decisions; those already made go on.
+  void StopDeciding();
+  void Configure(Settings settings);
+
+  Answers answers();
+  ClusterFeed& feed() { return feed_; }
+  Executor::Backlog backlog() const { return executor_ ? executor_->backlog() : Executor::Backlog::kNone; }
+
+ private:
+  void DecideSoon();
+  void Decide();
+
+  SchedulerMetrics& metrics_;
+  const std::function<void(bool synced)> readiness_changed_;
+  Engine engine_;
+  Time now_;
+  bool synced_ = false;
+  bool deciding_ = false;
+  Timer soon_;
+  Timer wake_;
+  ClusterFeed feed_;
+  std::unique_ptr<Executor> executor_;
+};
+
+}  // namespace muster

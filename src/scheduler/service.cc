@@ -1,0 +1,160 @@
+#include "scheduler/service.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <random>
+#include <stdexcept>
+#include <utility>
+
+#include "kube/backoff.h"
+#include "scheduler/cluster_writer.h"
+#include "scheduler/scheduler.h"
+#include "server/probes.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string ProcessIdentity() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return fmt::format("{}_{:08x}", host.data(), std::random_device{}());
+}
+
+class SchedulerService {
+ public:
+  explicit SchedulerService(ServiceOptions options)
+      : options_(std::move(options)), client_(loop_, options_.cluster), contact_retry_(loop_) {}
+
+  void Run() {
+    loop_.OnTermination([this] { ++signals_; });
+    if (options_.listen) Listen();
+    spdlog::info("scheduling for {} on {}", fmt::join(options_.settings.scheduler_names, ", "),
+                 client_.config().server);
+    MakeContact(1);
+    StandBy();
+    if (options_.lease) {
+      options_.lease->identity = identity_;
+      election_.emplace(client_, *options_.lease,
+                        LeaseHandlers{.elected = [this](bool after_waiting) { Lead(after_waiting); },
+                                      .deposed = [this] { StandBy(); }});
+    } else {
+      Lead(false);
+    }
+    while (!loop_.RunUntil([this] { return signals_ > 0 || !fatal_.empty(); })) {
+    }
+    if (!fatal_.empty()) throw std::runtime_error(fatal_);
+    ShutDown();
+  }
+
+ private:
+  void Listen() {
+    server_.emplace(ServerOptions{.listen = *options_.listen});
+    ServeProbes(
+        *server_, [this] { return CheckLoop(); },
+        [this] { return std::string(ready_ ? "" : "the cluster has not been read yet"); });
+    ServeMetrics(*server_, metrics_.collectable());
+    server_->Start();
+    spdlog::info("probes and metrics are on port {}", server_->port());
+  }
+
+  // On the server's thread. Each probe pings the loop, and fails if an old ping has had no answer.
+  std::string CheckLoop() {
+    if (!ping_unanswered_.exchange(true)) {
+      pinged_ = SteadyClock::now();
+      loop_.Post([this] { ping_unanswered_ = false; });
+    }
+    return SteadyClock::now() - pinged_ > 1min ? "the scheduling loop is stuck" : "";
+  }
+
+  // A server that never answers is most likely misnamed, which is better said than waited for.
+  void MakeContact(int attempt) {
+    client_.Send({.path = "/api", .timeout = 15s, .urgent = true}, [this, attempt](const ApiResponse& response) {
+      const std::string& server = client_.config().server;
+      if (response.untrusted) {
+        fatal_ = fmt::format(
+            "the certificate of {} is not trusted: {}\n  Check the kubeconfig's certificate-authority "
+            "and tls-server-name.",
+            server, response.error);
+      } else if (response.status == 401) {
+        fatal_ = fmt::format("{} refused the credentials: {}", server, response.Message());
+      } else if (response.status == 0 && SteadyClock::now() - started_ > 15s) {
+        fatal_ = fmt::format("cannot reach {}: {}", server, response.error);
+      } else if (response.status == 0) {
+        contact_retry_.Start(BackoffAfter(attempt, 1s), [this, attempt] { MakeContact(attempt + 1); });
+      }
+    });
+  }
+
+  void StandBy() {
+    metrics_.SetLeading(false);
+    ready_ = false;
+    scheduler_.reset();
+    if (signals_ > 0) return;
+    scheduler_.emplace(client_, options_.settings, metrics_, [this](bool synced) {
+      if (synced && !ready_) spdlog::info("the cluster has been read");
+      ready_ = synced;
+    });
+  }
+
+  void Lead(bool after_waiting) {
+    if (signals_ > 0) return;
+    metrics_.SetLeading(true);
+    ClusterFeed& feed = scheduler_->feed();
+    if (after_waiting) feed.CatchUp();
+    WriteAccess access{.client = client_,
+                       .may_write = [this] { return !election_ || election_->leading(); },
+                       .api_version = [&feed](const std::string& kind) { return feed.ApiVersion(kind); }};
+    scheduler_->Lead(std::make_unique<ClusterWriter>(
+        std::move(access), scheduler_->answers(), metrics_,
+        ReporterOptions{.component = options_.settings.scheduler_names.front(), .instance = identity_}));
+  }
+
+  // A second signal cuts each wait short.
+  void ShutDown() {
+    spdlog::info("stopping");
+    ready_ = false;
+    if (scheduler_) scheduler_->StopDeciding();
+    const auto drain_to = [this](Executor::Backlog left, SteadyClock::duration limit) {
+      const auto drained = [&] { return !scheduler_ || scheduler_->backlog() <= left; };
+      loop_.RunUntil([&] { return signals_ > 1 || drained(); }, limit);
+      return drained();
+    };
+    // A bind still on its way could land after a successor has read the cluster, so then the lease must run out.
+    if (!drain_to(Executor::Backlog::kReports, 5s)) return;
+    drain_to(Executor::Backlog::kNone, 1s);
+    if (!election_ || !drain_to(Executor::Backlog::kReports, 1s)) return;
+    // Resigning also stops the remaining reports, through `may_write`.
+    election_->Resign([this] { resigned_ = true; });
+    loop_.RunUntil([this] { return signals_ > 1 || resigned_; }, 2s);
+  }
+
+  ServiceOptions options_;
+  const std::string identity_ = ProcessIdentity();
+  const SteadyClock::time_point started_ = SteadyClock::now();
+  EventLoop loop_;
+  ApiClient client_;
+  SchedulerMetrics metrics_;
+  Timer contact_retry_;
+  std::optional<LeaderElection> election_;
+  std::optional<Scheduler> scheduler_;
+  int signals_ = 0;
+  bool resigned_ = false;
+  std::string fatal_;
+  std::atomic<bool> ready_ = false;
+  std::atomic<bool> ping_unanswered_ = false;
+  SteadyClock::time_point pinged_;
+  std::optional<Server> server_;  // Last, so that its thread ends before what it reads.
+};
+
+}  // namespace
+
+void RunSchedulerService(ServiceOptions options) { SchedulerService(std::move(options)).Run(); }
+
+}  // namespace muster

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "kube/cluster_config.h"
+#include "kube/leader_election.h"
+#include "model/settings.h"
+#include "server/server.h"
+
+namespace muster {
+
+struct ServiceOptions {
+  ClusterConfig cluster;
+  Settings settings;
+  std::optional<ListenAddress> listen;  // For probes and metrics.
+  std::optional<LeaseOptions> lease;    // Unset leads at once. Its `identity` is filled in.
+};
+
+// Schedules until SIGINT or SIGTERM. Throws std::runtime_error if the port is taken, or if the API server cannot be
+// reached, trusted or logged in to at the start; later faults are waited out.
+void RunSchedulerService(ServiceOptions options);
+
+}  // namespace muster

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <chrono>
+
+#include "model/time.h"
+
+namespace muster {
+
+inline Time WallTime() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+}  // namespace muster
