@@ -5,5 +5,6 @@
 namespace muster {
 
 // One for each subcommand, defined in the file of its name and listed in main.cc.
+Command RunCommand();
 
 }  // namespace muster
