@@ -32,6 +32,12 @@ Duration ReadPositiveDuration(const Json& value) {
   return duration;
 }
 
+int ReadPercent(const Json& value) {
+  const int percent = *ReadCount(value);
+  if (percent > 100) value.Fail("must be at most 100");
+  return percent;
+}
+
 void ExpectText(const Json& value, std::string_view wanted) {
   if (value.String() != wanted) value.Fail(ExpectedOneOf({wanted}, value.String()));
 }
@@ -54,6 +60,8 @@ void ReadHoldSettings(const Json& section, Settings::Holds& holds) {
   ReadSection(section,
               {
                   {"starvationDelay", [&](const Json& v) { holds.starvation_delay = delay(v); }},
+                  {"starvationTimeout", [&](const Json& v) { holds.starvation_timeout = ReadPositiveDuration(v); }},
+                  {"starvationPercent", [&](const Json& v) { holds.starvation_percent = ReadPercent(v); }},
                   {"lateMembersTimeout", [&](const Json& v) { holds.late_members_timeout = ReadPositiveDuration(v); }},
                   {"taintNodes", [&](const Json& v) { holds.taint_nodes = v.Bool(); }},
               });
@@ -79,6 +87,7 @@ void ReadTopSettings(const Json& root, Settings& settings) {
                         {"kind", [](const Json& v) { ExpectText(v, "Config"); }},
                         {"schedulerNames", [&](const Json& v) { settings.scheduler_names = ReadSchedulerNames(v); }},
                         {"nodePool", [&](const Json& v) { settings.node_pool = ReadNodePool(v); }},
+                        {"topologyLevels", [&](const Json& v) { settings.topology_levels = v.Strings(); }},
                         {"gangTimeout", [&](const Json& v) { settings.gang_timeout = ReadPositiveDuration(v); }},
                         {"holds", [&](const Json& v) { ReadHoldSettings(v, settings.holds); }},
                         {"preemption", [&](const Json& v) { ReadPreemptionSettings(v, settings.preemption); }},

@@ -37,7 +37,7 @@ std::vector<KubeflowRole> ReadKubeflowRoles(const KubeflowKind& kind, const Json
   std::vector<KubeflowRole> roles;
   for (const auto& [type, spec] : Required(job["spec"], kind.specs_key).Fields()) {
     const std::string name = LowerCase(type);
-    if (std::ranges::find(kind.roles, name) == kind.roles.end()) {
+    if (!kind.allows_other_roles && std::ranges::find(kind.roles, name) == kind.roles.end()) {
       spec.Fail("unknown replica type: " + ExpectedOneOf(kind.roles, type));
     }
     const int replicas = ReadCount(spec["replicas"]).value_or(name == "worker" ? kind.default_workers : 1);

@@ -25,6 +25,7 @@ struct KubeflowKind {
   // In lower case. The first that a job has leads it, and a lowered minimum drops pods from the last.
   std::vector<std::string_view> roles;
   int default_workers = 1;
+  bool allows_other_roles = false;  // They come last.
 };
 
 struct KubeflowRole {

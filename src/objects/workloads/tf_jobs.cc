@@ -9,7 +9,8 @@ const KubeflowKind& TfJob() {
                                  .operator_name = "tfjob-controller",
                                  .specs_key = "tfReplicaSpecs",
                                  .role_label = kReplicaTypeLabel,
-                                 .roles = {"chief", "master", "ps", "worker", "evaluator"}};
+                                 .roles = {"chief", "master", "ps", "worker", "evaluator"},
+                                 .allows_other_roles = true};
   return kind;
 }
 

@@ -1,0 +1,1 @@
+muster_test(objects LIBRARIES muster_objects)
