@@ -144,6 +144,7 @@ TEST(PodGroups, KaisTreeOfSubgroupsIsFlattened) {
   - {name: b, parent: decode, minMember: 2}
   - {name: router, minMember: 1})"));
   std::vector<std::string> summary;
+  summary.reserve(group.subgroups.size());
   for (const SubgroupPolicy& policy : group.subgroups) {
     summary.push_back(fmt::format("{} {}x{} {}", policy.name, policy.min_subgroups, policy.size,
                                   fmt::join(policy.selector.requirements[0].values, ",")));
