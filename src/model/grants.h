@@ -1,8 +1,10 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "model/allocation.h"
 #include "model/object_ref.h"
 
 namespace muster {
@@ -23,10 +25,22 @@ struct VolumeGrant {
   bool operator==(const VolumeGrant&) const = default;
 };
 
+// A ResourceClaim to reserve for the pod, and the devices that it has or is to be given.
+struct ClaimGrant {
+  ObjectRef claim;
+  Allocation allocation;
+  // For a claim that is yet to be made for the pod's extended resources: their names and device classes. Its devices'
+  // requests are named as the resources.
+  std::vector<std::pair<std::string, std::string>> extended_resources;
+
+  bool operator==(const ClaimGrant&) const = default;
+};
+
 // What a pod is given beside its node.
 struct Grants {
   std::vector<GpuGrant> gpus;  // Only on the direct route.
   std::vector<VolumeGrant> volumes;
+  std::vector<ClaimGrant> claims;
 
   bool operator==(const Grants&) const = default;
 };

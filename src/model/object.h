@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "model/claims.h"
 #include "model/gpu.h"
 #include "model/group.h"
 #include "model/node.h"
@@ -13,7 +14,8 @@ namespace muster {
 
 // Anything that the API server stores and the engine reads.
 using Object = std::variant<Node, Pod, Group, Namespace, PriorityClass, DisruptionBudget, Queue, Reservation, GpuNode,
-                            ResourceClass, VolumeClaim, Volume, StorageClass, AttachLimits, CsiDriver, StorageCapacity>;
+                            ResourceClass, VolumeClaim, Volume, StorageClass, AttachLimits, CsiDriver, StorageCapacity,
+                            ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim>;
 
 const ObjectRef& RefOf(const Object& object);
 

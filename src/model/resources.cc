@@ -65,24 +65,32 @@ bool ApplySuffix(std::string_view suffix, Scaled& number) {
   return error == std::errc{} && end == suffix.end();
 }
 
-std::optional<int64_t> ParseScaled(std::string_view text, int decimals) {
+std::optional<Nanos> ParseScaled(std::string_view text, int decimals, Wide most) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
   std::optional<Scaled> number = TakeMantissa(text);
   if (!number || !ApplySuffix(text, *number)) return std::nullopt;
   Wide value = number->digits << number->binary;
   int decimal = number->decimal + decimals;
-  for (; decimal > 0 && value < kMaxAmount; --decimal) value *= 10;
+  for (; decimal > 0 && value < most; --decimal) value *= 10;
   for (; decimal < 0; ++decimal) value = (value + 9) / 10;
-  const auto amount = static_cast<int64_t>(std::min<Wide>(value, kMaxAmount));
+  const auto amount = static_cast<Nanos>(std::min(value, most));
   return negative ? -amount : amount;
 }
 
 }  // namespace
 
-std::optional<int64_t> ParseQuantity(std::string_view text) { return ParseScaled(text, 0); }
+std::optional<int64_t> ParseQuantity(std::string_view text) { return ParseScaled(text, 0, kMaxAmount); }
 
-std::optional<int64_t> ParseMilliQuantity(std::string_view text) { return ParseScaled(text, 3); }
+std::optional<int64_t> ParseMilliQuantity(std::string_view text) { return ParseScaled(text, 3, kMaxAmount); }
+
+std::optional<Nanos> ParseNanos(std::string_view text) { return ParseScaled(text, 9, Wide{1} << 110); }
+
+std::string FormatNanos(Nanos amount) {
+  if (amount % kNanosPerUnit != 0) return fmt::format("{}n", amount);
+  const Nanos units = amount / kNanosPerUnit;
+  return units > kMaxAmount ? fmt::format("{}", units) : FormatAmount(kMemory, static_cast<int64_t>(units));
+}
 
 std::optional<int64_t> ParseAmount(std::string_view resource, std::string_view text) {
   return resource == kCpu ? ParseMilliQuantity(text) : ParseQuantity(text);

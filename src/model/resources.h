@@ -22,6 +22,12 @@ inline constexpr int64_t kMaxAmount = int64_t{1} << 53;
 std::optional<int64_t> ParseQuantity(std::string_view text);
 std::optional<int64_t> ParseMilliQuantity(std::string_view text);
 
+// A quantity in billionths, the precision that Kubernetes keeps: for devices, whose amounts are not rounded.
+__extension__ using Nanos = __int128;
+inline constexpr Nanos kNanosPerUnit = 1'000'000'000;
+std::optional<Nanos> ParseNanos(std::string_view text);
+std::string FormatNanos(Nanos amount);
+
 // An amount is what the kubelet counts: millicores of `cpu`, whole units of everything else.
 std::optional<int64_t> ParseAmount(std::string_view resource, std::string_view text);
 // The shortest exact quantity for an amount: `4`, `250m`, `16Gi`.

@@ -1,0 +1,140 @@
+#pragma once
+
+// Dynamic resource allocation: `resource.k8s.io`.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "model/allocation.h"
+#include "model/node.h"
+#include "model/object_ref.h"
+#include "model/time.h"
+
+namespace muster {
+
+inline constexpr std::string_view kResourceClaimKind = "resource.k8s.io/ResourceClaim";
+
+struct DeviceAttribute {
+  struct Version {
+    std::string text;
+    bool operator==(const Version&) const = default;
+  };
+  using Value = std::variant<int64_t, bool, std::string, Version>;
+
+  std::string name;  // Always with its domain.
+  Value value;
+
+  bool operator==(const DeviceAttribute&) const = default;
+};
+
+struct DeviceCapacity {
+  std::string name;  // As published: in the driver's domain unless it names another.
+  Nanos total = 0;
+  // How a request for a part of it is rounded.
+  std::optional<Nanos> default_request;
+  std::vector<Nanos> valid_values;  // Ascending.
+  Nanos min = 0;
+  std::optional<Nanos> max;
+  Nanos step = 0;
+
+  bool operator==(const DeviceCapacity&) const = default;
+};
+
+// The nodes that can use a device: the one named, else those selected, else all.
+struct DeviceReach {
+  std::string node_name;
+  std::optional<NodeSelector> nodes;
+
+  bool operator==(const DeviceReach&) const = default;
+};
+
+struct Device {
+  std::string name;
+  std::vector<DeviceAttribute> attributes;
+  std::vector<DeviceCapacity> capacity;
+  NamedAmounts counters;             // What it draws from its pool, by `set/counter`.
+  std::vector<Taint> taints;         // Only those that keep claims away.
+  std::optional<DeviceReach> reach;  // Unset for that of its slice.
+  bool shareable = false;            // `allowMultipleAllocations`.
+  bool binds_to_node = false;
+  bool has_binding_conditions = false;
+
+  // Null if it has none of this full name.
+  const DeviceAttribute::Value* Attribute(std::string_view full_name) const {
+    for (const DeviceAttribute& attribute : attributes) {
+      if (attribute.name == full_name) return &attribute.value;
+    }
+    return nullptr;
+  }
+  bool operator==(const Device&) const = default;
+};
+
+struct ResourceSlice {
+  ObjectRef ref;
+  std::string driver;
+  std::string pool;
+  int64_t generation = 0;
+  int64_t slices_in_pool = 1;
+  DeviceReach reach;
+  std::vector<Device> devices;
+  NamedAmounts counters;  // By `set/counter`.
+
+  bool operator==(const ResourceSlice&) const = default;
+};
+
+struct DeviceClass {
+  ObjectRef ref;
+  Time created;
+  std::vector<std::string> selectors;  // CEL.
+  std::vector<DeviceConfig> config;
+  std::string extended_resource;
+  std::string problem;
+};
+
+struct DeviceTaintRule {
+  ObjectRef ref;
+  std::optional<Taint> taint;  // Unset if the rule selects nothing, or its effect keeps nobody away.
+  DeviceId devices;            // An empty field matches every device.
+  std::string device_class;
+  std::vector<std::string> selectors;
+};
+
+struct DeviceRequest {
+  std::string name;  // `main`, or `main/sub`.
+  std::string device_class;
+  std::vector<std::string> selectors;
+  bool all = false;
+  int count = 1;
+  bool admin_access = false;
+  NamedAmounts capacity;
+  std::vector<Toleration> tolerations;
+  std::string tolerations_json;
+};
+
+struct DeviceConstraint {
+  std::vector<std::string> requests;  // Empty for all.
+  std::string attribute;
+  bool distinct = false;  // Else all must match.
+};
+
+struct ResourceClaim {
+  ObjectRef ref;
+  std::string controller_uid;
+  bool terminating = false;
+  // It has the finalizer that makes the controller manager free its devices after their last user.
+  bool finalized = false;
+  bool for_extended_resources = false;
+  std::vector<std::vector<DeviceRequest>> requests;  // Each lists its alternatives, best first.
+  std::vector<DeviceConstraint> constraints;
+  std::vector<DeviceConfig> config;
+  std::optional<Allocation> allocation;
+  std::vector<std::string> reserved_for;  // UIDs.
+  std::string problem;
+};
+
+}  // namespace muster
