@@ -1,0 +1,1 @@
+muster_test(kube LIBRARIES muster_kube muster_support)

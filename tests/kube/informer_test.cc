@@ -1,0 +1,144 @@
+#include "kube/informer.h"
+
+#include <fmt/ranges.h>
+#include <gmock/gmock.h>
+
+#include <optional>
+#include <vector>
+
+#include "tests/kube/mock_server.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string Thing(std::string_view name, std::string_view uid, int version) {
+  return fmt::format(R"({{"metadata": {{"namespace": "ns", "name": "{}", "uid": "{}", "resourceVersion": "{}"}}}})",
+                     name, uid, version);
+}
+
+std::string Page(int version, const std::vector<std::string>& items, std::string_view token = {}) {
+  return fmt::format(R"({{"metadata": {{"resourceVersion": "{}", "continue": "{}"}}, "items": [{}]}})", version, token,
+                     fmt::join(items, ","));
+}
+
+std::string WatchEvent(std::string_view type, std::string_view object) {
+  return fmt::format("{{\"type\": \"{}\", \"object\": {}}}\n", type, object);
+}
+
+class Informers : public MockServerTest {
+ protected:
+  void Start(WatchedResource resource = {}) {
+    resource.plural = "things";
+    const auto changed = [this](const Json& object) { log_.push_back("set " + object["metadata"]["uid"].Scalar()); };
+    const auto removed = [this](auto ns, auto name, auto uid) {
+      log_.push_back(fmt::format("remove {}/{} {}", ns, name, uid));
+    };
+    informer_.emplace(client_, std::move(resource), InformerHandlers{.changed = changed, .removed = removed});
+  }
+
+  // Lists these, and returns the open watch.
+  MockCall Serve(const std::vector<std::string>& items) {
+    server_.Next("limit=").Reply(200, Page(10, items));
+    const MockCall watch = server_.Next("watch=true");
+    watch.Begin();
+    return watch;
+  }
+
+  std::vector<std::string> log_;
+  std::optional<Informer> informer_;
+};
+
+TEST_F(Informers, ReadsEveryPageBeforeItIsSynced) {
+  Start();
+  server_.Next("/api/v1/things?limit=500").Reply(200, Page(7, {Thing("a", "A", 1)}, "x+y="));
+  const MockCall second = server_.Next("continue=x%2By%3D");
+  EXPECT_FALSE(informer_->synced());
+  second.Reply(200, Page(7, {Thing("b", "B", 2)}));
+  EXPECT_THAT(server_.Next("watch=true").line, HasSubstr("resourceVersion=7"));
+  EXPECT_TRUE(informer_->synced());
+  EXPECT_THAT(log_, ElementsAre("set A", "set B"));
+}
+
+TEST_F(Informers, ResumesFromTheLastBookmark) {
+  Start();
+  const MockCall watch = Serve({});
+  watch.Write(WatchEvent("ADDED", Thing("a", "A", 11)) + WatchEvent("DELETED", Thing("a", "A", 12)) +
+              WatchEvent("BOOKMARK", R"({"metadata": {"resourceVersion": "99"}})"));
+  watch.Close();
+  EXPECT_THAT(server_.Next().line, HasSubstr("resourceVersion=99"));
+  EXPECT_THAT(log_, ElementsAre("set A", "remove ns/a A"));
+}
+
+TEST_F(Informers, F24RelistReportsMissedDeletionsAndReusedNames) {
+  for (const std::string& breakage : {WatchEvent("ERROR", R"({"code": 410})"), std::string("not json\n")}) {
+    Start();
+    Serve({Thing("w-0", "old", 1), Thing("x", "X", 2), Thing("y", "Y", 3)}).Write(breakage);
+    log_.clear();
+    const MockCall list = server_.Next("limit=");
+    EXPECT_FALSE(informer_->synced());
+    list.Reply(200, Page(20, {Thing("w-0", "new", 15), Thing("y", "Y", 3)}));
+    server_.Next("watch=true");
+    EXPECT_THAT(log_, ElementsAre("remove ns/w-0 old", "set new", "remove ns/x X"));
+  }
+}
+
+TEST_F(Informers, StartsOverWhenAPageTokenExpires) {
+  Start();
+  server_.Next().Reply(200, Page(7, {Thing("a", "A", 1)}, "next"));
+  server_.Next("continue=").Reply(410);
+  Serve({Thing("b", "B", 9)});
+  EXPECT_THAT(log_, ElementsAre("set A", "set B", "remove ns/a A"));
+}
+
+TEST_F(Informers, ReplacesASilentWatch) {
+  Start({.watch_period = 1s});
+  Serve({});
+  EXPECT_THAT(server_.Next("watch=true").line, HasSubstr("resourceVersion=10"));
+}
+
+TEST_F(Informers, ABadListRemovesNothing) {
+  Start();
+  Serve({Thing("a", "A", 1)}).Write(WatchEvent("ERROR", R"({"code": 410})"));
+  server_.Next("limit=").Reply(200, "{}");
+  server_.Next("limit=").Reply(200, "<html>");
+  Serve({Thing("a", "A", 1)});
+  EXPECT_THAT(log_, ElementsAre("set A"));
+}
+
+TEST_F(Informers, FallsBackToTheVersionThatIsServed) {
+  Start({.group = "g.io", .versions = {"v2", "v1"}, .optional = true});
+  server_.Next("/apis/g.io/v2/things").Reply(404);
+  Serve({});
+  EXPECT_EQ(informer_->version(), "v1");
+}
+
+TEST_F(Informers, OnlyAnOptionalKindIsSyncedWithoutAList) {
+  for (const bool optional : {false, true}) {
+    for (const int status : {403, 404}) {
+      Start({.optional = optional});
+      server_.Next().Reply(status);
+      informer_->Expect();
+      server_.Next("limit=");
+      EXPECT_EQ(informer_->synced(), optional) << status;
+    }
+  }
+}
+
+TEST_F(Informers, AKindThatIsDeletedLosesItsObjectsButAForbiddenOneDoesNot) {
+  for (const int status : {403, 404}) {
+    Start({.optional = true});
+    Serve({Thing("a", "A", 1)}).Close();
+    log_.clear();
+    server_.Next("watch=true").Reply(status);
+    server_.Next("limit=").Reply(status);
+    Await([&] { return informer_->access() != Informer::Access::kServed; });
+    EXPECT_EQ(log_.size(), status == 404 ? 1 : 0);
+  }
+}
+
+}  // namespace
+}  // namespace muster

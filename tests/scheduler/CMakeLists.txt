@@ -1,0 +1,1 @@
+muster_test(scheduler LIBRARIES muster_scheduler)
