@@ -6,5 +6,6 @@ namespace muster {
 
 // One for each subcommand, defined in the file of its name and listed in main.cc.
 Command RunCommand();
+Command SimulateCommand();
 
 }  // namespace muster

@@ -98,17 +98,21 @@ void ReadTopSettings(const Json& root, Settings& settings) {
 
 }  // namespace
 
-Settings ParseSettings(std::string_view text, const std::string& file_name) {
+Settings ReadSettings(const Json& root) {
   Settings settings;
+  ReadTopSettings(root, settings);
+  return settings;
+}
+
+Settings ParseSettings(std::string_view text, const std::string& file_name) {
   const std::vector<Document> documents = ParseDocuments(text, file_name);
-  if (documents.empty()) return settings;
+  if (documents.empty()) return {};
   if (documents.size() > 1) documents[1].Fail(FieldError(documents[1].root(), "a config file holds one document"));
   try {
-    ReadTopSettings(documents[0].root(), settings);
+    return ReadSettings(documents[0].root());
   } catch (const FieldError& error) {
     documents[0].Fail(error);
   }
-  return settings;
 }
 
 Settings ReadSettings(const std::string& path) { return ParseSettings(ReadTextFile(path), path); }

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/json.h"
 #include "model/settings.h"
 
 namespace muster {
@@ -11,5 +12,7 @@ namespace muster {
 Settings ReadSettings(const std::string& path);
 // The same for a file's text.
 Settings ParseSettings(std::string_view text, const std::string& file_name);
+// The same for settings inside another document. Throws FieldError.
+Settings ReadSettings(const Json& root);
 
 }  // namespace muster

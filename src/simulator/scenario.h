@@ -16,6 +16,7 @@ class ScenarioRun;
 struct Scenario {
   struct Step {
     Json source;  // In `document`.
+    bool expects = false;
     std::function<void(ScenarioRun&)> play;
   };
 

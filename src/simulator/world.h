@@ -44,7 +44,7 @@ class World {
   struct Pace {
     Duration settle;    // Before the first look, so that what must not happen has its chance.
     Duration patience;  // After that, for what must happen.
-    // A wait longer than `longest_wait` is cut to `settle`.
+    // A longer wait is cut to `settle`. Scenarios that can run on a real cluster need 20 seconds to be honoured.
     Duration longest_wait = kNever.time_since_epoch();
   };
 

@@ -1,0 +1,1 @@
+muster_library(simulator USES engine objects formats)

@@ -1,0 +1,130 @@
+#include "simulator/outcome.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <boost/json.hpp>
+
+#include "formats/table.h"
+#include "simulator/controllers.h"
+#include "simulator/simulated_world.h"
+
+namespace muster {
+namespace {
+
+// Longer drains and runs are cut short, so that the timeouts of gangs and holds play no part.
+constexpr Duration kLongestDrain = std::chrono::seconds(30);
+constexpr Duration kLongestRun = std::chrono::minutes(5);
+
+// Returns whether things came to rest.
+bool Settle(SimulatedWorld& world, Controllers& controllers) {
+  constexpr Duration kQuiet = std::chrono::seconds(2);  // The engine gathers its reports for a second.
+  const Time end = world.Now() + kLongestRun;
+  while (world.Now() < end) {
+    const size_t binds = world.binds().size();
+    const size_t evictions = world.evictions().size();
+    bool busy = world.simulation().HasActionsDue();
+    const Time limit = world.Now() + kQuiet;
+    // Controllers act once the scheduler has finished with an instant, which keeps their passes few.
+    while (world.Step(limit)) {
+      while (world.Step(world.Now())) {
+      }
+      busy = controllers.Reconcile() || busy;
+    }
+    if (!busy && binds == world.binds().size() && evictions == world.evictions().size()) return true;
+  }
+  return false;
+}
+
+std::string WaitingReason(const Pod& pod) {
+  if (pod.gated) return "it has scheduling gates";
+  return pod.terminating ? "it is being deleted" : pod.waiting_message;
+}
+
+void ListPods(SimulatedWorld& world, const Settings& settings, Outcome& outcome) {
+  std::vector<const Pod*> pods;
+  for (const auto& [path, pod] : world.Pods()) pods.push_back(&pod);
+  std::ranges::stable_sort(pods, {}, &Pod::created);
+  int foreign = 0;
+  for (const Pod* pod : pods) {
+    if (const auto bind = world.binds().find(pod->ref.uid); bind != world.binds().end()) {
+      Outcome::Placement& placement = outcome.placements.emplace_back(Outcome::Placement{
+          .pod = pod->ref.Path(), .node = pod->node_name, .whole_gpus = pod->demands->requests.Get(kGpu)});
+      for (const GpuGrant& gpu : bind->second.grants.gpus) placement.gpus.push_back(gpu.index);
+    } else if (!pod->node_name.empty() || pod->finished()) {
+      continue;
+    } else if (std::ranges::count(settings.scheduler_names, pod->scheduler_name) == 0) {
+      ++foreign;
+    } else {
+      outcome.pending.push_back({pod->ref.Path(), WaitingReason(*pod)});
+    }
+  }
+  if (foreign > 0) outcome.notes.push_back(fmt::format("unbound pods left to other schedulers: {}", foreign));
+}
+
+}  // namespace
+
+Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time now) {
+  SimulatedWorld world({.settings = settings, .start = now, .longest_grace_period = kLongestDrain});
+  Controllers controllers(world);
+  JsonParser parser;
+  for (const Inputs::Item& item : inputs.items) {
+    const Json object = parser.Parse(item.json);
+    try {
+      if (item.create_pods) {
+        controllers.Submit(object);
+      } else {
+        world.Apply(object);
+      }
+    } catch (const FieldError& error) {
+      throw InputError(
+          fmt::format("{} {}: {}", object["kind"].String(), object["metadata"]["name"].String(), error.what()));
+    }
+  }
+  Outcome outcome;
+  if (!Settle(world, controllers)) outcome.notes.push_back("still changing after " + FormatDuration(kLongestRun));
+  ListPods(world, settings, outcome);
+  for (const auto& [pod, awaited] : controllers.Withheld()) {
+    outcome.pending.push_back({pod, "not created yet: its controller waits for " + awaited});
+  }
+  for (const auto& [evict, node] : world.evictions())
+    outcome.evictions.push_back({evict.pod.Path(), node, evict.message});
+  outcome.notes.insert(outcome.notes.end(), world.notes().begin(), world.notes().end());
+  return outcome;
+}
+
+std::string OutcomeAsJson(const Outcome& outcome) {
+  using boost::json::object;
+  boost::json::array placements;
+  boost::json::array pending;
+  boost::json::array evictions;
+  for (const auto& each : outcome.placements) {
+    placements.push_back(object{{"pod", each.pod}, {"node", each.node}, {"gpus", boost::json::value_from(each.gpus)}});
+  }
+  for (const auto& each : outcome.pending) pending.push_back(object{{"pod", each.pod}, {"reason", each.reason}});
+  for (const auto& each : outcome.evictions) {
+    evictions.push_back(object{{"pod", each.pod}, {"node", each.node}, {"reason", each.reason}});
+  }
+  return boost::json::serialize(object{{"placements", placements}, {"pending", pending}, {"evictions", evictions}}) +
+         '\n';
+}
+
+std::string OutcomeAsTables(const Outcome& outcome) {
+  Table placed({"PLACED", "NODE", "GPUS"});
+  for (const auto& each : outcome.placements) {
+    const std::string count = each.whole_gpus > 0 ? fmt::to_string(each.whole_gpus) : "-";
+    placed.Add({each.pod, each.node, each.gpus.empty() ? count : fmt::format("#{}", fmt::join(each.gpus, ",#"))});
+  }
+  Table evicted({"EVICTED", "NODE", "REASON"});
+  for (const auto& each : outcome.evictions) evicted.Add({each.pod, each.node, each.reason});
+  Table pending({"PENDING", "REASON"});
+  for (const auto& each : outcome.pending) pending.Add({each.pod, each.reason});
+
+  std::string text;
+  for (const Table* table : {&placed, &evicted, &pending}) text += table->empty() ? "" : table->Text() + '\n';
+  return text + fmt::format("{} placed, {} pending, {} evicted\n", outcome.placements.size(), outcome.pending.size(),
+                            outcome.evictions.size());
+}
+
+}  // namespace muster

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/settings.h"
+#include "simulator/inputs.h"
+
+namespace muster {
+
+// What Muster does with a set of manifests. Pods are named `namespace/name`, and listed oldest first.
+struct Outcome {
+  struct Placement {
+    std::string pod;
+    std::string node;
+    std::vector<int> gpus;   // Indexes; empty where the kubelet picks.
+    int64_t whole_gpus = 0;  // How many the kubelet is to pick.
+  };
+  struct Pending {
+    std::string pod;
+    std::string reason;
+  };
+  struct Eviction {
+    std::string pod;
+    std::string node;
+    std::string reason;
+  };
+  std::vector<Placement> placements;  // Not the pods that came already bound.
+  std::vector<Pending> pending;
+  std::vector<Eviction> evictions;
+  std::vector<std::string> notes;
+};
+
+// Applies the inputs at `now`, and runs until victims have drained and late members have come. No pod ends.
+Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time now);
+
+std::string OutcomeAsJson(const Outcome& outcome);
+std::string OutcomeAsTables(const Outcome& outcome);
+
+}  // namespace muster

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "simulator/simulation.h"
+#include "simulator/world.h"
+
+namespace muster {
+
+// The clock starts here unless the input gives a time.
+inline constexpr Time kSimulationEpoch = std::chrono::sys_days(std::chrono::year(2025) / 1 / 1);
+
+// A Simulation that takes manifests, and fills in what the API server's admission would.
+class SimulatedWorld : public World {
+ public:
+  struct Options {
+    Settings settings;
+    Time start = kSimulationEpoch;
+    Duration longest_grace_period = std::chrono::seconds(1);
+  };
+
+  explicit SimulatedWorld(const Options& options);
+  SimulatedWorld(const SimulatedWorld&) = delete;
+
+  std::string Apply(const Json& object) override;
+  void Patch(const ObjectRef& object, const Json& patch) override;
+  void Delete(const ObjectRef& object) override;
+  void SetSlow(const std::string& pod, Slowness what, bool slow) override { simulation_.SetSlow(pod, what, slow); }
+  void RestartScheduler() override { simulation_.RestartScheduler(); }
+  Pace pace() const override;
+  Time Now() const override { return simulation_.now(); }
+  bool Step(Time limit) override { return simulation_.Step(limit); }
+  const PodsByPath& Pods() override { return simulation_.pods(); }
+  std::optional<ObjectStatus> StatusOf(const ObjectRef& object) override { return simulation_.StatusOf(object); }
+  std::vector<ClusterEvent> Events() override { return events_; }
+  void SetBindFault(const std::string& pod, BindFault fault) override { simulation_.SetBindFault(pod, fault); }
+  void SetWatchesBroken(bool broken) override { simulation_.SetWatchesBroken(broken); }
+
+  const Simulation& simulation() const { return simulation_; }
+  // What the scheduler did: the binds of pods that still exist, by UID, and every eviction with the pod's node.
+  const std::map<std::string, Bind>& binds() const { return binds_; }
+  const std::vector<std::pair<Evict, std::string>>& evictions() const { return evictions_; }
+  // Where a real API server would have refused an object.
+  const std::set<std::string>& notes() const { return notes_; }
+
+ private:
+  struct Stored {
+    std::string json;
+    std::string uid;
+    Time created;
+    Duration grace_period{0};
+  };
+
+  void Store(const Json& json, const ObjectRef& ref, Stored& stored, bool is_new);
+  void Admit(Pod& pod, const Json& spec);
+  void AddNamespace(const std::string& name);
+  void Record(const Decision& decision);
+
+  Duration longest_grace_period_;
+  Simulation simulation_;
+  JsonParser parser_;
+  std::map<std::string, Stored> stored_;  // By ObjectRef::Key.
+  std::map<std::string, PriorityClass> priority_classes_;
+  std::map<std::string, Bind> binds_;
+  std::vector<std::pair<Evict, std::string>> evictions_;
+  std::vector<ClusterEvent> events_;
+  std::set<std::string> notes_;
+};
+
+}  // namespace muster

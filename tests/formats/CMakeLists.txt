@@ -1,0 +1,1 @@
+muster_test(formats LIBRARIES muster_formats)
