@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <boost/json.hpp>
 #include <memory>
-#include <set>
 #include <utility>
 
 #include "cli/commands.h"
@@ -43,9 +42,7 @@ int SimulateFiles(const SimulateOptions& options, std::vector<Document> document
   documents.clear();
   PrintNotes(inputs.notes);
   if (options.scheduler_names.empty()) {
-    std::set<std::string> names = inputs.scheduler_names;
-    names.insert(settings.scheduler_names.begin(), settings.scheduler_names.end());
-    settings.scheduler_names.assign(names.begin(), names.end());
+    settings = AnsweringToAll(std::move(settings), inputs);
   } else {
     settings.scheduler_names = options.scheduler_names;
   }

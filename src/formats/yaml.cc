@@ -256,6 +256,16 @@ std::string ExplainYamlError(const YAML::Exception& error) {
   return error.msg;
 }
 
+std::string DescribeYamlError(const YAML::Exception& error, std::string_view text, size_t offset,
+                              const std::string& file_name) {
+  // yaml-cpp stumbles over a tab only later, and blames something else.
+  const size_t line = offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
+  const size_t content = text.find_first_not_of(' ', line);
+  if (content < text.size() && text[content] == '\t')
+    return PlaceInText(file_name, text, content) + ": a tab; indent with spaces";
+  return PlaceInText(file_name, text, offset) + ": " + ExplainYamlError(error);
+}
+
 }  // namespace
 
 ConvertedYaml ConvertYaml(std::string_view text, const std::string& file_name) {
@@ -268,9 +278,8 @@ ConvertedYaml ConvertYaml(std::string_view text, const std::string& file_name) {
     while (parser.HandleNextDocument(converter)) {
     }
   } catch (const YAML::Exception& error) {
-    if (error.mark.is_null())
-      throw InputError(PlaceInText(file_name, text, text.size()) + ": " + ExplainYamlError(error));
-    converter.Fail(error.mark, ExplainYamlError(error));
+    const size_t offset = error.mark.is_null() ? text.size() : std::min<size_t>(error.mark.pos, text.size());
+    throw InputError(DescribeYamlError(error, text, offset, file_name));
   }
   return std::move(converter).Finish();
 }

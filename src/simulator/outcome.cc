@@ -65,6 +65,13 @@ void ListPods(SimulatedWorld& world, const Settings& settings, Outcome& outcome)
 
 }  // namespace
 
+Settings AnsweringToAll(Settings settings, const Inputs& inputs) {
+  for (const std::string& name : inputs.scheduler_names) {
+    if (std::ranges::count(settings.scheduler_names, name) == 0) settings.scheduler_names.push_back(name);
+  }
+  return settings;
+}
+
 Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time now) {
   SimulatedWorld world({.settings = settings, .start = now, .longest_grace_period = kLongestDrain});
   Controllers controllers(world);

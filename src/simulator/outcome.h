@@ -32,6 +32,9 @@ struct Outcome {
   std::vector<std::string> notes;
 };
 
+// `settings` with every scheduler name that the inputs wait for, so that manifests can be tried unchanged.
+Settings AnsweringToAll(Settings settings, const Inputs& inputs);
+
 // Applies the inputs at `now`, and runs until victims have drained and late members have come. No pod ends.
 Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time now);
 

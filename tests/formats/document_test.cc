@@ -88,7 +88,7 @@ TEST(Document, ErrorsGiveThePlaceAndTheCause) {
       {"a: &a [*a]", "f:1:8: this alias is inside"},
       {"a: {<<: 1}", "f:1:9: << needs a mapping"},
       {"a: {{ .Values.a }}", "f:1:5: a key must be a string"},
-      {"a: \"open\nb: 2\n", "f:3:2: a quote before this point is never closed"},
+      {"a: \"open\nb: 2\n", "f:3:1: a quote before this point is never closed"},
       {"a: 1\n  b: 2", "f:2:4: unexpected \":\""},
       {"a:\n\tb: 2", "f:2:1: a tab"},
       {"a:\n\u00A0\u00A0b: 2", "f:2:1: a no-break space"},

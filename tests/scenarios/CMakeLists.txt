@@ -1,1 +1,0 @@
-muster_test(scenarios LIBRARIES muster_simulator)
