@@ -7,6 +7,7 @@
 #include <boost/json/parser.hpp>
 #include <utility>
 
+#include "formats/table.h"
 #include "formats/yaml.h"
 
 namespace muster {
@@ -106,8 +107,21 @@ std::string NormalizeLines(std::string_view text) {
 bool LooksLikeJson(std::string_view text) {
   const size_t first = text.find_first_not_of(" \t\n");
   const size_t content = text.find_first_not_of("[{ \t\n");
+  if (content < text.size() && text.substr(content).starts_with("//")) return true;  // To be refused as such.
   return first < content && content < text.size() && text[content] == '"' &&
          text.find("\n---") == std::string_view::npos;
+}
+
+std::string ExplainJsonError(std::string_view text, size_t offset) {
+  constexpr size_t kLongestQuote = 20;
+  if (offset >= text.size()) return "the file ends inside a value";
+  const std::string_view rest = text.substr(offset, std::min(text.find('\n', offset) - offset, kLongestQuote));
+  if (rest.empty()) return "a line break inside a string";
+  if (rest[0] == '/' || rest[0] == '#') return "comments are not allowed";
+  const size_t before = text.substr(0, offset).find_last_not_of(" \t\n");
+  if (before < offset && text[before] == ',' && (rest[0] == '}' || rest[0] == ']'))
+    return "remove the comma before this bracket";
+  return "unexpected " + Printable(rest);
 }
 
 // simdjson is fast but does not say where it failed; Boost.JSON does.
@@ -119,7 +133,7 @@ bool LooksLikeJson(std::string_view text) {
     boost::json::error_code error;
     const size_t used = parser.write(text, error);
     if (!error) continue;
-    const std::string cause = used >= text.size() ? "the file ends inside a value" : error.message();
+    const std::string cause = ExplainJsonError(text, used);
     throw InputError(fmt::format("{}: not valid JSON: {}", file.Place(start + used), cause));
   }
   throw InputError(fmt::format("{}:1:1: not valid JSON: {}", file.name, fallback_cause));

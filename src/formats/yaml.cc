@@ -21,6 +21,8 @@
 namespace muster {
 namespace {
 
+constexpr const char* kNoBreakSpaceCause = "a no-break space; replace it with a plain space";
+
 template <size_t N>
 bool IsOneOf(std::string_view text, const char* const (&words)[N]) {
   return std::ranges::any_of(words, [&](const char* word) { return text == word; });
@@ -108,7 +110,7 @@ class YamlConverter : public YAML::EventHandler {
                 const std::string& text) override {
     const bool plain = tag == "?" || tag.ends_with(":int") || tag.ends_with(":float") || tag.ends_with(":bool") ||
                        tag.ends_with(":null");
-    if (plain && text.starts_with("\u00A0")) Fail(mark, "a no-break space; replace it with a plain space");
+    if (plain && text.starts_with("\u00A0")) Fail(mark, kNoBreakSpaceCause);
     if (plain && (text.starts_with("\u201C") || text.starts_with("\u2018"))) {
       Fail(mark, "a curly quote; replace it with a straight one");
     }
@@ -263,6 +265,11 @@ std::string DescribeYamlError(const YAML::Exception& error, std::string_view tex
   const size_t content = text.find_first_not_of(' ', line);
   if (content < text.size() && text[content] == '\t')
     return PlaceInText(file_name, text, content) + ": a tab; indent with spaces";
+  if (text.substr(line).starts_with("```")) return PlaceInText(file_name, text, line) + ": a Markdown fence; remove it";
+  const size_t previous_line = line < 2 ? 0 : text.rfind('\n', line - 2) + 1;
+  if (const size_t space = text.find(":\u00A0", previous_line); space < offset) {
+    return PlaceInText(file_name, text, space + 1) + ": " + kNoBreakSpaceCause;
+  }
   return PlaceInText(file_name, text, offset) + ": " + ExplainYamlError(error);
 }
 
