@@ -134,7 +134,7 @@ void Island::AddNode(int index) {
                       {"memory", dice_.Pick({"8Gi", "16G", "17e9"})},
                       {"ephemeral-storage", dice_.Pick({"10Gi", "100Gi"})},
                       {"hugepages-2Mi", dice_.Pick({"0", "1Gi"})},
-                      {"pods", dice_.OneIn(10) ? "2" : "110"}};
+                      {"pods", dice_.OneIn(20) ? "2" : "110"}};
   if (dice_.OneIn(12)) node.spec = "unschedulable: true, ";
   if (dice_.OneIn(4)) {
     const std::string value = dice_.Pick({"a", "b"});
@@ -160,7 +160,7 @@ void Island::AddBoundPod(int index) {
   pod.requests = {{"cpu", dice_.Pick({"250m", "1"})}, {"memory", dice_.Pick({"1Gi", "2G"})}};
   pod.spec = fmt::format("nodeName: {}, ", NodeName(dice_.Below(kIslandNodes)));
   if (dice_.OneIn(2)) pod.container = DrawHostPort();
-  if (dice_.OneIn(8)) pod.spec += fmt::format("affinity: {{{}}}, ", RequiredPodTerms("podAntiAffinity", DrawPodTerm()));
+  if (dice_.OneIn(12)) pod.spec += fmt::format("affinity: {{{}}}, ", RequiredPodTerms("podAntiAffinity", DrawPodTerm()));
   if (dice_.OneIn(3)) {
     manifests_ += BoundClaimManifests(pod.name, dice_.Pick({"ReadWriteOnce", "ReadWriteOncePod"}));
     pod.spec += fmt::format("volumes: [{}]", ClaimVolume(pod.name));
@@ -208,13 +208,16 @@ ProbePod Island::DrawProbe(const std::string& name) {
   ProbePod& probe = draft.probe;
   probe.pod.requests["example.com/" + probe.node] = "1";
   std::vector<int> chosen = {dice_.Below(static_cast<int>(Constraints().size()))};
-  if (dice_.OneIn(2)) chosen.push_back(dice_.Below(static_cast<int>(Constraints().size())));
+  if (dice_.OneIn(3)) chosen.push_back(dice_.Below(static_cast<int>(Constraints().size())));
   for (int index = 0; const Constraint& constraint : Constraints()) {
     if (std::count(chosen.begin(), chosen.end(), index++) == 0) continue;
     if (constraint.binds_claim && !probe.unbound_claim.empty()) continue;
     (this->*constraint.add)(draft);
     probe.constraints.push_back(constraint.name);
   }
+  // Else taints and cordons would decide too many cases, and hide what the other constraints say.
+  const bool has_tolerations = std::count(probe.constraints.begin(), probe.constraints.end(), "tolerations") > 0;
+  if (!has_tolerations && !dice_.OneIn(4)) draft.spec.emplace_back("tolerations: [{operator: Exists}]");
   draft.spec.push_back(fmt::format("affinity: {{{}}}", fmt::join(draft.affinity, ", ")));
   draft.spec.push_back(fmt::format("volumes: [{}]", fmt::join(draft.volumes, ", ")));
   probe.pod.spec = fmt::format("{}", fmt::join(draft.spec, ", "));
