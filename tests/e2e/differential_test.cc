@@ -91,7 +91,7 @@ TEST_F(Differential, AgreesWithKubeSchedulerOnWhatFits) {
   control_plane().KeepCurrentObjects();
 
   std::map<std::string, std::set<bool>> outcomes;
-  for (int round = 0; round < NumberFromEnvironment("MUSTER_ROUNDS", 6); ++round) {
+  for (int round = 0; round < NumberFromEnvironment("MUSTER_ROUNDS", 10); ++round) {
     std::vector<ProbePod> probes;
     probes.reserve(kIslands);
     for (Island& island : islands) probes.push_back(island.DrawProbe(fmt::format("probe{}", round)));

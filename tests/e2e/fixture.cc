@@ -11,6 +11,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "kube/client.h"
+
 namespace muster {
 namespace {
 
@@ -93,6 +95,16 @@ Process& ClusterTest::StartMuster(const MusterOptions& options) {
   command.insert(command.end(), options.flags.begin(), options.flags.end());
   muster_ = &Adopt(control_plane().Start(command));
   return *muster_;
+}
+
+Api::Reply ClusterTest::GetFromMuster(const std::string& path) {
+  EventLoop loop;
+  ApiResponse response = ApiClient(loop, {.server = "http://" + muster_address_}).Call({.path = path});
+  return {response.status, std::move(response.body)};
+}
+
+void ClusterTest::WaitUntilMusterIsReady() {
+  Eventually("muster is ready", [&] { return GetFromMuster("/readyz").ok(); });
 }
 
 void ClusterTest::Eventually(const std::string& what, const std::function<bool()>& done) {

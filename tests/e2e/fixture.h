@@ -42,6 +42,10 @@ class ClusterTest : public testing::Test {
   Process& Adopt(std::unique_ptr<Process> process);
   // Where the latest `muster run` listens: `127.0.0.1:PORT`.
   const std::string& muster_address() const { return muster_address_; }
+  // Asks it for a path such as `/metrics`.
+  Api::Reply GetFromMuster(const std::string& path);
+  // Until it has read the whole cluster.
+  void WaitUntilMusterIsReady();
 
   // WaitUntil, with the kubelets and every stand-in running. So are the waits below.
   void Eventually(const std::string& what, const std::function<bool()>& done);

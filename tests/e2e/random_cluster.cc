@@ -160,7 +160,8 @@ void Island::AddBoundPod(int index) {
   pod.requests = {{"cpu", dice_.Pick({"250m", "1"})}, {"memory", dice_.Pick({"1Gi", "2G"})}};
   pod.spec = fmt::format("nodeName: {}, ", NodeName(dice_.Below(kIslandNodes)));
   if (dice_.OneIn(2)) pod.container = DrawHostPort();
-  if (dice_.OneIn(12)) pod.spec += fmt::format("affinity: {{{}}}, ", RequiredPodTerms("podAntiAffinity", DrawPodTerm()));
+  if (dice_.OneIn(12))
+    pod.spec += fmt::format("affinity: {{{}}}, ", RequiredPodTerms("podAntiAffinity", DrawPodTerm()));
   if (dice_.OneIn(3)) {
     manifests_ += BoundClaimManifests(pod.name, dice_.Pick({"ReadWriteOnce", "ReadWriteOncePod"}));
     pod.spec += fmt::format("volumes: [{}]", ClaimVolume(pod.name));

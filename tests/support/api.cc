@@ -88,23 +88,22 @@ void Api::Apply(std::string_view manifests) {
 
 void Api::ApplyFile(const std::string& path) { Apply(std::string_view(ReadTextFile(path))); }
 
-void Api::Apply(const Json& object) {
+std::string Api::Apply(const Json& object) {
   const Resource resource = ResourceOf(object);
   const std::string name = KeyOf(object);
   const std::string collection = resource.Collection(NamespaceOf(name));
   Reply created = Call("POST", collection, object.Dump());
   const bool existed = created.status == 409;
-  if (existed) {
-    MustCall("PATCH", resource.Path(name), object.Dump());
-  } else {
-    BodyOf(std::move(created), "POST", collection);
-  }
+  std::string stored =
+      existed ? MustCall("PATCH", resource.Path(name), object.Dump()) : BodyOf(std::move(created), "POST", collection);
   if (resource.plural == "customresourcedefinitions") {
     WaitUntil(name + " is established",
               [&] { return Get(resource.kind, name).Condition("Established")["status"].String() == "True"; });
   } else if (resource.has_status && object["status"] && (existed || resource.kind != "nodes")) {
-    MustCall("PATCH", resource.Path(name) + "/status", fmt::format(R"({{"status":{}}})", object["status"].Dump()));
+    stored =
+        MustCall("PATCH", resource.Path(name) + "/status", fmt::format(R"({{"status":{}}})", object["status"].Dump()));
   }
+  return stored;
 }
 
 ApiObject Api::Get(const std::string& kind, const std::string& name) {
@@ -133,6 +132,10 @@ void Api::PatchStatus(const std::string& kind, const std::string& name, std::str
 
 void Api::Delete(const std::string& kind, const std::string& name) {
   CallIfExists("DELETE", ResourceOf(kind).Path(name) + "?gracePeriodSeconds=0&propagationPolicy=Background", {});
+}
+
+void Api::DeleteGracefully(const std::string& kind, const std::string& name) {
+  CallIfExists("DELETE", ResourceOf(kind).Path(name) + "?propagationPolicy=Background", {});
 }
 
 std::vector<std::string> Api::Kinds() {

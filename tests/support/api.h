@@ -56,7 +56,8 @@ class Api {
   // Creates each object in turn or merges it into the one that exists, status included. Waits for a CRD to be served.
   void Apply(std::string_view manifests);
   void ApplyFile(const std::string& path);
-  void Apply(const Json& object);
+  // Returns the object as stored.
+  std::string Apply(const Json& object);
 
   ApiObject Get(const std::string& kind, const std::string& name);
   std::optional<ApiObject> Find(const std::string& kind, const std::string& name);
@@ -68,6 +69,8 @@ class Api {
   void PatchStatus(const std::string& kind, const std::string& name, std::string_view merge_patch);
   // With no grace period.
   void Delete(const std::string& kind, const std::string& name);
+  // A bound pod stays, terminating, for its kubelet to remove.
+  void DeleteGracefully(const std::string& kind, const std::string& name);
 
   // Every kind whose objects can be listed and deleted.
   std::vector<std::string> Kinds();

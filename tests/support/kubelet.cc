@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <map>
 
-#include "model/time.h"
+#include "tests/support/wait.h"
 
 namespace muster {
 namespace {
@@ -16,8 +15,6 @@ Resources Amounts(const Json& list) {
   for (const auto& [name, quantity] : list.Fields()) amounts.Set(name, ParseAmount(name, quantity.Scalar()).value());
   return amounts;
 }
-
-std::string Now() { return FormatTime(std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now())); }
 
 int64_t Revision(const ApiObject& object) {
   return std::stoll(std::string(object["metadata"]["resourceVersion"].String()));
@@ -76,7 +73,7 @@ void Kubelets::Admit(const ApiObject& pod, Resources& used) {
     api_.PatchStatus("pods", pod.key(),
                      fmt::format(R"({{"status": {{"phase": "Failed", "reason": "{}", "startTime": "{}", "message": )"
                                  R"("Pod was rejected: {} of {} wanted, {} used, capacity {}"}}}})",
-                                 reason, Now(), amount, name, used.Get(name), allocatable.Get(name)));
+                                 reason, FormatTime(WallTime()), amount, name, used.Get(name), allocatable.Get(name)));
     rejected_.push_back(pod.key());
     return;
   }
@@ -90,7 +87,7 @@ void Kubelets::SetRunning(const ApiObject& pod) {
   for (const Json& condition : pod["status"]["conditions"].Items()) {
     if (condition["type"].String() != "Ready") conditions += condition.Dump() + ",";
   }
-  const std::string now = Now();
+  const std::string now = FormatTime(WallTime());
   api_.PatchStatus("pods", pod.key(),
                    fmt::format(R"({{"status": {{"phase": "Running", "startTime": "{}", "conditions": )"
                                R"([{} {{"type": "Ready", "status": "{}", "lastTransitionTime": "{}"}}]}}}})",

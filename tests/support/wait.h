@@ -7,7 +7,11 @@
 #include <string>
 #include <thread>
 
+#include "model/time.h"
+
 namespace muster {
+
+inline Time WallTime() { return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now()); }
 
 // Generous, since it is reached only by a test that fails.
 inline constexpr std::chrono::seconds kPatience{60};
