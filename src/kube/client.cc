@@ -103,16 +103,13 @@ class ApiClient::Dispatcher {
     if (exchange->has_slot) ++in_flight_;
   }
 
-  // libcurl visits every transfer on a connection whenever one has data, so idle watches keep away from busy traffic.
   std::shared_ptr<Connections> ConnectionsFor(const ApiRequest& request) {
-    const auto open = [this] {
-      return std::make_shared<Connections>(
+    std::shared_ptr<Connections>& named = connections_[request.connection];
+    if (!named) {
+      named = std::make_shared<Connections>(
           loop_, [this] { RecheckGuards(); }, [this](Connections& connections) { Progressed(connections); });
-    };
-    if (request.own_connection) return open();
-    std::shared_ptr<Connections>& shared = request.on_line ? for_watches_ : for_requests_;
-    if (!shared) shared = open();
-    return shared;
+    }
+    return named;
   }
 
   // libcurl may hold a request that it has yet to send, when a process wakes from a pause or a connection is slow.
@@ -174,8 +171,7 @@ class ApiClient::Dispatcher {
   }
 
   void Retire(const std::shared_ptr<Connections>& connections) {
-    if (for_requests_ == connections) for_requests_.reset();
-    if (for_watches_ == connections) for_watches_.reset();
+    std::erase_if(connections_, [&](const auto& named) { return named.second == connections; });
   }
 
   void EndAttempt(Exchange& exchange) {
@@ -198,8 +194,7 @@ class ApiClient::Dispatcher {
   const Endpoint endpoint_;
   CredentialSource credentials_;
   Timer start_soon_;
-  std::shared_ptr<Connections> for_requests_;
-  std::shared_ptr<Connections> for_watches_;
+  std::map<std::string, std::shared_ptr<Connections>> connections_;
   std::vector<uint64_t> with_data_;
   std::deque<uint64_t> waiting_;  // For a slot. Like `exempt_`, it may name cancelled exchanges.
   std::deque<uint64_t> exempt_;

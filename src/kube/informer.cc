@@ -140,7 +140,7 @@ void Informer::StartWatch() {
                                            period.count(), EscapeUrl(resource_version_)),
                                false);
   request.timeout = std::chrono::milliseconds(period) * 3 / 2;
-  request.own_connection = resource_.busy;
+  request.connection = resource_.busy ? resource_.Name() : "quiet watches";
   request.on_line = [this](std::string_view line) { ReadEvent(line); };
   watch_started_ = SteadyClock::now();
   requests_.Send(std::move(request), [this](const ApiResponse& response) { WatchEnded(response); });
@@ -190,7 +190,6 @@ void Informer::RetryAfter(const ApiResponse& failure, void (Informer::*step)()) 
   const std::chrono::milliseconds told = failure.retry_after.value_or(0s);
   timer_.Start(std::max(told, BackoffAfter(failures_, failure.status == 0 ? 2s : 10s)),
                [this, step] { (this->*step)(); });
-  if (handlers_.failed) handlers_.failed(failure);
 }
 
 void Informer::Observe(const Json& object) {

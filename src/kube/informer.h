@@ -36,7 +36,6 @@ struct InformerHandlers {
   std::function<void(const Json& object)> changed;
   std::function<void(std::string_view ns, std::string_view name, std::string_view uid)> removed;
   std::function<void()> synced;  // synced() has become true.
-  std::function<void(const ApiResponse& response)> failed;
 };
 
 // Lists a resource, then follows it for as long as it lives, retrying whatever fails. It keeps only each object's
@@ -47,7 +46,7 @@ class Informer {
 
   Informer(ApiClient& client, WatchedResource resource, InformerHandlers handlers);
 
-  // Everything that existed at some moment has been reported. False again while it lists after a gap.
+  // Everything that existed at some moment has been reported. False again while a required kind is relisted.
   bool synced() const { return synced_; }
   Access access() const { return access_; }
   const WatchedResource& resource() const { return resource_; }

@@ -22,7 +22,9 @@ struct ApiRequest {
 
   // For a watch: gets each line of a successful response as it arrives. Watches do not count as in flight.
   std::function<void(std::string_view line)> on_line;
-  bool own_connection = false;  // For a busy watch, so that its traffic does not wake the quiet ones.
+  // Requests share connections only with those that give the same name here. libcurl visits every transfer on a
+  // connection whenever one has data, so idle watches are best kept away from busy traffic.
+  std::string connection;
 };
 
 struct ApiResponse {

@@ -85,7 +85,7 @@ void ClusterWriter::BindEnded(const Bind& bind, BindOutcome outcome, const std::
     reporter_.Withdraw(kWaitingTopic, bind.pod);
     reporter_.Record(ScheduledNotice(bind));
   } else if (outcome != BindOutcome::kSuperseded) {
-    spdlog::warn("could not bind {} to {}: {}", bind.pod.Path(), bind.node, detail);
+    complaints_.Log(fmt::format("could not bind {} to {}: {}", bind.pod.Path(), bind.node, detail));
   }
   reporter_.SetBinding(pods_.bindings_in_flight() > 0);
   answers_.bind_ended(bind.pod, outcome, detail);

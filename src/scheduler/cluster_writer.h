@@ -33,6 +33,7 @@ class ClusterWriter : public Executor {
   const WriteAccess access_;
   const Answers answers_;
   SchedulerMetrics& metrics_;
+  Complaints complaints_;
   Reporter reporter_;
   PodWriter pods_;
 };

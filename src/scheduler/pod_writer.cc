@@ -28,7 +28,7 @@ bool Mentions(const ApiResponse& response, std::string_view text) {
 
 // A broken admission webhook gives a 500, but before anything is stored.
 bool MayYetSucceed(const ApiResponse& response) {
-  return response.transient() && !(response.status == 500 && Mentions(response, "webhook"));
+  return response.status == 500 ? !Mentions(response, "webhook") : response.transient();
 }
 
 }  // namespace

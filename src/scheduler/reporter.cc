@@ -1,7 +1,6 @@
 #include "scheduler/reporter.h"
 
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
 #include <utility>
 
@@ -126,8 +125,7 @@ void Reporter::StatusEnded(const std::string& key, Status sent, const Amended& r
   if (sent.lane == Lane::kHold) --holds_in_flight_;
   PumpSoon();
   if (result.failure && result.failure->status != 409 && result.failure->status != 404) {
-    Complain(sent.amendment->object, result.failure->Message());
-    if (result.failure->status == 0) resume_at_ = SteadyClock::now() + 500ms;
+    NoteFailure(sent.amendment->object, *result.failure);
   }
   if (!result.failure && result.change.need == Change::Need::kPatch && sent.event) Record(*sent.event);
 
@@ -162,8 +160,7 @@ void Reporter::SendEvent() {
     PumpSoon();
     // 409: an earlier attempt was recorded. 404: the namespace is gone.
     if (response.ok() || response.status == 409 || response.status == 404) return;
-    Complain(event.notice.about, response.Message());
-    if (response.status == 0) resume_at_ = SteadyClock::now() + 500ms;
+    NoteFailure(event.notice.about, response);
     if (!response.transient() || ++event.failures >= kMaxAttempts) return metrics_.CountDroppedReport();
     Retry(event.failures, [this, event] {
       events_.push_back(event);
@@ -180,12 +177,9 @@ void Reporter::Retry(int failures, EventLoop::Task task) {
   });
 }
 
-void Reporter::Complain(const ObjectRef& object, const std::string& why) {
-  const SteadyClock::time_point now = SteadyClock::now();
-  const bool loud = now >= complained_ + 10s;
-  if (loud) complained_ = now;
-  spdlog::log(loud ? spdlog::level::warn : spdlog::level::debug, "could not report on {} {}: {}", object.kind,
-              object.Path(), why);
+void Reporter::NoteFailure(const ObjectRef& object, const ApiResponse& response) {
+  complaints_.Log(fmt::format("could not report on {} {}: {}", object.kind, object.Path(), response.Message()));
+  if (response.status == 0) resume_at_ = SteadyClock::now() + 500ms;
 }
 
 }  // namespace muster

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "scheduler/complaints.h"
 #include "scheduler/metrics.h"
 #include "scheduler/write_channel.h"
 
@@ -67,7 +68,7 @@ class Reporter {
   void StatusEnded(const std::string& key, Status sent, const Amended& result);
   void SendEvent();
   void Retry(int failures, EventLoop::Task task);
-  void Complain(const ObjectRef& object, const std::string& why);
+  void NoteFailure(const ObjectRef& object, const ApiResponse& response);
 
   const WriteAccess& access_;
   SchedulerMetrics& metrics_;
@@ -86,7 +87,7 @@ class Reporter {
   SteadyClock::time_point binding_since_;
   SteadyClock::time_point quiet_at_;   // A short gap between binds does not end a backlog.
   SteadyClock::time_point resume_at_;  // After a failure of the server as a whole.
-  SteadyClock::time_point complained_;
+  Complaints complaints_;
   Timer pump_;
   Timer wake_;
   WriteChannel channel_;
