@@ -29,7 +29,7 @@ void BindAll(const std::string& kubeconfig, int pods) {
                                    parser.Parse(list.body)["metadata"]["resourceVersion"].String()),
                .timeout = std::chrono::hours(1),
                .on_line = [](std::string_view) {},
-               .own_connection = true},
+               .connection = "pods"},
               ExitIfFailed);
   for (int i = 0; i < pods; ++i) {
     client.Send({.method = "POST",
