@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kExpectedPolls = 6;
+constexpr int kExpectedPolls = 8;
 
 std::string KeyOf(const Json& metadata) {
   return fmt::format("{}/{}", metadata["namespace"].String(), metadata["name"].String());
@@ -113,6 +113,8 @@ void Informer::BecomeUnavailable(Access access, const ApiResponse& response) {
   } else if (before == Access::kServed) {
     spdlog::info("{} is no longer served", resource_.Name());
   }
+  // A server that is starting may refuse for a moment what it will then serve.
+  if (before == Access::kServed) expected_polls_ = kExpectedPolls;
   failures_ = 0;
   const auto delay =
       expected_polls_ > 0 ? BackoffAfter(kExpectedPolls - --expected_polls_, poll_interval_) : Jittered(poll_interval_);
@@ -181,6 +183,8 @@ void Informer::WatchEnded(const ApiResponse& response) {
 }
 
 void Informer::RetryAfter(const ApiResponse& failure, void (Informer::*step)()) {
+  // A server that is back should not be made to wait for the time that it was away.
+  if (std::exchange(unreachable_, failure.status == 0) && !unreachable_) failures_ = 0;
   ++failures_;
   // When the whole server is away, the required kinds say so for all.
   const bool routine = failure.status == 410 || (resource_.optional && (failure.status < 500 || failure.status == 503));
@@ -188,8 +192,7 @@ void Informer::RetryAfter(const ApiResponse& failure, void (Informer::*step)()) 
   spdlog::log(loud ? spdlog::level::warn : spdlog::level::debug, "cannot read {}, will try again: {}", resource_.Name(),
               failure.Message());
   const std::chrono::milliseconds told = failure.retry_after.value_or(0s);
-  timer_.Start(std::max(told, BackoffAfter(failures_, failure.status == 0 ? 2s : 10s)),
-               [this, step] { (this->*step)(); });
+  timer_.Start(std::max(told, BackoffAfter(failures_, unreachable_ ? 2s : 5s)), [this, step] { (this->*step)(); });
 }
 
 void Informer::Observe(const Json& object) {

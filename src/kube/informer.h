@@ -98,6 +98,7 @@ class Informer {
   SteadyClock::time_point watch_started_;
   Access access_ = Access::kUnknown;
   bool synced_ = false;
+  bool unreachable_ = false;
 };
 
 }  // namespace muster

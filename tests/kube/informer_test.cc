@@ -131,12 +131,14 @@ TEST_F(Informers, OnlyAnOptionalKindIsSyncedWithoutAList) {
 TEST_F(Informers, AKindThatIsDeletedLosesItsObjectsButAForbiddenOneDoesNot) {
   for (const int status : {403, 404}) {
     Start({.optional = true});
+    informer_->set_poll_interval(1h);
     Serve({Thing("a", "A", 1)}).Close();
     log_.clear();
     server_.Next("watch=true").Reply(status);
     server_.Next("limit=").Reply(status);
     Await([&] { return informer_->access() != Informer::Access::kServed; });
     EXPECT_EQ(log_.size(), status == 404 ? 1 : 0);
+    Serve({});  // It asks again long before the next poll.
   }
 }
 
