@@ -66,6 +66,7 @@ void Simulation::Remove(const ObjectRef& ref) {
 void Simulation::RemovePod(PodsByPath::iterator pod) {
   const Object gone = std::move(pods_.extract(pod).mapped());
   PublishRemoval(gone);
+  ReleaseDeviceClaims(std::get<Pod>(gone));
   if (options_.on_pod_gone) options_.on_pod_gone(std::get<Pod>(gone));
 }
 
@@ -221,6 +222,15 @@ void Simulation::GrantVolume(const VolumeGrant& grant, const std::string& node) 
   });
 }
 
+void Simulation::ReleaseDeviceClaims(const Pod& pod) {
+  if (!pod.relations) return;
+  for (const ClaimUse& use : pod.relations->device_claims) {
+    Update<ResourceClaim>({"resource.k8s.io/ResourceClaim", pod.ref.ns, use.name}, [&](ResourceClaim& claim) {
+      if (std::erase(claim.reserved_for, pod.ref.uid) > 0 && claim.reserved_for.empty()) claim.allocation.reset();
+    });
+  }
+}
+
 bool Simulation::CarryOut(const Bind& bind) {
   engine_has_news_ = true;
   Pod* pod = FindPod(bind.pod);
@@ -241,6 +251,13 @@ bool Simulation::CarryOut(const Bind& bind) {
   if (fault == BindFault::kLoseRequest) return false;
 
   for (const VolumeGrant& grant : bind.grants.volumes) GrantVolume(grant, bind.node);
+  for (const ClaimGrant& grant : bind.grants.claims) {
+    Update<ResourceClaim>(grant.claim, [&](ResourceClaim& claim) {
+      claim.allocation = grant.allocation;
+      claim.finalized = true;
+      claim.reserved_for.push_back(bind.pod.uid);
+    });
+  }
   pod->gpus.clear();
   for (const GpuGrant& grant : bind.grants.gpus) pod->gpus.push_back(grant.uuid);
   pod->node_name = bind.node;

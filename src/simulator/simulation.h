@@ -72,6 +72,7 @@ class Simulation {
   void RefreshBudgets();
   bool SpendBudget(const Pod& pod);
   void GrantVolume(const VolumeGrant& grant, const std::string& node);
+  void ReleaseDeviceClaims(const Pod& pod);
   // Null unless the UID matches too.
   Pod* FindPod(const ObjectRef& ref);
   template <typename T, typename Edit>

@@ -62,9 +62,7 @@ TEST(Document, ReadsEveryLayout) {
   const char* const texts[] = {
       "a: 1\n---\nb: 2",
       "---\n# empty\n---\na: 1\n...\n---\nb: 2\n---\n",
-      "\xEF\xBB\xBF"
-      "a: 1\r\n---\r\n\xEF\xBB\xBF"
-      "b: 2\r\n",
+      "\uFEFFa: 1\r\n---\r\n\uFEFFb: 2\r\n",
       "a: 1\r---\rb: 2\r",
       "{a: 1}\n---\n{b: 2}",
       "{\"a\": 1}\n---\n{\"b\": 2}",
