@@ -63,6 +63,7 @@ Change AwaitBoundClaim(const VolumeGrant& grant, const std::string& node, const 
 
 std::vector<Amendment> PreparationsFor(const Bind& bind) {
   std::vector<Amendment> steps;
+  steps.reserve(2 * bind.grants.volumes.size());
   for (const VolumeGrant& grant : bind.grants.volumes) {
     steps.push_back(grant.volume.empty()
                         ? Amendment{grant.claim, std::bind_front(RequestProvisioning, grant, bind.node)}
