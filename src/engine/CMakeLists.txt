@@ -1,1 +1,1 @@
-muster_library(engine USES model LIBRARIES Boost::headers)
+muster_library(engine USES model cel LIBRARIES Boost::headers)

@@ -42,6 +42,7 @@ struct Api {
   API(Pods)              \
   API(Policies)          \
   API(Storage)           \
+  API(Dra)               \
   API(GpuNodes)          \
   API(Queues)            \
   API(VolcanoQueues)     \

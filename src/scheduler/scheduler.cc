@@ -14,16 +14,19 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
                      std::function<void(bool synced)> readiness_changed)
     : metrics_(metrics),
       readiness_changed_(std::move(readiness_changed)),
+      claims_(settings.scheduler_names),
       engine_(std::move(settings)),
       soon_(client.loop()),
       wake_(client.loop()),
       feed_(client, {.set =
                          [this](Object object) {
+                           claims_.Set(object);
                            engine_.Set(std::move(object));
                            DecideSoon();
                          },
                      .remove =
                          [this](const Object& object) {
+                           claims_.Remove(object);
                            engine_.Remove(object);
                            DecideSoon();
                          },

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "engine/engine.h"
+#include "scheduler/claims/claim_view.h"
 #include "scheduler/cluster_feed.h"
 #include "scheduler/executor.h"
 #include "scheduler/metrics.h"
@@ -25,6 +26,7 @@ class Scheduler {
   void Configure(Settings settings);
 
   Answers answers();
+  ClaimView& claims() { return claims_; }
   ClusterFeed& feed() { return feed_; }
   Executor::Backlog backlog() const { return executor_ ? executor_->backlog() : Executor::Backlog::kNone; }
 
@@ -34,6 +36,7 @@ class Scheduler {
 
   SchedulerMetrics& metrics_;
   const std::function<void(bool synced)> readiness_changed_;
+  ClaimView claims_;
   Engine engine_;
   Time now_;
   bool synced_ = false;

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "kube/backoff.h"
+#include "scheduler/claims/claim_step.h"
 #include "scheduler/cluster_writer.h"
 #include "scheduler/scheduler.h"
 #include "server/probes.h"
@@ -111,9 +112,12 @@ class SchedulerService {
     WriteAccess access{.client = client_,
                        .may_write = [this] { return !election_ || election_->leading(); },
                        .api_version = [&feed](const std::string& kind) { return feed.ApiVersion(kind); }};
-    scheduler_->Lead(std::make_unique<ClusterWriter>(
-        std::move(access), scheduler_->answers(), metrics_,
-        ReporterOptions{.component = options_.settings.scheduler_names.front(), .instance = identity_}));
+    const auto make_writer = [&](Answers answers) {
+      return std::make_unique<ClusterWriter>(
+          access, std::move(answers), metrics_,
+          ReporterOptions{.component = options_.settings.scheduler_names.front(), .instance = identity_});
+    };
+    scheduler_->Lead(std::make_unique<ClaimStep>(access, scheduler_->claims(), scheduler_->answers(), make_writer));
   }
 
   // A second signal cuts each wait short.

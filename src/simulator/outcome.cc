@@ -52,6 +52,9 @@ void ListPods(SimulatedWorld& world, const Settings& settings, Outcome& outcome)
       Outcome::Placement& placement = outcome.placements.emplace_back(Outcome::Placement{
           .pod = pod->ref.Path(), .node = pod->node_name, .whole_gpus = pod->demands->requests.Get(kGpu)});
       for (const GpuGrant& gpu : bind->second.grants.gpus) placement.gpus.push_back(gpu.index);
+      for (const ClaimGrant& claim : bind->second.grants.claims) {
+        for (const AllocatedDevice& device : claim.allocation.devices) placement.devices.push_back(device.id);
+      }
     } else if (!pod->node_name.empty() || pod->finished()) {
       continue;
     } else if (std::ranges::count(settings.scheduler_names, pod->scheduler_name) == 0) {
@@ -108,6 +111,9 @@ std::string OutcomeAsJson(const Outcome& outcome) {
   boost::json::array evictions;
   for (const auto& each : outcome.placements) {
     placements.push_back(object{{"pod", each.pod}, {"node", each.node}, {"gpus", boost::json::value_from(each.gpus)}});
+    boost::json::array devices;
+    for (const DeviceId& device : each.devices) devices.emplace_back(device.Key());
+    if (!devices.empty()) placements.back().as_object()["devices"] = std::move(devices);
   }
   for (const auto& each : outcome.pending) pending.push_back(object{{"pod", each.pod}, {"reason", each.reason}});
   for (const auto& each : outcome.evictions) {
@@ -120,7 +126,8 @@ std::string OutcomeAsJson(const Outcome& outcome) {
 std::string OutcomeAsTables(const Outcome& outcome) {
   Table placed({"PLACED", "NODE", "GPUS"});
   for (const auto& each : outcome.placements) {
-    const std::string count = each.whole_gpus > 0 ? fmt::to_string(each.whole_gpus) : "-";
+    std::string count = each.whole_gpus > 0 ? fmt::to_string(each.whole_gpus) : "-";
+    for (size_t i = 0; i < each.devices.size(); ++i) count = (i == 0 ? "" : count + ',') + each.devices[i].name;
     placed.Add({each.pod, each.node, each.gpus.empty() ? count : fmt::format("#{}", fmt::join(each.gpus, ",#"))});
   }
   Table evicted({"EVICTED", "NODE", "REASON"});

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/allocation.h"
 #include "model/settings.h"
 #include "simulator/inputs.h"
 
@@ -14,8 +15,9 @@ struct Outcome {
   struct Placement {
     std::string pod;
     std::string node;
-    std::vector<int> gpus;   // Indexes; empty where the kubelet picks.
-    int64_t whole_gpus = 0;  // How many the kubelet is to pick.
+    std::vector<int> gpus;          // Indexes; empty where the kubelet picks.
+    int64_t whole_gpus = 0;         // How many the kubelet is to pick.
+    std::vector<DeviceId> devices;  // Those of its ResourceClaims.
   };
   struct Pending {
     std::string pod;

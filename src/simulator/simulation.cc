@@ -39,11 +39,13 @@ void Simulation::Set(Object object) {
   if (Pod* pod = std::get_if<Pod>(&object)) return SetPod(std::move(*pod));
   const std::string key = RefOf(object).Key();
   if (std::holds_alternative<DisruptionBudget>(object)) budgets_[key].reset();
+  if (const auto* claim = std::get_if<ResourceClaim>(&object)) claims_.Track(*claim);
   Publish(objects_.insert_or_assign(key, std::move(object)).first->second);
 }
 
 void Simulation::SetPod(Pod pod) {
   if (pod.phase == PodPhase::kPending) StartIfBound(pod);
+  if (pod.finished()) claims_.Release(pod.ref);
   const std::string path = pod.ref.Path();
   Publish(pods_.insert_or_assign(path, std::move(pod)).first->second);
 }
@@ -66,7 +68,7 @@ void Simulation::Remove(const ObjectRef& ref) {
 void Simulation::RemovePod(PodsByPath::iterator pod) {
   const Object gone = std::move(pods_.extract(pod).mapped());
   PublishRemoval(gone);
-  ReleaseDeviceClaims(std::get<Pod>(gone));
+  claims_.Release(RefOf(gone));
   if (options_.on_pod_gone) options_.on_pod_gone(std::get<Pod>(gone));
 }
 
@@ -222,15 +224,6 @@ void Simulation::GrantVolume(const VolumeGrant& grant, const std::string& node) 
   });
 }
 
-void Simulation::ReleaseDeviceClaims(const Pod& pod) {
-  if (!pod.relations) return;
-  for (const ClaimUse& use : pod.relations->device_claims) {
-    Update<ResourceClaim>({"resource.k8s.io/ResourceClaim", pod.ref.ns, use.name}, [&](ResourceClaim& claim) {
-      if (std::erase(claim.reserved_for, pod.ref.uid) > 0 && claim.reserved_for.empty()) claim.allocation.reset();
-    });
-  }
-}
-
 bool Simulation::CarryOut(const Bind& bind) {
   engine_has_news_ = true;
   Pod* pod = FindPod(bind.pod);
@@ -251,13 +244,7 @@ bool Simulation::CarryOut(const Bind& bind) {
   if (fault == BindFault::kLoseRequest) return false;
 
   for (const VolumeGrant& grant : bind.grants.volumes) GrantVolume(grant, bind.node);
-  for (const ClaimGrant& grant : bind.grants.claims) {
-    Update<ResourceClaim>(grant.claim, [&](ResourceClaim& claim) {
-      claim.allocation = grant.allocation;
-      claim.finalized = true;
-      claim.reserved_for.push_back(bind.pod.uid);
-    });
-  }
+  for (const ClaimGrant& grant : bind.grants.claims) claims_.Reserve(grant, bind.pod);
   pod->gpus.clear();
   for (const GpuGrant& grant : bind.grants.gpus) pod->gpus.push_back(grant.uuid);
   pod->node_name = bind.node;

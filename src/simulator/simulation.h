@@ -9,6 +9,7 @@
 
 #include "engine/engine.h"
 #include "simulator/budgets.h"
+#include "simulator/claim_controller.h"
 #include "simulator/world.h"
 
 namespace muster {
@@ -56,6 +57,7 @@ class Simulation {
   void SetBindFault(const std::string& pod, BindFault fault) { bind_faults_[pod] = fault; }
   void SetWatchesBroken(bool broken);
 
+  ClaimController& claims() { return claims_; }
   Time now() const { return now_; }
   const PodsByPath& pods() const { return pods_; }
   // Any object but a pod. Null if there is none of that name.
@@ -72,7 +74,6 @@ class Simulation {
   void RefreshBudgets();
   bool SpendBudget(const Pod& pod);
   void GrantVolume(const VolumeGrant& grant, const std::string& node);
-  void ReleaseDeviceClaims(const Pod& pod);
   // Null unless the UID matches too.
   Pod* FindPod(const ObjectRef& ref);
   template <typename T, typename Edit>
@@ -102,6 +103,7 @@ class Simulation {
   std::map<std::string, QueueStatus> queue_statuses_;
   std::map<std::string, std::optional<BudgetRule>> budgets_;
   bool budgets_stale_ = false;
+  ClaimController claims_{*this};
 
   std::set<std::pair<std::string, Slowness>> slow_;
   std::map<std::string, BindFault> bind_faults_;

@@ -36,6 +36,10 @@ Resources KubeletRequests(const Json& pod) {
   running.Raise(starting);
   for (const auto& [name, amount] : Amounts(spec["resources"]["requests"])) running.Set(name, amount);
   running.Add(Amounts(spec["overhead"]));
+  // These come from a ResourceClaim, not from the node's allocatable amounts.
+  for (const Json& mapping : pod["status"]["extendedResourceClaimStatus"]["requestMappings"].Items()) {
+    running.Erase(mapping["resourceName"].String());
+  }
   running.Set(kPods, 1);
   return running;
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/rules/devices/device_claims.h"
 #include "engine/rules/pods/census.h"
 #include "engine/rules/pods/host_ports.h"
 #include "engine/rules/pods/pod_affinity.h"
@@ -23,16 +24,6 @@ class ProblemCheck final : public NodeCheck {
   std::string problem_;
 };
 
-class NoDevices final : public Rule {
- public:
-  void Add(const Occupant& /*occupant*/) override {}
-  void Remove(const Occupant& /*occupant*/) override {}
-  std::unique_ptr<NodeCheck> Check(const Pod& pod) override {
-    if (!pod.relations || pod.relations->device_claims.empty()) return nullptr;
-    return Nowhere("resource claims are not supported");
-  }
-};
-
 }  // namespace
 
 std::unique_ptr<NodeCheck> Nowhere(std::string problem) { return std::make_unique<ProblemCheck>(std::move(problem)); }
@@ -46,7 +37,7 @@ std::vector<std::unique_ptr<Rule>> MakeRules(const NodeTable& nodes) {
   rules.push_back(MakeAttachLimitsRule(nodes, *storage));
   rules.push_back(MakeTopologySpreadRule(nodes, *census));
   rules.push_back(MakePodAffinityRule(nodes, *census));
-  rules.push_back(std::make_unique<NoDevices>());
+  rules.push_back(MakeDeviceClaimsRule(nodes));
   // These refuse nothing; they keep the books that several rules read.
   rules.push_back(std::move(census));
   rules.push_back(std::move(storage));

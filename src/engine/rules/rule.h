@@ -35,6 +35,8 @@ class NodeCheck {
   virtual std::string_view Refusal(NodeId node) const = 0;
   // Higher is better, in the units of a preferred term's weight. Outranks packing.
   virtual int Preference(NodeId /*node*/) const { return 0; }
+  // Lower is better: room, in thousandths of a device, that the ledger does not see. Outranks its packing.
+  virtual int Slack(NodeId /*node*/) const { return 0; }
   // Adds what the pod would be given on a node that was not refused.
   virtual void Grant(NodeId /*node*/, Grants& /*grants*/) const {}
 };

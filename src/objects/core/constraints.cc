@@ -23,14 +23,6 @@ int ReadTermWeight(const Json& preference) {
   return weight;
 }
 
-Toleration ReadToleration(const Json& toleration) {
-  return {.key = std::string(toleration["key"].String()),
-          .any_value =
-              ReadChoice<bool, UnsupportedField>(toleration["operator"], false, {{"Equal", false}, {"Exists", true}}),
-          .value = std::string(ReadText(toleration["value"])),
-          .effect = ReadTaintEffect(toleration["effect"])};
-}
-
 // A key that the selector already has was merged in by the API server, from the labels that the pod had then.
 void MergeLabelKeys(const Json& keys, Requirement::Op op, const Pod& owner, std::optional<LabelSelector>& selector) {
   if (!selector) return;
@@ -76,6 +68,14 @@ std::optional<Taint::Effect> ReadTaintEffect(const Json& effect) {
   return ReadChoice<std::optional<Taint::Effect>>(
       effect, std::nullopt,
       {{"NoSchedule", kNoSchedule}, {"PreferNoSchedule", kPreferNoSchedule}, {"NoExecute", kNoExecute}});
+}
+
+Toleration ReadToleration(const Json& toleration) {
+  return {.key = std::string(toleration["key"].String()),
+          .any_value =
+              ReadChoice<bool, UnsupportedField>(toleration["operator"], false, {{"Equal", false}, {"Exists", true}}),
+          .value = std::string(ReadText(toleration["value"])),
+          .effect = ReadTaintEffect(toleration["effect"])};
 }
 
 void ReadNodeConstraints(const Json& spec, Demands& demands) {

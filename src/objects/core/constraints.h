@@ -13,6 +13,7 @@ namespace muster {
 
 // Unset for a missing or empty effect.
 std::optional<Taint::Effect> ReadTaintEffect(const Json& effect);
+Toleration ReadToleration(const Json& toleration);
 
 // `nodeSelector`, node affinity and `tolerations`.
 void ReadNodeConstraints(const Json& spec, Demands& demands);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/ledger/node_table.h"
+#include "engine/rules/node_match.h"
 
 namespace muster {
 namespace {
@@ -42,13 +43,6 @@ struct SpreadCheck final : NodeCheck {
   std::vector<Spread> required;
   std::vector<Spread> preferred;
 };
-
-bool ToleratesHardTaints(const Demands& demands, const Node& node) {
-  return std::ranges::all_of(node.taints, [&](const Taint& taint) {
-    return taint.effect == Taint::Effect::kPreferNoSchedule ||
-           std::ranges::any_of(demands.tolerations, [&](const Toleration& t) { return t.Tolerates(taint); });
-  });
-}
 
 class TopologySpreadRule final : public Rule {
  public:
@@ -129,8 +123,7 @@ class TopologySpreadRule final : public Rule {
     selected_.assign(nodes_.size(), 0);
     for (size_t i = 0; i < selected_.size(); ++i) {
       const Node* node = nodes_.Get(NodeId(i));
-      if (node == nullptr || !demands->node_selector.Matches(node->labels)) continue;
-      if (!demands->node_affinity || demands->node_affinity->Matches(node->ref.name, node->labels)) selected_[i] = 1;
+      if (node != nullptr && SelectsNode(*demands, *node)) selected_[i] = 1;
     }
     return selected_;
   }

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/rules/devices/inventory.h"
+#include "engine/rules/rule.h"
+
+namespace muster {
+
+// What is known of one ResourceClaim's name.
+class ClaimRecord {
+ public:
+  // Null while no such object exists.
+  const ResourceClaim* claim() const { return claim_ ? &*claim_ : nullptr; }
+  // The devices that it has, or that a placed pod was granted for it. Null if there are none.
+  const Allocation* allocation() const;
+  // It still lists devices, but every pod that it is reserved for has left its node. They count as free: that is how
+  // a trial sees what an eviction gains, and after a real one the controller manager is about to clear them.
+  bool vacated() const;
+  bool CanBeReservedFor(const std::string& pod_uid) const;
+
+ private:
+  friend class ClaimBook;
+  struct Granted {
+    const ClaimGrant* grant;
+    const Pod* pod;
+
+    bool operator==(const Granted&) const = default;
+  };
+
+  std::optional<ResourceClaim> claim_;
+  std::vector<Granted> grants_;
+  std::set<std::string> departed_;  // Of the claim's `reserved_for`.
+  std::vector<DeviceInventory::Use> uses_;
+};
+
+// Keeps the inventory charged with the devices of every claim, once, however many pods share it.
+class ClaimBook {
+ public:
+  explicit ClaimBook(DeviceInventory& inventory) : inventory_(inventory) {}
+
+  // False if the change can help no waiting pod, as when it records what was granted.
+  bool Set(const ResourceClaim& claim);
+  bool Forget(const ObjectRef& claim);
+  void Add(const Occupant& occupant);
+  void Remove(const Occupant& occupant);
+
+  // By `namespace/name`. Null if unknown.
+  const ClaimRecord* Find(const std::string& path) const;
+
+ private:
+  void Replace(ClaimRecord& record, std::optional<ResourceClaim> claim);
+  void SetDeparted(const Occupant& occupant, bool departed);
+  void Recharge(ClaimRecord& record);
+
+  DeviceInventory& inventory_;
+  std::unordered_map<std::string, ClaimRecord> records_;
+  boost::unordered_flat_map<std::string, std::vector<ClaimRecord*>> reserved_for_pod_;  // By UID.
+};
+
+}  // namespace muster

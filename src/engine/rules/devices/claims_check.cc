@@ -1,0 +1,147 @@
+#include "engine/rules/devices/claims_check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/rules/devices/describe.h"
+#include "engine/rules/node_match.h"
+
+namespace muster {
+namespace {
+
+// The same for every attempt, so that a retry finds the claim that an earlier one made.
+std::string ExtendedClaimName(const ObjectRef& pod) {
+  constexpr size_t kLongestStem = 200;
+  std::string_view stem = std::string_view(pod.name).substr(0, kLongestStem);
+  stem = stem.substr(0, stem.find_last_not_of(".-") + 1);
+  return fmt::format("{}-extended-resources-{}", stem, pod.uid.substr(0, 8));
+}
+
+std::string_view WhyUnusable(const ClaimRecord& record, const Pod& pod) {
+  if (record.claim() != nullptr && record.claim()->terminating) return "is being deleted";
+  if (record.vacated()) return "is being released by its last pod";
+  if (!record.CanBeReservedFor(pod.ref.uid)) return "is reserved for 256 pods, which is the limit";
+  return {};
+}
+
+}  // namespace
+
+std::string ClaimsCheck::AddClaim(const ClaimUse& use) {
+  if (use.name.empty()) return "a resource claim has not been created from its template yet";
+  const auto fault = [&](std::string_view what) { return fmt::format("resource claim {} {}", use.name, what); };
+  const ClaimRecord* record = world_.claims.Find(PathOf(pod_, use));
+  const ResourceClaim* claim = record != nullptr ? record->claim() : nullptr;
+  if (claim == nullptr) return fault("does not exist");
+  if (const std::string_view why = WhyUnusable(*record, pod_); !why.empty()) return fault(why);
+  if (use.generated && claim->controller_uid != pod_.ref.uid) return fault("was not created for this pod");
+  if (!claim->problem.empty()) return fault("cannot be allocated: " + claim->problem);
+  if (std::ranges::count(claims_, claim, &Wanted::claim) > 0) return {};
+  claims_.push_back({claim, record->allocation()});
+  const std::string problem = record->allocation() == nullptr ? AddWants(*claim) : "";
+  return problem.empty() ? "" : fault("cannot be allocated: " + problem);
+}
+
+std::string ClaimsCheck::AddExtendedResources(std::vector<DeviceRequest> requests) {
+  extended_.ref = {std::string(kResourceClaimKind), pod_.ref.ns, ExtendedClaimName(pod_.ref)};
+  for (DeviceRequest& request : requests) extended_.requests.push_back({std::move(request)});
+  // What an attempt before a restart left behind cannot be told apart from what this one would write.
+  const ClaimRecord* record = world_.claims.Find(extended_.ref.Path());
+  if (record != nullptr && record->claim() != nullptr) {
+    return fmt::format("resource claim {} from an earlier attempt is being removed", extended_.ref.name);
+  }
+  claims_.push_back({&extended_, nullptr});
+  return AddWants(extended_);
+}
+
+std::string ClaimsCheck::AddWants(const ResourceClaim& claim) {
+  for (const std::vector<DeviceRequest>& alternatives : claim.requests) {
+    DeviceWant& want = wants_.emplace_back(DeviceWant{.claim = &claim});
+    for (const DeviceRequest& request : alternatives) {
+      const DeviceClass* device_class = world_.classes.Find(request.device_class);
+      if (device_class == nullptr) return fmt::format("device class {} does not exist", request.device_class);
+      if (!device_class->problem.empty()) {
+        return fmt::format("device class {} is malformed: {}", request.device_class, device_class->problem);
+      }
+      DeviceOption option{&request, device_class, world_.selections.Select(device_class->selectors, request.selectors)};
+      if (const std::string fault = SelectorFault(*option.selection); !fault.empty()) {
+        return fmt::format("a selector for request {} {}", request.name, fault);
+      }
+      for (const DeviceConstraint& constraint : claim.constraints) {
+        if (CoversRequest(constraint.requests, request.name)) option.constraints.push_back(&constraint);
+      }
+      want.options.push_back(std::move(option));
+    }
+  }
+  return {};
+}
+
+// An error counts unless the device is local to a node that the pod could not use anyway.
+std::string ClaimsCheck::SelectorFault(const Selection& selection) const {
+  if (!selection.problem.empty()) return "cannot be run: " + selection.problem;
+  for (const auto& [index, error] : selection.failures) {
+    const DeviceState& device = world_.inventory[index];
+    if (const std::string& node_name = device.reach().node_name; !node_name.empty()) {
+      const std::optional<NodeId> id = world_.nodes.Find(node_name);
+      const Node* node = id ? world_.nodes.Get(*id) : nullptr;
+      if (node == nullptr || !SelectsNode(*pod_.demands, *node) || !ToleratesHardTaints(*pod_.demands, *node)) continue;
+    }
+    return fmt::format("failed on device {}: {}", device.Id().Key(), *error);
+  }
+  return {};
+}
+
+const DeviceSearch::Result& ClaimsCheck::Search(NodeId node) const {
+  if (searched_ == node) return *found_;
+  wants_on_node_.clear();
+  for (const DeviceWant& want : wants_) {
+    if (want.claim != &extended_ || world_.nodes.Get(node)->allocatable.Get(want.options[0].request->name) == 0) {
+      wants_on_node_.push_back(&want);
+    }
+  }
+  searched_ = node;
+  found_ = &search_.Run(node, wants_on_node_);
+  return *found_;
+}
+
+std::string_view ClaimsCheck::Refusal(NodeId node) const {
+  for (const auto& [claim, allocation] : claims_) {
+    if (allocation == nullptr || !allocation->nodes) continue;
+    if (!allocation->nodes->Matches(world_.nodes.name(node), world_.nodes.Get(node)->labels)) {
+      return "cannot reach the devices that a claim already has";
+    }
+  }
+  return Search(node).refusal;
+}
+
+int ClaimsCheck::Preference(NodeId node) const {
+  constexpr int kWeightOfAFallback = 100;
+  const DeviceSearch::Result& found = Search(node);
+  return -kWeightOfAFallback * found.fallbacks - found.last_resorts;
+}
+
+void ClaimsCheck::Grant(NodeId node, Grants& grants) const {
+  const std::string& node_name = world_.nodes.name(node);
+  std::vector<DevicePick> picks = Search(node).picks;
+  if (const GpuNode* gpus = world_.fitness.GpusOf(node_name)) {
+    searched_.reset();
+    const DeviceSearch::Result& linked = search_.Run(node, wants_on_node_, gpus);
+    if (linked.refusal.empty()) picks = linked.picks;
+  }
+  for (const auto& [claim, allocation] : claims_) {
+    ClaimGrant grant{claim->ref, allocation != nullptr
+                                     ? *allocation
+                                     : DescribeAllocation(*claim, picks, world_.inventory, node_name)};
+    if (claim == &extended_) {
+      for (const DeviceWant* want : wants_on_node_) {
+        const DeviceRequest& request = *want->options[0].request;
+        if (want->claim == claim) grant.extended_resources.emplace_back(request.name, request.device_class);
+      }
+      if (grant.extended_resources.empty()) continue;
+    }
+    grants.claims.push_back(std::move(grant));
+  }
+}
+
+}  // namespace muster

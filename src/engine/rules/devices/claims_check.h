@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/rules/catalog.h"
+#include "engine/rules/devices/claim_book.h"
+#include "engine/rules/devices/search.h"
+#include "engine/rules/rule.h"
+
+namespace muster {
+
+// All that is known of devices and claims.
+struct DeviceWorld {
+  explicit DeviceWorld(const NodeTable& node_table) : nodes(node_table) {}
+
+  const NodeTable& nodes;
+  Catalog<DeviceClass> classes;
+  DeviceInventory inventory{nodes};
+  Selections selections{inventory};
+  ClaimBook claims{inventory};
+  DeviceFitness fitness;
+};
+
+// Whether each node can serve all of one pod's claims. The Add functions return what makes that impossible anywhere.
+class ClaimsCheck final : public NodeCheck {
+ public:
+  ClaimsCheck(DeviceWorld& world, const Pod& pod) : world_(world), pod_(pod), search_(world.inventory, world.fitness) {}
+
+  std::string AddClaim(const ClaimUse& use);
+  // Each request is named as a resource, and counts only on nodes where no device plugin advertises that.
+  std::string AddExtendedResources(std::vector<DeviceRequest> requests);
+
+  std::string_view Refusal(NodeId node) const override;
+  int Preference(NodeId node) const override;
+  int Slack(NodeId node) const override { return Search(node).slack; }
+  void Grant(NodeId node, Grants& grants) const override;
+
+ private:
+  struct Wanted {
+    const ResourceClaim* claim;
+    const Allocation* allocation;  // Null if it has no devices yet.
+  };
+
+  std::string AddWants(const ResourceClaim& claim);
+  std::string SelectorFault(const Selection& selection) const;
+  const DeviceSearch::Result& Search(NodeId node) const;
+
+  DeviceWorld& world_;
+  const Pod& pod_;
+  std::vector<Wanted> claims_;
+  std::deque<DeviceWant> wants_;
+  ResourceClaim extended_;
+
+  // A node is asked about several times in a row.
+  mutable DeviceSearch search_;
+  mutable std::vector<const DeviceWant*> wants_on_node_;
+  mutable std::optional<NodeId> searched_;
+  mutable const DeviceSearch::Result* found_ = nullptr;
+};
+
+}  // namespace muster

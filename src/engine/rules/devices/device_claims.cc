@@ -1,0 +1,90 @@
+#include "engine/rules/devices/device_claims.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <utility>
+
+#include "engine/rules/devices/claims_check.h"
+
+namespace muster {
+namespace {
+
+class DeviceClaimsRule final : public Rule {
+ public:
+  explicit DeviceClaimsRule(const NodeTable& nodes) : world_(nodes) {}
+
+  bool Set(const Object& object) override {
+    if (const auto* claim = std::get_if<ResourceClaim>(&object)) return world_.claims.Set(*claim);
+    if (const auto* slice = std::get_if<ResourceSlice>(&object)) return world_.inventory.Set(*slice);
+    if (!world_.classes.Set(object)) return world_.fitness.Set(object);
+    ClassesChanged();
+    return true;
+  }
+
+  bool Forget(const Object& object) override {
+    if (const auto* claim = std::get_if<ResourceClaim>(&object)) return world_.claims.Forget(claim->ref);
+    if (const auto* slice = std::get_if<ResourceSlice>(&object)) return world_.inventory.Forget(slice->ref.name);
+    if (!world_.classes.Forget(object)) return world_.fitness.Forget(object);
+    ClassesChanged();
+    return true;
+  }
+
+  void Add(const Occupant& occupant) override { world_.claims.Add(occupant); }
+  void Remove(const Occupant& occupant) override { world_.claims.Remove(occupant); }
+
+  std::unique_ptr<NodeCheck> Check(const Pod& pod) override {
+    std::vector<DeviceRequest> extended = ExtendedRequests(pod);
+    const bool has_claims = pod.relations && !pod.relations->device_claims.empty();
+    if (!has_claims && extended.empty()) return nullptr;
+    world_.inventory.Refresh();
+    world_.fitness.Refresh(world_.inventory, world_.classes, world_.selections);
+    auto check = std::make_unique<ClaimsCheck>(world_, pod);
+    std::string problem;
+    for (size_t i = 0; has_claims && problem.empty() && i < pod.relations->device_claims.size(); ++i) {
+      problem = check->AddClaim(pod.relations->device_claims[i]);
+    }
+    if (problem.empty() && !extended.empty()) problem = check->AddExtendedResources(std::move(extended));
+    return problem.empty() ? std::move(check) : Nowhere(std::move(problem));
+  }
+
+ private:
+  void ClassesChanged() {
+    world_.fitness.ClassesChanged();
+    class_of_resource_.clear();
+    for (const auto& [name, device_class] : world_.classes) {
+      class_of_resource_["deviceclass.resource.kubernetes.io/" + name] = &device_class;
+      if (device_class.extended_resource.empty()) continue;
+      // The newest class wins, then the first by name.
+      const DeviceClass*& winner = class_of_resource_[device_class.extended_resource];
+      if (winner == nullptr || winner->created < device_class.created) winner = &device_class;
+    }
+  }
+
+  std::shared_ptr<const Selection> DevicesOf(const DeviceClass& device_class) {
+    world_.inventory.Refresh();
+    return world_.selections.Select(device_class.selectors, {});
+  }
+
+  std::vector<DeviceRequest> ExtendedRequests(const Pod& pod) {
+    std::vector<DeviceRequest> requests;
+    if (class_of_resource_.empty()) return requests;
+    for (const auto& [resource, amount] : pod.demands->requests) {
+      const auto backed = class_of_resource_.find(resource);
+      if (backed == class_of_resource_.end() || !DevicesOf(*backed->second)->matches_any) continue;
+      requests.push_back({.name = resource,
+                          .device_class = backed->second->ref.name,
+                          .count = static_cast<int>(std::min<int64_t>(amount, std::numeric_limits<int>::max()))});
+    }
+    return requests;
+  }
+
+  DeviceWorld world_;
+  std::map<std::string, const DeviceClass*> class_of_resource_;
+};
+
+}  // namespace
+
+std::unique_ptr<Rule> MakeDeviceClaimsRule(const NodeTable& nodes) { return std::make_unique<DeviceClaimsRule>(nodes); }
+
+}  // namespace muster

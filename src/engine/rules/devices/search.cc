@@ -1,0 +1,193 @@
+#include "engine/rules/devices/search.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <tuple>
+
+#include "engine/rules/devices/consumption.h"
+
+namespace muster {
+namespace {
+
+constexpr int kMaxSteps = 20'000;
+constexpr int kMaxDevicesPerClaim = 32;
+
+constexpr std::string_view kNoMatch = "lack devices that match a claim";
+constexpr std::string_view kNotFree = "lack free devices for a claim";
+constexpr std::string_view kTainted = "have matching devices that are tainted";
+constexpr std::string_view kUnfit = "have matching GPUs that are quarantined or cordoned";
+constexpr std::string_view kIncompletePool = "have a device pool that is not fully published";
+constexpr std::string_view kNoCombination = "have no set of free devices that meets a claim's constraints";
+constexpr std::string_view kGaveUp = "have too many sets of devices to try for a claim";
+// A node's refusal is the last of these that applies.
+constexpr std::array kByPrecision = {kNoMatch, kNotFree, kTainted, kUnfit, kIncompletePool, kNoCombination, kGaveUp};
+
+bool ToleratesAll(const DeviceRequest& request, const std::vector<const Taint*>& taints) {
+  return std::ranges::all_of(taints, [&](const Taint* taint) {
+    return std::ranges::any_of(request.tolerations, [&](const Toleration& t) { return t.Tolerates(*taint); });
+  });
+}
+
+}  // namespace
+
+const DeviceSearch::Result& DeviceSearch::Run(NodeId node, const std::vector<const DeviceWant*>& wants,
+                                              const GpuNode* gpus) {
+  node_ = node;
+  gpus_ = gpus;
+  steps_left_ = kMaxSteps;
+  result_.refusal = kNoMatch;
+  result_.picks.clear();
+  result_.fallbacks = result_.last_resorts = result_.slack = 0;
+  levels_.resize(wants.size());
+  for (size_t depth = 0; depth < wants.size(); ++depth) levels_[depth].want = wants[depth];
+  if ((wants.size() == 1 || Plausible()) && Serve(0)) result_.refusal = {};
+  return result_;
+}
+
+// Spares the search from trying every set for one request when a later one is hopeless, or all cannot fit together.
+bool DeviceSearch::Plausible() {
+  std::set<DeviceIndex> offered;
+  size_t needed = 0;
+  for (size_t depth = 0; depth < levels_.size(); ++depth) {
+    std::optional<size_t> least;
+    for (const DeviceOption& option : levels_[depth].want->options) {
+      size_t count = Gather(depth, option);
+      if (count == 0) continue;
+      for (const Candidate& candidate : levels_[depth].candidates) {
+        offered.insert(candidate.use.device);
+        if (candidate.use.shared || option.request->admin_access) count = 0;
+      }
+      least = std::min(least.value_or(count), count);
+    }
+    if (!least) return false;
+    needed += *least;
+  }
+  if (needed > offered.size()) Blame(kNotFree);
+  return needed <= offered.size();
+}
+
+// Lists the level's candidates. Returns how many of them the option needs, or 0 if there are too few.
+size_t DeviceSearch::Gather(size_t depth, const DeviceOption& option) {
+  const DeviceRequest& request = *option.request;
+  std::vector<Candidate>& candidates = levels_[depth].candidates;
+  candidates.clear();
+  size_t matching = 0;
+  for (const DeviceGroup* group : inventory_.GroupsOn(node_)) {
+    if (request.all && !group->pool_complete) {
+      Blame(kIncompletePool);
+      return 0;
+    }
+    for (const DeviceIndex device : group->devices) {
+      if (!option.selection->Has(device)) continue;
+      const Device& spec = *inventory_[device].spec;
+      std::optional<NamedAmounts> consumed = Consumption(spec, request.capacity);
+      if (!consumed || spec.has_binding_conditions) continue;
+      ++matching;
+      DeviceInventory::Use use{device, spec.shareable, std::move(*consumed)};
+      if (!Usable(request, use)) continue;
+      const auto also_matches = [&](const Level& later) { return later.want->options[0].selection->Has(device); };
+      const auto later = levels_.begin() + static_cast<ptrdiff_t>(depth) + 1;
+      candidates.push_back(
+          {.use = std::move(use),
+           .last_resort = fitness_[device].health == GpuHealth::kSuspect || inventory_[device].leavers > 0,
+           .rivals = static_cast<int>(std::count_if(later, levels_.end(), also_matches)),
+           .room = inventory_.Room(device),
+           .position = matching});
+    }
+  }
+  const size_t count = request.all ? matching : request.count;
+  if (count > 0 && count <= matching) Blame(kNotFree);
+  return count <= candidates.size() ? count : 0;
+}
+
+bool DeviceSearch::Usable(const DeviceRequest& request, const DeviceInventory::Use& use) {
+  // Admin access is how a bad GPU gets diagnosed.
+  if (!request.admin_access && !inventory_.Fits(use)) return false;
+  if (!request.admin_access && fitness_[use.device].health == GpuHealth::kQuarantined) {
+    Blame(kUnfit);
+    return false;
+  }
+  if (ToleratesAll(request, fitness_[use.device].taints)) return true;
+  Blame(kTainted);
+  return false;
+}
+
+void DeviceSearch::PutBestLinkedFirst(Level& /*level*/, size_t /*count*/) const {}
+
+bool DeviceSearch::Serve(size_t depth) {
+  if (depth == levels_.size()) return true;
+  Level& level = levels_[depth];
+  const auto rank = [](const Candidate& c) { return std::tie(c.last_resort, c.rivals, c.room, c.position); };
+  for (const DeviceOption& option : level.want->options) {
+    level.option = &option;
+    const size_t count = Gather(depth, option);
+    if (count == 0) continue;
+    std::ranges::sort(level.candidates, {}, rank);
+    if (gpus_ != nullptr) PutBestLinkedFirst(level, count);
+    if (!Choose(depth, 0, count)) continue;
+    // Sharing a device that is already in use beats breaking into any node's idle ones.
+    const int room = level.candidates[0].room;
+    result_.slack += room < DeviceInventory::kUntouched ? room : room * static_cast<int>(level.candidates.size());
+    result_.fallbacks += static_cast<int>(&option - level.want->options.data());
+    return true;
+  }
+  return false;
+}
+
+// Takes `count` more of the level's candidates, from `first` on, and then serves the later levels.
+bool DeviceSearch::Choose(size_t depth, size_t first, size_t count) {
+  if (count == 0) return Serve(depth + 1);
+  const Level& level = levels_[depth];
+  const bool occupies = !level.option->request->admin_access;
+  for (size_t i = first; i + count <= level.candidates.size(); ++i) {
+    if (--steps_left_ < 0) {
+      Blame(kGaveUp);
+      return false;
+    }
+    const Candidate& candidate = level.candidates[i];
+    if (occupies && !inventory_.Fits(candidate.use)) continue;
+    if (!Allows(level, candidate.use)) {
+      Blame(kNoCombination);
+      continue;
+    }
+    result_.picks.push_back({level.want, level.option, candidate.use});
+    if (occupies) inventory_.Take(candidate.use);
+    const bool served = Choose(depth, i + 1, count - 1);
+    if (occupies) inventory_.Release(candidate.use);
+    if (served) {
+      result_.last_resorts += candidate.last_resort ? 1 : 0;
+      return true;
+    }
+    result_.picks.pop_back();
+  }
+  return false;
+}
+
+// Whether the device can join those already picked for the level's claim.
+bool DeviceSearch::Allows(const Level& level, const DeviceInventory::Use& use) const {
+  const auto value_of = [&](DeviceIndex device, const DeviceConstraint* constraint) {
+    return inventory_[device].spec->Attribute(constraint->attribute);
+  };
+  const std::vector<const DeviceConstraint*>& constraints = level.option->constraints;
+  if (std::ranges::any_of(constraints, [&](const auto* c) { return value_of(use.device, c) == nullptr; })) return false;
+  int picked = 0;
+  for (const DevicePick& pick : result_.picks) {
+    if (pick.want->claim != level.want->claim) continue;
+    ++picked;
+    if (pick.use.device == use.device && !use.shared) return false;
+    for (const DeviceConstraint* constraint : constraints) {
+      if (std::ranges::count(pick.option->constraints, constraint) == 0) continue;
+      const bool same = *value_of(pick.use.device, constraint) == *value_of(use.device, constraint);
+      if (same == constraint->distinct) return false;
+    }
+  }
+  return picked < kMaxDevicesPerClaim;
+}
+
+void DeviceSearch::Blame(std::string_view refusal) {
+  const auto precision = [](std::string_view text) { return std::ranges::find(kByPrecision, text); };
+  if (precision(refusal) > precision(result_.refusal)) result_.refusal = refusal;
+}
+
+}  // namespace muster

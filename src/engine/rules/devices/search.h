@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "engine/rules/devices/fitness.h"
+#include "engine/rules/devices/inventory.h"
+#include "engine/rules/devices/selections.h"
+
+namespace muster {
+
+// One way to serve a request.
+struct DeviceOption {
+  const DeviceRequest* request = nullptr;
+  const DeviceClass* device_class = nullptr;
+  std::shared_ptr<const Selection> selection;
+  std::vector<const DeviceConstraint*> constraints;  // Those of its claim that apply to it.
+};
+
+// A request of a claim that has no devices yet.
+struct DeviceWant {
+  const ResourceClaim* claim = nullptr;
+  std::vector<DeviceOption> options;  // Best first.
+};
+
+struct DevicePick {
+  const DeviceWant* want = nullptr;
+  const DeviceOption* option = nullptr;
+  DeviceInventory::Use use;
+};
+
+// Finds devices on one node for all of a pod's requests, backtracking for a bounded number of steps. It takes devices
+// from the inventory as it goes and leaves it as it was. Reuse one: it keeps its buffers.
+class DeviceSearch {
+ public:
+  struct Result {
+    std::string_view refusal;
+    std::vector<DevicePick> picks;  // In order of request.
+    int fallbacks = 0;              // Better options that were passed over.
+    int last_resorts = 0;           // Picks of a Suspect GPU, or of a device that is still being released.
+    int slack = 0;                  // Room, in thousandths of a device, in what the picks break into.
+  };
+
+  DeviceSearch(DeviceInventory& inventory, const DeviceFitness& fitness) : inventory_(inventory), fitness_(fitness) {}
+
+  // Valid until the next call. With `gpus`, a request for several GPUs gets a well-linked set, which takes longer.
+  const Result& Run(NodeId node, const std::vector<const DeviceWant*>& wants, const GpuNode* gpus = nullptr);
+
+ private:
+  struct Candidate {
+    DeviceInventory::Use use;
+    bool last_resort = false;
+    int rivals = 0;  // Later requests that match it too.
+    int room = 0;
+    size_t position = 0;
+  };
+  // The request being served, at one depth of the search.
+  struct Level {
+    const DeviceWant* want = nullptr;
+    const DeviceOption* option = nullptr;
+    std::vector<Candidate> candidates;  // Best first.
+  };
+
+  bool Plausible();
+  size_t Gather(size_t depth, const DeviceOption& option);
+  bool Usable(const DeviceRequest& request, const DeviceInventory::Use& use);
+  void PutBestLinkedFirst(Level& level, size_t count) const;
+  bool Serve(size_t depth);
+  bool Choose(size_t depth, size_t first, size_t count);
+  bool Allows(const Level& level, const DeviceInventory::Use& use) const;
+  void Blame(std::string_view refusal);
+
+  DeviceInventory& inventory_;
+  const DeviceFitness& fitness_;
+  NodeId node_{};
+  const GpuNode* gpus_ = nullptr;
+  std::vector<Level> levels_;
+  int steps_left_ = 0;
+  Result result_;
+};
+
+}  // namespace muster
