@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,6 +37,8 @@ class NodeCheck {
   virtual std::string_view Refusal(NodeId node) const = 0;
   // Higher is better, in the units of a preferred term's weight. Outranks packing.
   virtual int Preference(NodeId /*node*/) const { return 0; }
+  // About how many such pods the node has room for, where the ledger cannot tell.
+  virtual int Room(NodeId /*node*/) const { return std::numeric_limits<int>::max(); }
   // Lower is better: room, in thousandths of a device, that the ledger does not see. Outranks its packing.
   virtual int Slack(NodeId /*node*/) const { return 0; }
   // Adds what the pod would be given on a node that was not refused.
@@ -57,6 +61,10 @@ class Rule {
   // `occupant` keeps its address until it is removed.
   virtual void Add(const Occupant& occupant) = 0;
   virtual void Remove(const Occupant& occupant) = 0;
+
+  // By node, extended resources that the rule can serve although the node does not advertise them. Unset if they are
+  // as last time.
+  virtual std::optional<std::vector<Resources>> TakeSupplies() { return std::nullopt; }
 
   // Null, and quickly, when the rule has nothing to say about the pod on any node.
   virtual std::unique_ptr<NodeCheck> Check(const Pod& pod) = 0;

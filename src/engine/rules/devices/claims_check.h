@@ -35,6 +35,7 @@ class ClaimsCheck final : public NodeCheck {
 
   std::string_view Refusal(NodeId node) const override;
   int Preference(NodeId node) const override;
+  int Room(NodeId node) const override { return Search(node).copies; }
   int Slack(NodeId node) const override { return Search(node).slack; }
   void Grant(NodeId node, Grants& grants) const override;
 

@@ -48,8 +48,33 @@ class DeviceClaimsRule final : public Rule {
     return problem.empty() ? std::move(check) : Nowhere(std::move(problem));
   }
 
+  std::optional<std::vector<Resources>> TakeSupplies() override {
+    if (class_of_resource_.empty() && !classes_changed_) return std::nullopt;
+    world_.inventory.Refresh();
+    const std::pair versions(world_.inventory.version(), world_.nodes.layout_version());
+    if (!std::exchange(classes_changed_, false) && versions == supplied_versions_) return std::nullopt;
+    supplied_versions_ = versions;
+    std::vector<Resources> supplies(world_.nodes.size());
+    for (const auto& [resource, device_class] : class_of_resource_) {
+      const std::shared_ptr<const Selection> selection = DevicesOf(*device_class);
+      for (size_t node = 0; node < supplies.size(); ++node) {
+        if (const int64_t count = CountOn(NodeId(node), *selection); count > 0) supplies[node].Set(resource, count);
+      }
+    }
+    return supplies;
+  }
+
  private:
+  int64_t CountOn(NodeId node, const Selection& selection) const {
+    int64_t count = 0;
+    for (const DeviceGroup* group : world_.inventory.GroupsOn(node)) {
+      count += std::ranges::count_if(group->devices, [&](DeviceIndex device) { return selection.Has(device); });
+    }
+    return count;
+  }
+
   void ClassesChanged() {
+    classes_changed_ = true;
     world_.fitness.ClassesChanged();
     class_of_resource_.clear();
     for (const auto& [name, device_class] : world_.classes) {
@@ -81,6 +106,8 @@ class DeviceClaimsRule final : public Rule {
 
   DeviceWorld world_;
   std::map<std::string, const DeviceClass*> class_of_resource_;
+  bool classes_changed_ = false;
+  std::pair<uint64_t, uint64_t> supplied_versions_;
 };
 
 }  // namespace

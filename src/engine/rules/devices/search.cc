@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <set>
 #include <tuple>
 
@@ -39,6 +40,7 @@ const DeviceSearch::Result& DeviceSearch::Run(NodeId node, const std::vector<con
   result_.refusal = kNoMatch;
   result_.picks.clear();
   result_.fallbacks = result_.last_resorts = result_.slack = 0;
+  result_.copies = std::numeric_limits<int>::max();
   levels_.resize(wants.size());
   for (size_t depth = 0; depth < wants.size(); ++depth) levels_[depth].want = wants[depth];
   if ((wants.size() == 1 || Plausible()) && Serve(0)) result_.refusal = {};
@@ -129,6 +131,9 @@ bool DeviceSearch::Serve(size_t depth) {
     // Sharing a device that is already in use beats breaking into any node's idle ones.
     const int room = level.candidates[0].room;
     result_.slack += room < DeviceInventory::kUntouched ? room : room * static_cast<int>(level.candidates.size());
+    if (!level.candidates[0].use.shared && !option.request->admin_access) {
+      result_.copies = std::min(result_.copies, static_cast<int>(level.candidates.size() / count));
+    }
     result_.fallbacks += static_cast<int>(&option - level.want->options.data());
     return true;
   }

@@ -40,6 +40,7 @@ class DeviceSearch {
     int fallbacks = 0;              // Better options that were passed over.
     int last_resorts = 0;           // Picks of a Suspect GPU, or of a device that is still being released.
     int slack = 0;                  // Room, in thousandths of a device, in what the picks break into.
+    int copies = 0;                 // How often the node could serve these requests, counting only whole devices.
   };
 
   DeviceSearch(DeviceInventory& inventory, const DeviceFitness& fitness) : inventory_(inventory), fitness_(fitness) {}
