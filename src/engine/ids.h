@@ -8,6 +8,7 @@ namespace muster {
 // Dense indexes into the engine's tables; mixing kinds does not compile.
 enum class NodeId : uint32_t {};
 enum class ResourceId : uint32_t {};
+enum class GpuModelId : uint32_t {};
 
 template <typename Id>
 constexpr size_t Index(Id id) {

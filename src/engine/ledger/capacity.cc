@@ -1,0 +1,77 @@
+#include "engine/ledger/capacity.h"
+
+#include <algorithm>
+
+namespace muster {
+namespace {
+
+// Far more pods than any node runs, and small enough to sum over a cluster.
+constexpr int kBoundlessRoom = 1 << 20;
+
+int PodsOn(const NodeState& node, const Capacity& capacity, const Shape& shape, size_t device) {
+  const int free = capacity.gpu_milli[device];
+  if (free < shape.direct_gpus().milli) return 0;
+  const std::optional<int> share = ShareOn(node.devices[device], shape);
+  return share && free >= *share ? free / *share : 0;
+}
+
+}  // namespace
+
+void Capacity::Apply(const Entry& entry, int sign) {
+  for (const Need& need : entry.shape->requests) amounts.Add(need.resource, sign * need.amount);
+  for (const GpuGrant& gpu : entry.grants.gpus) {
+    if (gpu.index >= 0) gpu_milli[gpu.index] += sign * gpu.milli;
+  }
+}
+
+int64_t NodeState::GpuMilli(const Capacity& capacity) const {
+  int64_t milli = std::max<int64_t>(capacity.amounts[kGpuId], 0) * kWholeGpu;
+  for (size_t i = 0; i < devices.size(); ++i) milli += devices[i].usable ? std::max(capacity.gpu_milli[i], 0) : 0;
+  return milli;
+}
+
+int ShareTaken(const Device& device, const GpuRequest& request) {
+  if (request.memory == 0) return std::max(request.milli, 1);
+  if (request.memory >= device.memory) return kWholeGpu;
+  return std::max(request.milli, static_cast<int>((request.memory * kWholeGpu + device.memory - 1) / device.memory));
+}
+
+std::optional<int> ShareOn(const Device& device, const Shape& shape) {
+  if (!device.usable || shape.direct_gpus().memory > device.memory) return std::nullopt;
+  if (!shape.models.empty() && std::ranges::find(shape.models, device.model) == shape.models.end()) return std::nullopt;
+  return ShareTaken(device, shape.direct_gpus());
+}
+
+int DeviceRoom(const NodeState& node, const Capacity& capacity, const Shape& shape) {
+  const int count = shape.direct_gpus().count;
+  if (count == 0) return kBoundlessRoom;
+  // One pod's shares lie on distinct devices, so no device can give `pods` pods more than `pods` shares.
+  const auto shares_for = [&](int pods) {
+    int shares = 0;
+    for (size_t i = 0; i < node.devices.size(); ++i) shares += std::min(PodsOn(node, capacity, shape, i), pods);
+    return shares;
+  };
+  int pods = shares_for(kBoundlessRoom) / count;
+  if (count == 1 || shape.direct_gpus().milli == kWholeGpu) return pods;
+  while (pods > 0 && shares_for(pods) < pods * count) --pods;
+  return pods;
+}
+
+int Room(const NodeState& node, const Capacity& capacity, const Shape& shape) {
+  int64_t room = DeviceRoom(node, capacity, shape);
+  for (const Need& need : shape.requests) {
+    const int64_t left = capacity.amounts[need.resource];
+    if (room == 0 || left < need.amount) return 0;
+    room = std::min(room, left / need.amount);
+  }
+  return static_cast<int>(room);
+}
+
+bool Overdrawn(const NodeState& node, const Entry& entry) {
+  return std::ranges::any_of(entry.shape->requests,
+                             [&](const Need& need) { return node.free.amounts[need.resource] < 0; }) ||
+         std::ranges::any_of(entry.grants.gpus,
+                             [&](const GpuGrant& gpu) { return gpu.index >= 0 && node.free.gpu_milli[gpu.index] < 0; });
+}
+
+}  // namespace muster

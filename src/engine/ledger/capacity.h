@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/ledger/shape.h"
+#include "engine/rules/rule.h"
+
+namespace muster {
+
+struct Hold;
+struct Member;
+
+// Anything that takes capacity: a pod on its node, a bind in flight, a trial placement or one place of a hold.
+struct Entry : Occupant {
+  ShapeRef shape;
+  Member* member = nullptr;  // Set for a real pod's own entry.
+  Hold* hold = nullptr;      // Set for a place of a hold.
+  bool charged = false;
+};
+
+// A GPU that Muster hands out itself, on the direct route.
+struct Device {
+  int64_t memory = 0;
+  GpuModelId model{};
+  bool usable = true;
+  bool suspect = false;
+};
+
+// What is left of a node on some reckoning. Amounts fall below 0 where more is promised than the node has.
+struct Capacity {
+  Amounts amounts;
+  std::vector<int> gpu_milli;  // By device.
+
+  // Gives the entry's amounts back (+1) or takes them (-1).
+  void Apply(const Entry& entry, int sign);
+};
+
+struct NodeState {
+  Capacity free;    // Less every entry.
+  Capacity unheld;  // Less every entry but those of holds.
+  Capacity empty;   // Allocatable.
+  std::vector<Device> devices;
+  std::unique_ptr<const GpuNode> inventory;
+  std::vector<Entry*> entries;  // In no particular order.
+  int held_entries = 0;
+  bool has_devices = false;   // GPUs on any route.
+  uint32_t spec_version = 0;  // Changes with anything but the entries.
+  uint64_t last_change = 0;   // The ledger's version when anything last changed.
+
+  // GPUs on the direct route and the device plugin's together, in thousandths.
+  int64_t GpuMilli(const Capacity& capacity) const;
+};
+
+// The thousandths of the device that one pod of the shape would take; nothing if the device does not suit it.
+std::optional<int> ShareOn(const Device& device, const Shape& shape);
+// The same for a device that the pod already has, suitable or not.
+int ShareTaken(const Device& device, const GpuRequest& request);
+
+// How many pods of the shape fit in `capacity`, which is some reckoning of `node`.
+int Room(const NodeState& node, const Capacity& capacity, const Shape& shape);
+// The part of Room that devices of the direct route allow.
+int DeviceRoom(const NodeState& node, const Capacity& capacity, const Shape& shape);
+
+// Whether something that the entry takes is promised twice on its node.
+bool Overdrawn(const NodeState& node, const Entry& entry);
+
+}  // namespace muster

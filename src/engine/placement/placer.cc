@@ -1,0 +1,340 @@
+#include "engine/placement/placer.h"
+
+#include <algorithm>
+#include <climits>
+#include <iterator>
+#include <map>
+
+namespace muster {
+namespace {
+
+// Domains tried at a level that is only a matter of preference.
+constexpr size_t kMostOptionalTries = 8;
+// Nodes looked at for one party, after which no further domain is tried.
+constexpr int64_t kMostWork = 5'000'000;
+
+std::vector<NodeId> Intersection(const std::vector<NodeId>& nodes, Scope scope) {
+  if (!scope) return nodes;
+  std::vector<NodeId> both;
+  std::ranges::copy_if(nodes, std::back_inserter(both),
+                       [&](NodeId node) { return std::ranges::binary_search(*scope, node); });
+  return both;
+}
+
+// The one domain that holds all of `nodes`, if there is one.
+int CommonDomain(const Domains& level, const std::vector<NodeId>& nodes) {
+  const int domain = nodes.empty() ? Domains::kNone : level.of_node[Index(nodes[0])];
+  const bool common = std::ranges::all_of(nodes, [&](NodeId node) { return level.of_node[Index(node)] == domain; });
+  return common ? domain : Domains::kNone;
+}
+
+// Where the gang's members are, as far as the level knows: a member's node may be gone.
+int HomeDomain(const Domains& level, const std::vector<NodeId>& beside) {
+  for (NodeId node : beside) {
+    if (level.of_node[Index(node)] != Domains::kNone) return level.of_node[Index(node)];
+  }
+  return Domains::kNone;
+}
+
+bool WeighsOtherPods(const Seat& seat) {
+  const Relations* relations = seat.entry->pod->relations.get();
+  if (!relations) return false;
+  const auto weighed = [](const PodAffinityTerm& term) { return term.weight > 0; };
+  return std::ranges::any_of(relations->affinity, weighed) || std::ranges::any_of(relations->anti_affinity, weighed) ||
+         !relations->spread.empty();
+}
+
+}  // namespace
+
+// The search for one party's place within one scope.
+class Placer::Attempt {
+ public:
+  Attempt(Placer& placer, const Party& party, std::vector<NodeId>& own, Trial& trial)
+      : placer_(placer),
+        party_(party),
+        own_(own),
+        trial_(trial),
+        seats_(party.AllSeats()),
+        work_limit_(placer.seating_.work() + kMostWork) {
+    std::ranges::copy_if(seats_, std::back_inserter(core_), [](const Seat& seat) { return UsesDevices(*seat.entry); });
+    if (core_.empty()) core_ = seats_;
+    shapes_ = CountShapes(core_);
+  }
+
+  bool Run(Scope scope) {
+    const Domains* required = placer_.topology_.Required(party_.topology);
+    const Domains* preferred = placer_.topology_.Preferred(party_.topology);
+    if (Tighten(preferred ? preferred : required, required, scope)) return true;
+    if (preferred) {
+      if (InOneDomain(*preferred, required, required, scope, /*only_liked=*/false)) return true;
+      if (Tighten(required, required, scope)) return true;
+    }
+    if (!required) return Anywhere(scope);
+    for (const std::vector<NodeId>& nodes : Candidates(*required, scope, /*only_liked=*/false, /*must=*/true)) {
+      if (Anywhere(&nodes)) return true;
+      if (placer_.seating_.work() > work_limit_) break;
+    }
+    return false;
+  }
+
+ private:
+  // One machine, else one domain of the narrowest level that lies within a domain of `bound`.
+  bool Tighten(const Domains* bound, const Domains* required, Scope scope) {
+    const bool lone = seats_.size() == 1 && party_.beside.empty();
+    if (lone || std::ranges::any_of(seats_, WeighsOtherPods)) return false;
+    if (party_.beside.empty() && OnOneMachine(bound, required, scope)) return true;
+    return std::ranges::any_of(placer_.topology_.Levels(), [&](const Domains* level) {
+      return InOneDomain(*level, bound, required, scope, /*only_liked=*/true);
+    });
+  }
+
+  bool OnOneMachine(const Domains* bound, const Domains* required, Scope scope) {
+    const Ranking& ranking = placer_.rankings_.For(shapes_[0].shape);
+    const int pods = shapes_[0].count;
+    std::vector<Merit> machines;
+    if (const std::optional<Merit> best = ranking.Best(pods); !scope && !bound && shapes_.size() == 1) {
+      if (best && ranking.row(best->node).room >= pods) machines.push_back(*best);
+    } else {
+      const int liked = LeastDislike(scope);
+      ForEachNode(scope, placer_.ledger_.nodes().size(), [&](NodeId node) {
+        if (ranking.row(node).room < pods || ranking.row(node).dislike > liked || !HoldsCore(node)) return;
+        if (!bound || bound->of_node[Index(node)] != Domains::kNone) machines.push_back(ranking.MeritOf(node, pods));
+      });
+      std::ranges::sort(machines);
+      machines.resize(std::min(machines.size(), kMostOptionalTries));
+    }
+    return std::ranges::any_of(machines, [&](const Merit& machine) { return Within({machine.node}, required, scope); });
+  }
+
+  bool HoldsCore(NodeId node) const {
+    const Amounts& free = placer_.ledger_.state(node).free.amounts;
+    return std::ranges::all_of(shapes_[0].shape->requests, [&](const Need& need) {
+      double sum = 0;
+      for (const auto& [shape, count] : shapes_) sum += static_cast<double>(shape->Request(need.resource)) * count;
+      return sum <= static_cast<double>(free[need.resource]);
+    });
+  }
+
+  bool InOneDomain(const Domains& level, const Domains* bound, const Domains* required, Scope scope, bool only_liked) {
+    size_t tries = 0;
+    for (const std::vector<NodeId>& nodes : Candidates(level, scope, only_liked, /*must=*/false)) {
+      if (bound && CommonDomain(*bound, nodes) == Domains::kNone) continue;
+      if (Within(Narrowed(&nodes).value_or(nodes), required, scope)) return true;
+      if (++tries == kMostOptionalTries) break;
+    }
+    return false;
+  }
+
+  // The core on `nodes`, and the other seats near it.
+  bool Within(const std::vector<NodeId>& nodes, const Domains* required, Scope scope) {
+    if (!required) return Fill(&nodes, scope);
+    const int domain = CommonDomain(*required, nodes);
+    const int home = HomeDomain(*required, party_.beside);
+    if (domain == Domains::kNone || (home != Domains::kNone && home != domain)) return false;
+    const std::vector<NodeId> outer = Intersection(required->nodes[domain], scope);
+    return Fill(&nodes, &outer);
+  }
+
+  bool Anywhere(Scope scope) {
+    const bool gathers = seats_.size() > 1 && std::ranges::none_of(seats_, WeighsOtherPods);
+    const std::optional<std::vector<NodeId>> narrow = gathers ? Narrowed(scope) : std::nullopt;
+    if ((narrow && Fill(&*narrow, scope)) || Fill(scope, scope) || FollowAffinity(scope)) return true;
+    return party_.parts.empty() && placer_.seating_.Search(party_.seats, scope, trial_);
+  }
+
+  // The first member of a gang that must stay together by affinity picks the domain for all, so try each.
+  bool FollowAffinity(Scope scope) {
+    for (const Seat& seat : seats_) {
+      if (!seat.entry->pod->relations || seats_.size() == 1) continue;
+      for (const PodAffinityTerm& term : seat.entry->pod->relations->affinity) {
+        if (term.weight > 0) continue;
+        for (const std::vector<NodeId>& nodes : Candidates(placer_.topology_.Labelled(term.topology_key), scope,
+                                                           /*only_liked=*/false, /*must=*/false)) {
+          if (Fill(&nodes, &nodes)) return true;
+          if (placer_.seating_.work() > work_limit_) break;
+        }
+        return false;
+      }
+    }
+    return false;
+  }
+
+  bool Fill(Scope scope, Scope outer) {
+    const size_t mark = trial_.mark();
+    const size_t own = own_.size();
+    const bool placed =
+        std::ranges::all_of(party_.parts, [&](const Party& part) { return Attempt(placer_, part, own_, trial_).Run(scope); }) &&
+        placer_.seating_.Greedy(party_.seats, scope, outer, own_, trial_).empty();
+    if (placed) return true;
+    trial_.RollBack(mark);
+    own_.resize(own);
+    return false;
+  }
+
+  // Closeness never costs a node preference: only the nodes that the core likes best count towards it.
+  int LeastDislike(Scope scope) {
+    const Ranking& ranking = placer_.rankings_.For(shapes_[0].shape);
+    if (!scope) return ranking.Best(1).value_or(Merit{}).dislike;
+    int least = INT_MAX;
+    for (NodeId node : *scope) {
+      if (ranking.row(node).room > 0) least = std::min<int>(least, ranking.row(node).dislike);
+    }
+    return least;
+  }
+
+  // Room in each domain of the level. The last item is for nodes in none.
+  std::vector<int64_t> RoomByDomain(const Domains& level, const ShapeRef& shape, Scope scope, int most_dislike) {
+    const Ranking& ranking = placer_.rankings_.For(shape);
+    std::vector<int64_t> rooms(level.nodes.size() + 1);
+    ForEachNode(scope, level.of_node.size(), [&](NodeId node) {
+      const int domain = level.of_node[Index(node)];
+      const Ranking::Row& row = ranking.row(node);
+      if (row.dislike <= most_dislike) (domain == Domains::kNone ? rooms.back() : rooms[domain]) += row.room;
+    });
+    return rooms;
+  }
+
+  // The domains that have room for the core, tightest first; only the gang's own if it is already somewhere.
+  std::vector<std::vector<NodeId>> Candidates(const Domains& level, Scope scope, bool only_liked, bool must) {
+    const int home = must ? HomeDomain(level, party_.beside) : CommonDomain(level, party_.beside);
+    if (home == Domains::kNone && !must && !party_.beside.empty()) return {};
+    const std::vector<int64_t> liked = RoomByDomain(level, shapes_[0].shape, scope, LeastDislike(scope));
+    std::vector<int> domains;
+    for (int i = 0; i < std::ssize(level.nodes); ++i) {
+      if ((home == Domains::kNone || home == i) && (!only_liked || liked[i] >= shapes_[0].count)) domains.push_back(i);
+    }
+    for (const ShapeCount& item : shapes_) {
+      if (domains.empty()) break;
+      const std::vector<int64_t> rooms = RoomByDomain(level, item.shape, scope, INT_MAX);
+      std::erase_if(domains, [&](int domain) { return rooms[domain] < item.count; });
+    }
+    std::ranges::stable_sort(domains, {}, [&](int domain) {
+      return liked[domain] >= shapes_[0].count ? liked[domain] : INT64_MAX - liked[domain];
+    });
+    std::vector<std::vector<NodeId>> candidates;
+    candidates.reserve(domains.size());
+    for (int domain : domains) candidates.push_back(Intersection(level.nodes[domain], scope));
+    return candidates;
+  }
+
+  // The fewest domains of each level, from the widest down, that have room for the core. Nothing if that is all.
+  std::optional<std::vector<NodeId>> Narrowed(Scope scope) {
+    std::optional<std::vector<NodeId>> narrow;
+    const std::vector<const Domains*>& levels = placer_.topology_.Levels();
+    if (levels.empty() || !party_.beside.empty()) return narrow;
+    const int liked = LeastDislike(scope);
+    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+      const std::vector<int64_t> rooms = RoomByDomain(**level, shapes_[0].shape, scope, liked);
+      std::multimap<int64_t, size_t> by_room;
+      for (size_t i = 0; i < rooms.size(); ++i) {
+        if (rooms[i] > 0) by_room.emplace(rooms[i], i);
+      }
+      std::vector<bool> chosen(rooms.size());
+      int64_t missing = AlikeInCore();
+      while (missing > 0 && !by_room.empty()) {
+        const auto next = by_room.lower_bound(std::min(missing, by_room.rbegin()->first));
+        chosen[next->second] = true;
+        missing -= next->first;
+        by_room.erase(next);
+      }
+      if (by_room.empty()) continue;
+      std::vector<NodeId> nodes;
+      ForEachNode(scope, (*level)->of_node.size(), [&](NodeId node) {
+        const int domain = (*level)->of_node[Index(node)];
+        if (domain == Domains::kNone ? chosen.back() : chosen[domain]) nodes.push_back(node);
+      });
+      scope = &narrow.emplace(std::move(nodes));
+    }
+    return narrow;
+  }
+
+  // The core's size, in pods of its largest shape.
+  int64_t AlikeInCore() const {
+    const int64_t each = shapes_[0].shape->gpu_milli;
+    if (each == 0) return std::ssize(core_);
+    int64_t milli = 0;
+    for (const auto& [shape, count] : shapes_) milli += shape->gpu_milli * count;
+    return (milli + each - 1) / each;
+  }
+
+  Placer& placer_;
+  const Party& party_;
+  std::vector<NodeId>& own_;
+  Trial& trial_;
+  std::vector<Seat> seats_;
+  int64_t work_limit_;
+  std::vector<Seat> core_;  // The seats that use devices, or all if none does. They decide where the party goes.
+  std::vector<ShapeCount> shapes_;  // Of the core.
+};
+
+bool Placer::Place(const Party& party, Trial& trial, Scope scope) {
+  const std::vector<Seat> seats = party.AllSeats();
+  if (seats.empty()) return true;
+  if (Shortage(CountShapes(seats), scope)) return false;
+  if (AtHints(party, seats, scope, trial)) return true;
+  std::vector<NodeId> own = party.beside;
+  return Attempt(*this, party, own, trial).Run(scope);
+}
+
+bool Placer::AtHints(const Party& party, const std::vector<Seat>& seats, Scope scope, Trial& trial) {
+  const auto hinted = [&](const Seat& seat) {
+    return seat.hint && (!scope || std::ranges::binary_search(*scope, *seat.hint));
+  };
+  if (!std::ranges::all_of(seats, hinted)) return false;
+  // A hint can come from a pod's status, so it is no proof of the topology.
+  const auto together = [&](const Party& group) {
+    const Domains* required = topology_.Required(group.topology);
+    std::vector<NodeId> nodes = group.beside;
+    for (const Seat& seat : group.AllSeats()) nodes.push_back(*seat.hint);
+    return !required || CommonDomain(*required, nodes) != Domains::kNone;
+  };
+  if (!together(party) || !std::ranges::all_of(party.parts, together)) return false;
+  const size_t mark = trial.mark();
+  if (std::ranges::all_of(seats, [&](const Seat& seat) { return seating_.SeatAt(*seat.entry, *seat.hint, trial); })) {
+    return true;
+  }
+  trial.RollBack(mark);
+  return false;
+}
+
+bool Placer::Fits(const Party& party, Scope scope) {
+  if (party.parts.empty() && !topology_.Required(party.topology)) {
+    const std::vector<ShapeCount> shapes = CountShapes(party.seats);
+    if (Shortage(shapes, scope)) return false;
+    if (shapes.size() == 1 && !Ruled(party.seats)) return true;
+  }
+  Trial trial(ledger_);
+  return Place(party, trial, scope);
+}
+
+bool Placer::Ruled(const std::vector<Seat>& seats) const {
+  return std::ranges::any_of(seats, [&](const Seat& seat) { return !Checks(ledger_, *seat.entry->pod).empty(); });
+}
+
+int64_t Placer::RoomIn(Scope scope, const ShapeRef& shape) {
+  const Ranking& ranking = rankings_.For(shape);
+  if (!scope) return ranking.room();
+  int64_t room = 0;
+  for (NodeId node : *scope) room += ranking.row(node).room;
+  return room;
+}
+
+std::optional<ShapeCount> Placer::Shortage(const std::vector<ShapeCount>& shapes, Scope scope) {
+  for (const ShapeCount& item : shapes) {
+    if (RoomIn(scope, item.shape) < item.count) return item;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<std::vector<NodeId>>> Placer::RequiredScopes(const Party& party, Scope scope) {
+  const Domains* required = topology_.Required(party.topology);
+  if (!required) return std::nullopt;
+  const int home = HomeDomain(*required, party.beside);
+  std::vector<std::vector<NodeId>> scopes;
+  for (int i = 0; i < std::ssize(required->nodes); ++i) {
+    if (home == Domains::kNone || home == i) scopes.push_back(Intersection(required->nodes[i], scope));
+  }
+  return scopes;
+}
+
+}  // namespace muster

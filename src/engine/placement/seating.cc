@@ -1,0 +1,156 @@
+#include "engine/placement/seating.h"
+
+#include <algorithm>
+
+namespace muster {
+namespace {
+
+// Whether a pod with no use for GPUs would leave the node's free GPUs under half their share of CPU or memory.
+bool StrandsGpus(const NodeState& node, const Shape& shape) {
+  const auto total = static_cast<double>(node.GpuMilli(node.empty));
+  if (shape.uses_devices || total == 0) return false;
+  const double free_part = static_cast<double>(node.GpuMilli(node.free)) / total;
+  return std::ranges::any_of(std::array{kCpuId, kMemoryId}, [&](ResourceId resource) {
+    const int64_t left = node.free.amounts[resource] - shape.Request(resource);
+    return shape.Request(resource) > 0 &&
+           static_cast<double>(left) < static_cast<double>(node.empty.amounts[resource]) * free_part / 2;
+  });
+}
+
+// For each seat, how many from it on take the same amount of GPU, and so could share its node.
+std::vector<int> AlikeRemaining(const std::vector<Seat>& seats) {
+  std::vector<int> alike(seats.size(), 1);
+  for (size_t i = seats.size(); i > 1; --i) {
+    const Shape& earlier = *seats[i - 2].entry->shape;
+    const Shape& later = *seats[i - 1].entry->shape;
+    if (&earlier == &later || (earlier.gpu_milli > 0 && earlier.gpu_milli == later.gpu_milli)) {
+      alike[i - 2] += alike[i - 1];
+    }
+  }
+  return alike;
+}
+
+bool WastesDevices(const Merit& merit) { return (merit.dislike & 1) != 0; }
+
+}  // namespace
+
+Checks::Checks(const Ledger& ledger, const Pod& pod) {
+  for (const std::unique_ptr<Rule>& rule : ledger.rules()) {
+    std::unique_ptr<NodeCheck> check = rule->Check(pod);
+    if (!check) continue;
+    if (problem_.empty()) problem_ = check->Problem();
+    checks_.push_back(std::move(check));
+  }
+}
+
+std::string_view Checks::Refusal(NodeId node) const {
+  for (const std::unique_ptr<NodeCheck>& check : checks_) {
+    if (const std::string_view refusal = check->Refusal(node); !refusal.empty()) return refusal;
+  }
+  return {};
+}
+
+int Checks::Preference(NodeId node) const {
+  int preference = 0;
+  for (const std::unique_ptr<NodeCheck>& check : checks_) preference += check->Preference(node);
+  return preference;
+}
+
+void Checks::Grant(NodeId node, Grants& grants) const {
+  for (const std::unique_ptr<NodeCheck>& check : checks_) check->Grant(node, grants);
+}
+
+bool UsesDevices(const Entry& entry) {
+  return entry.shape->uses_devices || (entry.pod->relations && !entry.pod->relations->device_claims.empty());
+}
+
+void SortSeats(std::vector<Seat>& seats) {
+  const auto harder = [](const Seat& a, const Seat& b) {
+    if (UsesDevices(*a.entry) != UsesDevices(*b.entry)) return UsesDevices(*a.entry);
+    return a.entry->shape != b.entry->shape && HarderToFit(*a.entry->shape, *b.entry->shape);
+  };
+  if (!std::ranges::is_sorted(seats, harder)) std::ranges::stable_sort(seats, harder);
+}
+
+void Seating::Put(Entry& entry, NodeId node, const Checks& checks, Trial& trial) {
+  ++work_;
+  entry.node = node;
+  entry.grants = {.gpus = packing_.ChooseGpus(ledger_.state(node), *entry.shape)};
+  checks.Grant(node, entry.grants);
+  trial.Charge(entry);
+}
+
+bool Seating::SeatAt(Entry& entry, NodeId node, Trial& trial) {
+  if (rankings_.For(entry.shape).row(node).room == 0) return false;
+  const Checks checks(ledger_, *entry.pod);
+  if (!checks.Allow(node)) return false;
+  Put(entry, node, checks, trial);
+  return true;
+}
+
+std::optional<Merit> Seating::Best(const Entry& entry, const Checks& checks, int pods_to_place, Scope scope) {
+  const Ranking& ranking = rankings_.For(entry.shape);
+  if (checks.empty() && !scope) return ranking.Best(pods_to_place);
+  std::optional<Merit> best;
+  ForEachNode(scope, ledger_.nodes().size(), [&](NodeId node) {
+    ++work_;
+    if (ranking.row(node).room == 0) return;
+    Merit merit = ranking.MeritOf(node, pods_to_place);
+    merit.dislike -= 2 * checks.Preference(node);
+    if ((!best || merit < *best) && checks.Allow(node)) best = merit;
+  });
+  return best;
+}
+
+std::optional<NodeId> Seating::Choose(const Entry& entry, const Checks& checks, int pods_to_place, Scope scope,
+                                      Scope outer, const std::vector<NodeId>& own) {
+  if (!checks.problem().empty()) return std::nullopt;
+  std::optional<Merit> best = Best(entry, checks, pods_to_place, scope);
+  if (scope != outer && !UsesDevices(entry) && (!best || WastesDevices(*best))) {
+    const std::optional<Merit> further = Best(entry, checks, pods_to_place, outer);
+    if (!best || further->dislike < best->dislike) best = further;
+  }
+  if (!best) return std::nullopt;
+
+  // A node of the gang's own wins unless the pod prefers another.
+  const Ranking& ranking = rankings_.For(entry.shape);
+  std::vector<NodeId> near;
+  for (NodeId node : own) {
+    if (ranking.row(node).room == 0 || (outer && !std::ranges::binary_search(*outer, node))) continue;
+    if (!StrandsGpus(ledger_.state(node), *entry.shape)) near.push_back(node);
+  }
+  const std::optional<Merit> nearest = near.empty() ? std::nullopt : Best(entry, checks, pods_to_place, &near);
+  return nearest && nearest->dislike >> 1 <= best->dislike >> 1 ? nearest->node : best->node;
+}
+
+std::vector<Seat> Seating::Greedy(std::vector<Seat> seats, Scope scope, Scope outer, std::vector<NodeId>& own,
+                                  Trial& trial) {
+  SortSeats(seats);
+  // A seat may need another of its gang to be there first, so those left over go round again while any is placed.
+  while (true) {
+    const std::vector<int> alike = AlikeRemaining(seats);
+    std::vector<Seat> left;
+    const Entry* previous = nullptr;
+    bool any_checks = false;
+    for (size_t i = 0; i < seats.size(); ++i) {
+      Entry& entry = *seats[i].entry;
+      const Checks checks(ledger_, *entry.pod);
+      any_checks |= !checks.empty();
+      const auto has_room = [&](NodeId node) { return Room(ledger_.state(node), ledger_.state(node).free, *entry.shape) > 0; };
+      const bool follows = previous && previous->shape == entry.shape && checks.empty() && entry.shape->uses_devices &&
+                           has_room(previous->node);
+      const std::optional<NodeId> node = follows ? previous->node : Choose(entry, checks, alike[i], scope, outer, own);
+      if (!node) {
+        left.push_back(seats[i]);
+        continue;
+      }
+      Put(entry, *node, checks, trial);
+      if (!follows && std::ranges::find(own, *node) == own.end()) own.push_back(*node);
+      previous = &entry;
+    }
+    if (left.empty() || left.size() == seats.size() || !any_checks) return left;
+    seats = std::move(left);
+  }
+}
+
+}  // namespace muster
