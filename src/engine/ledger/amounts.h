@@ -54,7 +54,8 @@ class Amounts {
   int64_t operator[](ResourceId id) const { return Index(id) < values_.size() ? values_[Index(id)] : 0; }
   void Add(ResourceId id, int64_t amount) {
     if (Index(id) >= values_.size()) values_.resize(Index(id) + 1);
-    values_[Index(id)] = static_cast<int64_t>(static_cast<uint64_t>(values_[Index(id)]) + static_cast<uint64_t>(amount));
+    values_[Index(id)] =
+        static_cast<int64_t>(static_cast<uint64_t>(values_[Index(id)]) + static_cast<uint64_t>(amount));
   }
   void Add(const Amounts& other, int sign) {
     for (size_t i = 0; i < other.size(); ++i) Add(static_cast<ResourceId>(i), sign * other.values_[i]);

@@ -30,13 +30,13 @@ int64_t NodeState::GpuMilli(const Capacity& capacity) const {
   return milli;
 }
 
-int ShareTaken(const Device& device, const GpuRequest& request) {
+int ShareTaken(const DirectGpu& device, const GpuRequest& request) {
   if (request.memory == 0) return std::max(request.milli, 1);
   if (request.memory >= device.memory) return kWholeGpu;
   return std::max(request.milli, static_cast<int>((request.memory * kWholeGpu + device.memory - 1) / device.memory));
 }
 
-std::optional<int> ShareOn(const Device& device, const Shape& shape) {
+std::optional<int> ShareOn(const DirectGpu& device, const Shape& shape) {
   if (!device.usable || shape.direct_gpus().memory > device.memory) return std::nullopt;
   if (!shape.models.empty() && std::ranges::find(shape.models, device.model) == shape.models.end()) return std::nullopt;
   return ShareTaken(device, shape.direct_gpus());

@@ -22,7 +22,7 @@ struct Entry : Occupant {
 };
 
 // A GPU that Muster hands out itself, on the direct route.
-struct Device {
+struct DirectGpu {
   int64_t memory = 0;
   GpuModelId model{};
   bool usable = true;
@@ -42,7 +42,7 @@ struct NodeState {
   Capacity free;    // Less every entry.
   Capacity unheld;  // Less every entry but those of holds.
   Capacity empty;   // Allocatable.
-  std::vector<Device> devices;
+  std::vector<DirectGpu> devices;
   std::unique_ptr<const GpuNode> inventory;
   std::vector<Entry*> entries;  // In no particular order.
   int held_entries = 0;
@@ -55,9 +55,9 @@ struct NodeState {
 };
 
 // The thousandths of the device that one pod of the shape would take; nothing if the device does not suit it.
-std::optional<int> ShareOn(const Device& device, const Shape& shape);
+std::optional<int> ShareOn(const DirectGpu& device, const Shape& shape);
 // The same for a device that the pod already has, suitable or not.
-int ShareTaken(const Device& device, const GpuRequest& request);
+int ShareTaken(const DirectGpu& device, const GpuRequest& request);
 
 // How many pods of the shape fit in `capacity`, which is some reckoning of `node`.
 int Room(const NodeState& node, const Capacity& capacity, const Shape& shape);

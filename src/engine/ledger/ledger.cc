@@ -58,7 +58,8 @@ void Ledger::Rebuild(NodeId id) {
   state.empty = {};
   state.devices.clear();
   if (node) {
-    for (const auto& [name, amount] : node->allocatable) state.empty.amounts.Add(shapes_.resources().Intern(name), amount);
+    for (const auto& [name, amount] : node->allocatable)
+      state.empty.amounts.Add(shapes_.resources().Intern(name), amount);
   } else {
     maybe_gone_.push_back(id);
   }
@@ -89,7 +90,7 @@ void Ledger::Rebuild(NodeId id) {
   }
   ++state.spec_version;
   Log(id);
-  openings_.push_back({.node = id});
+  Disturb(id);
 }
 
 void Ledger::ForgetGoneNodes() {

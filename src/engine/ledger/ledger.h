@@ -37,6 +37,8 @@ class Ledger {
   void Release(Entry& entry);
   // Releases the entry for good, which may let waiting gangs in.
   void Vacate(Entry& entry);
+  // Has the holds on a node looked at again, as after a change to the node.
+  void Disturb(NodeId node) { openings_.push_back({.node = node}); }
   [[nodiscard]] std::vector<Opening> TakeOpenings() { return std::exchange(openings_, {}); }
   bool has_openings() const { return !openings_.empty(); }
 

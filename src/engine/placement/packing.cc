@@ -22,7 +22,7 @@ std::vector<GpuGrant> Packing::ChooseGpus(const NodeState& node, const Shape& sh
     if (share && *share <= node.free.gpu_milli[i]) grants.push_back({.index = static_cast<int>(i), .milli = *share});
   }
   std::ranges::sort(grants, {}, [&](const GpuGrant& grant) {
-    const Device& device = node.devices[grant.index];
+    const DirectGpu& device = node.devices[grant.index];
     return std::tuple(device.suspect, node.free.gpu_milli[grant.index] - grant.milli, device.memory, grant.index);
   });
   grants.resize(shape.direct_gpus().count);

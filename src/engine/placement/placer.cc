@@ -163,7 +163,8 @@ class Placer::Attempt {
     const size_t mark = trial_.mark();
     const size_t own = own_.size();
     const bool placed =
-        std::ranges::all_of(party_.parts, [&](const Party& part) { return Attempt(placer_, part, own_, trial_).Run(scope); }) &&
+        std::ranges::all_of(party_.parts,
+                            [&](const Party& part) { return Attempt(placer_, part, own_, trial_).Run(scope); }) &&
         placer_.seating_.Greedy(party_.seats, scope, outer, own_, trial_).empty();
     if (placed) return true;
     trial_.RollBack(mark);

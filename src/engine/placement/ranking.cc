@@ -48,7 +48,8 @@ void Ranking::Search(size_t level, size_t index, int pods, std::optional<Merit>&
   for (size_t i = index * kFanOut; i < std::min((index + 1) * kFanOut, Children(level)); ++i) {
     const Summary child = Child(level, i);
     if (child.rooms == 0) continue;
-    bounds[open++] = {child.dislike, LeastMisfit(child.rooms, pods), child.cost, static_cast<NodeId>(i * nodes_per_child)};
+    bounds[open++] = {child.dislike, LeastMisfit(child.rooms, pods), child.cost,
+                      static_cast<NodeId>(i * nodes_per_child)};
   }
   while (open > 0) {
     Merit* const next = std::min_element(bounds, bounds + open);

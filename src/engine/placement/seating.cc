@@ -136,7 +136,9 @@ std::vector<Seat> Seating::Greedy(std::vector<Seat> seats, Scope scope, Scope ou
       Entry& entry = *seats[i].entry;
       const Checks checks(ledger_, *entry.pod);
       any_checks |= !checks.empty();
-      const auto has_room = [&](NodeId node) { return Room(ledger_.state(node), ledger_.state(node).free, *entry.shape) > 0; };
+      const auto has_room = [&](NodeId node) {
+        return Room(ledger_.state(node), ledger_.state(node).free, *entry.shape) > 0;
+      };
       const bool follows = previous && previous->shape == entry.shape && checks.empty() && entry.shape->uses_devices &&
                            has_room(previous->node);
       const std::optional<NodeId> node = follows ? previous->node : Choose(entry, checks, alike[i], scope, outer, own);

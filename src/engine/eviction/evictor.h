@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/gangs/roster.h"
+#include "engine/holds/holds.h"
+#include "model/decision.h"
+
+namespace muster {
+
+// What preemption, reclaim or any other policy would like to have evicted.
+struct Proposal {
+  struct Victim {
+    Member* member = nullptr;
+    std::string reason;
+    std::string message;
+  };
+  std::vector<Victim> victims;
+  std::vector<Hold*> displaced;  // Holds that end with it.
+  std::optional<Hold> hold;      // The capacity that it is all for.
+};
+
+// The one way to evict. It checks gang minimums and disruption budgets for a whole proposal, holds the capacity that
+// the proposal is for, and only then evicts.
+class Evictor {
+ public:
+  Evictor(Roster& roster, Holds& holds, std::vector<Decision>& decisions)
+      : roster_(roster), holds_(holds), decisions_(decisions) {}
+
+  void SetBudget(DisruptionBudget budget);
+  void RemoveBudget(const ObjectRef& ref);
+
+  // What the disruption budgets have left while victims are being chosen.
+  class Allowance {
+   public:
+    explicit Allowance(const Evictor& evictor) : evictor_(evictor) {}
+    bool Covers(std::span<Member* const> victims) const;
+    void Spend(const Member& victim, int sign);
+
+   private:
+    const Evictor& evictor_;
+    std::map<std::string, int> spent_;  // By the budget's `namespace/name`.
+  };
+
+  // Whether evicting these members of a gang leaves it with its minimum, or with nothing.
+  static bool KeepsMinimum(const Gang& gang, std::span<Member* const> victims);
+
+  // False, with nothing changed, if the proposal breaks a minimum or a budget.
+  bool Carry(Proposal proposal, Time now);
+  // Evicts all that is bound of one gang.
+  bool EvictWhole(Gang& gang, const std::string& reason, const std::string& message, Time now);
+
+  void Answered(const ObjectRef& pod, EvictionOutcome outcome, Time now);
+  // Tries failed evictions again, or gives them up.
+  void Retry(Time now);
+  Time NextWake() const { return retry_at_; }
+
+ private:
+  struct Budget {
+    DisruptionBudget spec;
+    std::vector<ObjectRef> unseen;  // Evictions that its status may not show yet.
+  };
+  struct Errand {
+    Evict evict;
+    std::optional<ObjectRef> beneficiary;  // A waiting pod of the gang that it is for.
+    bool refused = false;
+  };
+
+  std::vector<const Budget*> BudgetsOf(const Pod& pod) const;
+  void Send(Member& member, Errand errand, Time now);
+  void GiveUp(Member& member, const Errand& errand, Time now);
+
+  Roster& roster_;
+  Holds& holds_;
+  std::vector<Decision>& decisions_;
+  std::map<std::string, std::map<std::string, Budget>> budgets_;  // By namespace and name.
+  std::map<std::string, Errand> errands_;                         // Not yet accepted, by the pod's UID.
+  Time retry_at_ = kNever;
+};
+
+}  // namespace muster

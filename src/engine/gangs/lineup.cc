@@ -1,0 +1,128 @@
+#include "engine/gangs/lineup.h"
+
+#include <algorithm>
+#include <map>
+
+#include "engine/gangs/picker.h"
+
+namespace muster {
+namespace {
+
+// Hands out the nodes of a gang's hold: to the pod that each was kept for, else to a pod of that role.
+class Hints {
+ public:
+  Hints(const Cluster& cluster, const Gang& gang) : nodes_(cluster.ledger.nodes()) {
+    if (!gang.hold) return;
+    for (const Standin& place : gang.hold->places) {
+      if (cluster.roster.Find(place.pod.ref) && !place.pod.ref.uid.empty()) {
+        by_uid_.emplace(place.pod.ref.uid, place.entry.node);
+      } else {
+        spare_.push_back(&place);
+      }
+    }
+    std::ranges::reverse(spare_);
+  }
+
+  std::optional<NodeId> For(const Pod& pod) {
+    if (const auto own = by_uid_.find(pod.ref.uid); own != by_uid_.end()) return own->second;
+    const auto suits = [&](const Standin* place) {
+      return !place->pod.membership || (pod.membership && SameRole(place->pod.membership->role, pod.membership->role));
+    };
+    if (const auto place = std::find_if(spare_.rbegin(), spare_.rend(), suits); place != spare_.rend()) {
+      const NodeId node = (*place)->entry.node;
+      spare_.erase(std::next(place).base());
+      return node;
+    }
+    return pod.nominated_node.empty() ? std::nullopt : nodes_.Find(pod.nominated_node);
+  }
+
+ private:
+  const NodeTable& nodes_;
+  std::map<std::string_view, NodeId> by_uid_;
+  std::vector<const Standin*> spare_;
+};
+
+std::vector<NodeId> NodesOfBound(std::span<Member* const> members) {
+  std::vector<NodeId> nodes;
+  for (const Member* member : members) {
+    if (member->bound()) nodes.push_back(member->entry.node);
+  }
+  std::ranges::sort(nodes);
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  return nodes;
+}
+
+Lineup Assemble(Cluster& cluster, const Gang& gang, std::vector<Member*> members, std::span<const LateMembers> late) {
+  Lineup lineup{.members = std::move(members)};
+  lineup.party.topology = gang.wishes().topology;
+  if (gang.bound > 0) lineup.party.beside = NodesOfBound(gang.members);
+  Hints hints(cluster, gang);
+  const Picker picker(gang, {}, gang.terms.subgroups.empty() ? std::vector<Member*>() : PlaceableMembers(gang));
+  std::map<const Picker::Subgroup*, size_t> parts;
+  for (Member* member : lineup.members) {
+    Party* party = &lineup.party;
+    if (const Picker::Subgroup* subgroup = picker.SubgroupOf(*member)) {
+      const auto [at, is_new] = parts.try_emplace(subgroup, party->parts.size());
+      if (is_new)
+        party->parts.push_back({.topology = subgroup->policy->topology, .beside = NodesOfBound(subgroup->members)});
+      party = &party->parts[at->second];
+    }
+    party->seats.push_back({&member->entry, hints.For(member->pod)});
+    lineup.quota.Add(member->entry, cluster.ledger);
+  }
+  for (const LateMembers& role : late) {
+    const ShapeRef shape = cluster.ledger.shapes().Intern(role.pod.demands);
+    for (int i = 0; i < role.missing; ++i) {
+      Standin& standin = lineup.standins.emplace_back(role.pod, shape);
+      lineup.party.seats.push_back({&standin.entry, hints.For(standin.pod)});
+      lineup.quota.Add(standin.entry, cluster.ledger);
+    }
+  }
+  return lineup;
+}
+
+}  // namespace
+
+Lineup MinimumLineup(Cluster& cluster, const Gang& gang) {
+  return Assemble(cluster, gang, gang.wait->required, gang.wait->late);
+}
+
+std::optional<Lineup> EasiestLineup(Cluster& cluster, const Gang& gang) {
+  if (gang.members.size() == gang.wait->required.size()) return std::nullopt;
+  std::vector<Member*> candidates = PlaceableMembers(gang);
+  if (candidates.size() == gang.wait->required.size()) return std::nullopt;
+  // Members for which there is room come first, the smallest first; those that a rule keeps out come last.
+  std::vector<Seat> seats;
+  seats.reserve(candidates.size());
+  for (Member* member : candidates) seats.push_back({&member->entry});
+  std::vector<ShapeCount> shapes = CountShapes(seats);
+  std::map<const Member*, std::pair<bool, int64_t>> hardship;
+  for (auto item = shapes.rbegin(); item != shapes.rend(); ++item) {
+    int64_t room = cluster.placer.RoomIn(nullptr, item->shape);
+    for (Member* member : candidates) {
+      if (member->entry.shape != item->shape) continue;
+      const bool fits = room > 0 && (!member->pod.relations || cluster.placer.Fits({.seats = {{&member->entry}}}));
+      room -= fits ? 1 : 0;
+      hardship[member] = {!fits, item - shapes.rbegin()};
+    }
+  }
+  std::ranges::stable_sort(candidates, {}, [&](const Member* member) { return hardship[member]; });
+  Picker picker(gang, gang.wait->late, std::move(candidates));
+  if (!picker.PickMinimum().empty() || picker.picked() == gang.wait->required) return std::nullopt;
+  return Assemble(cluster, gang, picker.picked(), gang.wait->late);
+}
+
+std::optional<Lineup> ElasticLineup(Cluster& cluster, const Gang& gang, Member& member) {
+  Picker picker(gang, {}, gang.terms.subgroups.empty() ? std::vector{&member} : PlaceableMembers(gang));
+  if (!picker.Pick(member)) return std::nullopt;
+  return Assemble(cluster, gang, picker.picked(), {});
+}
+
+void LiftOwnClaims(Gang& gang, Trial& trial, QueueTrial& queue_trial) {
+  if (gang.hold) Holds::Lift(*gang.hold, trial, queue_trial);
+  for (Booking* booking : gang.wait->bookings) {
+    if (booking->hold) Holds::Lift(*booking->hold, trial, queue_trial);
+  }
+}
+
+}  // namespace muster

@@ -1,0 +1,65 @@
+#include "engine/holds/holds.h"
+
+#include <algorithm>
+
+namespace muster {
+
+void Hold::Cover(const std::vector<Seat>& seats) {
+  for (const Seat& seat : seats) {
+    Entry& entry = places.emplace_back(*seat.entry->pod, seat.entry->shape).entry;
+    entry.node = seat.entry->node;
+    entry.grants = seat.entry->grants;
+  }
+}
+
+std::vector<NodeId> Hold::Nodes() const {
+  std::vector<NodeId> nodes;
+  nodes.reserve(places.size());
+  for (const Standin& place : places) nodes.push_back(place.entry.node);
+  std::ranges::sort(nodes);
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  return nodes;
+}
+
+Hold& Holds::Begin(Hold hold, Time now, const Quota& quota) {
+  if (hold.gang && hold.gang->hold) End(*hold.gang->hold, now);
+  Hold& begun = holds_.emplace_back(std::move(hold));
+  Quota promised = begun.places.empty() ? quota : Quota{};
+  for (Standin& place : begun.places) {
+    place.entry.held = true;
+    place.entry.hold = &begun;
+    ledger_.Charge(place.entry);
+    promised.Add(place.entry, ledger_);
+    changed_nodes_.push_back(place.entry.node);
+  }
+  begun.promise.Add(Account::kPromised, promised);
+  if (!begun.gang || !begun.gang->terms.preemptible) begun.promise.Add(Account::kPinned, promised);
+  if (begun.gang) {
+    begun.gang->hold = &begun;
+    begun.queue = begun.gang->queue;
+  }
+  queues_.Repost(nullptr, {}, begun.queue, begun.promise, now);
+  return begun;
+}
+
+void Holds::End(Hold& hold, Time now) {
+  for (Standin& place : hold.places) {
+    ledger_.Vacate(place.entry);
+    changed_nodes_.push_back(place.entry.node);
+  }
+  queues_.Repost(hold.queue, hold.promise, nullptr, {}, now);
+  if (hold.gang) hold.gang->hold = nullptr;
+  starvation_ended_ |= hold.kind == Hold::Kind::kStarvation;
+  holds_.erase(std::ranges::find(holds_, &hold, [](const Hold& other) { return &other; }));
+}
+
+void Holds::MoveTo(Hold& hold, QueueNode* queue, Time now) {
+  queues_.Repost(std::exchange(hold.queue, queue), hold.promise, queue, hold.promise, now);
+}
+
+void Holds::Lift(Hold& hold, Trial& trial, QueueTrial& queue_trial) {
+  for (Standin& place : hold.places) trial.Lift(place.entry);
+  queue_trial.Lift(hold.queue, hold.promise);
+}
+
+}  // namespace muster

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/gangs/lineup.h"
+
+namespace muster {
+
+// A place that will come free with no eviction.
+struct Forecast {
+  Time free_at;  // The last declared end of the work in the way.
+};
+
+// Finds where the party could go soonest if running work were left to end: work with a declared end first, then the
+// least of the rest. On success every seat has its node and grants, but none is charged.
+std::optional<Forecast> ForecastPlace(Cluster& cluster, const Party& party);
+
+// When the gang has waited long enough for a hold; kNever if it never gets one.
+Time StarvesAt(const Cluster& cluster, const Gang& gang);
+
+enum class Starvation : uint8_t { kUnchanged, kHeld, kMustQueue };
+// Holds capacity for a gang that has waited too long, or moves its hold to where it will now be free sooner.
+Starvation HoldForStarving(Cluster& cluster, Gang& gang, const Lineup& lineup);
+
+// Holds a place for as many of a partial gang's missing members as have one. True if that is more than before.
+bool HoldForRepair(Cluster& cluster, Gang& gang, const Lineup& lineup);
+
+// Whether the hold's places can still serve: their nodes suit them, and nobody who is staying has taken them.
+bool HoldStands(Cluster& cluster, Hold& hold);
+
+// When the gang would have ended if it started now; nothing if it may not backfill.
+std::optional<Time> BackfillEnd(const Cluster& cluster, const Gang& gang);
+// Evicts work that was let into the hold and has outrun its declared time. Returns when to look again.
+Time EvictOverruns(Cluster& cluster, const Hold& hold);
+
+}  // namespace muster

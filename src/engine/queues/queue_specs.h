@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "model/queue.h"
+
+namespace muster {
+
+// The name by which pods and other queues know a queue.
+std::string QueueName(const Queue& queue);
+
+// Keeps a valid tree of queue specs in force, whatever the objects say: a queue whose object would break the tree
+// keeps its last good spec, or stays out if it never had one.
+class QueueSpecs {
+ public:
+  struct Problem {
+    std::string reason;
+    std::string message;
+  };
+
+  // True if the tree may have changed.
+  bool Set(Queue queue);
+  bool Remove(const ObjectRef& ref);
+  void Resolve();
+
+  // By ObjectRef::Key.
+  const std::map<std::string, Queue>& objects() const { return objects_; }
+  // By name. Parents exist, and there is no cycle.
+  const std::map<std::string, Queue>& in_force() const { return in_force_; }
+  // Null if the object's spec is in force as it stands.
+  const Problem* ProblemOf(const ObjectRef& ref) const;
+  // Why there is no queue of this name although an object has it; null if none has.
+  const Problem* ProblemOfName(const std::string& name) const;
+
+ private:
+  using Specs = std::map<std::string, Queue>;
+  Specs Wanted();
+  bool RejectOrphans(Specs& specs);
+  bool RejectCycles(Specs& specs);
+  bool RejectExcess(Specs& specs);
+  bool IsChanged(const Queue& queue) const;
+  void Reject(Specs& specs, const std::string& name, Problem problem);
+
+  Specs objects_;
+  Specs in_force_;
+  std::map<std::string, Problem> problems_;  // By ObjectRef::Key.
+};
+
+}  // namespace muster

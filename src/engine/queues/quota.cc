@@ -1,0 +1,66 @@
+#include "engine/queues/quota.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/gangs/gang.h"
+
+namespace muster {
+namespace {
+
+int64_t Scaled(ResourceId resource, int64_t amount, const ResourceNames& names) {
+  return std::min(amount * QuotaScale(resource, names), kMaxAmount);
+}
+
+}  // namespace
+
+Quota Quota::Of(const Resources& resources, ResourceNames& names) {
+  Quota quota;
+  for (const auto& [name, amount] : resources) {
+    const ResourceId resource = names.Intern(name);
+    quota.Add(resource, Scaled(resource, amount, names));
+  }
+  return quota;
+}
+
+void Quota::Add(const Entry& entry, Ledger& ledger) {
+  const Shape& shape = *entry.shape;
+  for (const Need& need : shape.requests) Add(need.resource, Scaled(need.resource, need.amount, ledger.resources()));
+  int64_t milli = 0;
+  for (const GpuGrant& gpu : entry.grants.gpus) milli += gpu.milli;
+  if (const GpuRequest& direct = shape.direct_gpus(); direct.count > 0) {
+    Add(kGpuId, (entry.member ? entry.member->placed : entry.held) && milli > 0
+                    ? milli
+                    : int64_t{direct.count} * ledger.LargestShare(direct));
+  }
+  if (!shape.demands->gpu_class.empty()) {
+    Add(ledger.shapes().resources().Intern(shape.demands->gpu_class), std::max(shape.gpu_milli, milli));
+  }
+}
+
+void Quota::Add(ResourceId resource, int64_t amount) {
+  const auto known = std::ranges::find(needs_, resource, &Need::resource);
+  if (known == needs_.end()) {
+    needs_.push_back({resource, amount});
+  } else {
+    known->amount = std::min(known->amount + amount, kMaxAmount);
+  }
+}
+
+std::optional<int64_t> Quota::Find(ResourceId resource) const {
+  const auto known = std::ranges::find(needs_, resource, &Need::resource);
+  return known == needs_.end() ? std::nullopt : std::optional(known->amount);
+}
+
+std::string FormatQuota(ResourceId resource, int64_t amount, const ResourceNames& names) {
+  const int64_t scale = QuotaScale(resource, names);
+  if (amount % scale == 0) return FormatAmount(names.name(resource), amount / scale);
+  return fmt::to_string(static_cast<double>(amount) / static_cast<double>(scale));
+}
+
+void Usage::Add(Account account, const Quota& quota) {
+  for (const Need& need : quota) postings.push_back({account, need.resource, need.amount});
+}
+
+}  // namespace muster
