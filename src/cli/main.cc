@@ -5,5 +5,6 @@
 int main(int argc, char** argv) {
   std::vector<muster::Command> commands;
   commands.push_back(muster::RunCommand());
+  commands.push_back(muster::SimulateCommand());
   return muster::RunProgram(argc, argv, commands);
 }

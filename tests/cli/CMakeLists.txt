@@ -1,0 +1,1 @@
+muster_test(cli LIBRARIES muster_cli)

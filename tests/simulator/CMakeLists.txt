@@ -1,0 +1,1 @@
+muster_test(simulator LIBRARIES muster_simulator)

@@ -1,0 +1,176 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "simulator/outcome.h"
+#include "simulator/simulated_world.h"
+
+namespace muster {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::StartsWith;
+using testing::UnorderedElementsAre;
+
+constexpr const char* kNode =
+    "---\n{apiVersion: v1, kind: Node, metadata: {name: n1}, status: {allocatable: {cpu: 8}}}\n";
+constexpr const char* kContainers = "containers: [{name: main, resources: {limits: {cpu: 4}}}]";
+
+// `metadata` starts with the name.
+std::string PodText(const std::string& metadata, const std::string& spec = {}) {
+  return fmt::format("---\n{{apiVersion: v1, kind: Pod, metadata: {{name: {}}}, spec: {{{}, {}}}}}\n", metadata,
+                     kContainers, spec);
+}
+
+std::string WorkloadText(const std::string& type, const std::string& metadata, const std::string& status = {}) {
+  return fmt::format("---\n{{{}, metadata: {{name: {}}}, spec: {{template: {{spec: {{{}}}}}}}, status: {{{}}}}}\n",
+                     type, metadata, kContainers, status);
+}
+
+std::string OwnedBy(const std::string& type, const std::string& name) {
+  return fmt::format(", ownerReferences: [{{{}, name: {}, uid: u, controller: true}}]", type, name);
+}
+
+constexpr const char* kJob = "apiVersion: batch/v1, kind: Job";
+constexpr const char* kDeployment = "apiVersion: apps/v1, kind: Deployment";
+constexpr const char* kReplicaSet = "apiVersion: apps/v1, kind: ReplicaSet";
+
+Outcome OutcomeOf(const std::vector<Document>& documents, const std::string& ns = "default") {
+  const Inputs inputs = GatherInputs(documents, ns);
+  return SimulateManifests(inputs, AnsweringToAll({}, inputs), kSimulationEpoch);
+}
+
+Outcome OutcomeOf(const std::string& text, const std::string& ns = "default") {
+  return OutcomeOf(ParseDocuments(text, "f"), ns);
+}
+
+template <typename Row>
+std::vector<std::string> PodsIn(const std::vector<Row>& rows) {
+  std::vector<std::string> pods;
+  pods.reserve(rows.size());
+  for (const Row& row : rows) pods.push_back(row.pod);
+  return pods;
+}
+
+TEST(Manifests, EarlierPodsGoFirstAndBoundOnesStay) {
+  const Outcome outcome = OutcomeOf(PodText("z") + PodText("a") + PodText("old", "nodeName: n1") + kNode);
+  EXPECT_THAT(PodsIn(outcome.placements), ElementsAre("default/z"));
+  ASSERT_THAT(PodsIn(outcome.pending), ElementsAre("default/a"));
+  EXPECT_THAT(outcome.pending[0].reason, HasSubstr("cpu"));
+}
+
+TEST(Manifests, ListsOfEveryFormAreOpened) {
+  const std::string item = fmt::format("metadata: {{name: a}}, spec: {{{}}}", kContainers);
+  for (const std::string& list :
+       {"{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Pod, " + item + "}]}",
+        "{apiVersion: v1, kind: PodList, items: [{" + item + "}]}", "[{apiVersion: v1, kind: Pod, " + item + "}]"}) {
+    EXPECT_THAT(PodsIn(OutcomeOf(list + '\n' + kNode).placements), ElementsAre("default/a")) << list;
+  }
+}
+
+TEST(Manifests, TheDefaultNamespaceAppliesOnlyWhereNoneIsGiven) {
+  const Outcome outcome = OutcomeOf(WorkloadText(kJob, "j") + PodText("a, namespace: own") + kNode, "given");
+  EXPECT_THAT(PodsIn(outcome.placements), ElementsAre(StartsWith("given/j"), "own/a"));
+}
+
+TEST(Manifests, AWorkloadIsExpandedOnlyIfItsPodsAreNotAccountedFor) {
+  const std::string replica = PodText("web-abc-x, labels: {pod-template-hash: abc}" + OwnedBy(kReplicaSet, "web-abc"));
+  const std::string replica_set = WorkloadText(kReplicaSet, "web-abc" + OwnedBy(kDeployment, "web"));
+  const struct {
+    const char* name;
+    std::string text;
+    size_t pods;
+  } cases[] = {
+      {"alone", WorkloadText(kJob, "j"), 1},
+      {"beside another's pod", WorkloadText(kJob, "j") + PodText("k-x" + OwnedBy(kJob, "k")), 2},
+      {"with its pod", WorkloadText(kJob, "j") + PodText("j-x" + OwnedBy(kJob, "j")), 1},
+      {"complete", WorkloadText(kJob, "j", "conditions: [{type: Complete, status: 'True'}]"), 0},
+      {"a whole chain", WorkloadText(kDeployment, "web") + replica_set + replica, 1},
+      {"a chain without its middle", WorkloadText(kDeployment, "web") + replica, 1},
+      {"a chain without pods", WorkloadText(kDeployment, "web") + replica_set, 1},
+  };
+  for (const auto& c : cases) EXPECT_EQ(OutcomeOf(c.text).pending.size(), c.pods) << c.name;
+}
+
+TEST(Manifests, AVictimDrainsAndItsControllerCreatesItAgain) {
+  const std::string urgent =
+      "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 9}\n";
+  const auto cluster = [&](const std::string& scheduler) {
+    const std::string name = "schedulerName: " + scheduler;
+    return kNode + PodText("kept", "nodeName: n1, priority: 9, " + name) +
+           PodText("victim" + OwnedBy(kJob, "j"), "nodeName: n1, terminationGracePeriodSeconds: 86400, " + name) +
+           PodText("p", "priorityClassName: urgent, " + name) + urgent;
+  };
+  const Outcome outcome = OutcomeOf(cluster("muster"));
+  EXPECT_THAT(PodsIn(outcome.evictions), ElementsAre("default/victim"));
+  EXPECT_THAT(PodsIn(outcome.placements), ElementsAre("default/p"));
+  EXPECT_THAT(PodsIn(outcome.pending), ElementsAre("default/victim"));
+  EXPECT_THAT(OutcomeOf(cluster("volcano")).evictions, IsEmpty());
+}
+
+TEST(Manifests, UnknownKindsAreNotedOnce) {
+  const std::string service = "---\n{apiVersion: v1, kind: Service, metadata: {name: s}}\n";
+  EXPECT_THAT(GatherInputs(ParseDocuments(service + service, "f"), "default").notes,
+              ElementsAre(StartsWith("f:2:1: skipped v1 Service (and 1 more)")));
+}
+
+TEST(Manifests, BadInputGivesThePlaceAndTheCause) {
+  const std::pair<std::string, const char*> cases[] = {
+      {PodText("a") + PodText("a"), "f:4:46: metadata.name: Pod default/a is already defined at f:2:1"},
+      {"{apiVersion: v1, kind: node}", "did you mean Node in v1?"},
+      {"{apiVersion: v1, kind: Deployment}", "did you mean Deployment in apps/v1?"},
+      {"{apiVersion: v1, kind: 'Pod '}", "expected the name of a kind"},
+      {"just text", "f:1:1: expected a Kubernetes object"},
+      {"apiVersion: v1\nmetadata: {name: a}", "kind"},
+      {"apiVersion: v1\nkind: Node\nmetadata: {name: a}\nstatus:\n  allocatable:\n    cpu: lots",
+       "f:6:10: status.allocatable.cpu"},
+      {WorkloadText(kJob, "j") + PodText("j-0"), "would create pod j-0"},
+      {"{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}, spec: {minAvailable: half}}",
+       "spec.minAvailable"},
+  };
+  for (const auto& c : cases) {
+    EXPECT_THAT([&] { OutcomeOf(c.first); }, testing::ThrowsMessage<InputError>(HasSubstr(c.second))) << c.first;
+  }
+}
+
+Outcome OutcomeOfExample(const std::string& file) { return OutcomeOf(ReadDocuments({"examples/cluster.yaml", file})); }
+
+TEST(Examples, Jobs) {
+  const Outcome outcome = OutcomeOfExample("examples/jobs.yaml");
+  EXPECT_THAT(PodsIn(outcome.pending), ElementsAre("default/sweep-0", "default/sweep-1"));
+  ASSERT_EQ(outcome.placements.size(), 5);
+  EXPECT_EQ(outcome.placements.back().node, "cpu-1");
+}
+
+TEST(Examples, Queues) {
+  const Outcome outcome = OutcomeOfExample("examples/queues.yaml");
+  EXPECT_EQ(outcome.placements.size(), 5);
+  EXPECT_THAT(PodsIn(outcome.pending), ElementsAre(StartsWith("default/detect")));
+}
+
+TEST(Examples, Holds) {
+  const Outcome outcome = OutcomeOfExample("examples/holds.yaml");
+  EXPECT_THAT(PodsIn(outcome.placements), UnorderedElementsAre("default/llm-0", "default/llm-0-1", "default/demo-0"));
+  EXPECT_THAT(PodsIn(outcome.pending), ElementsAre("default/batch-0"));
+}
+
+TEST(Examples, OfOtherProjectsLoadAndEveryWaitingPodHasAReason) {
+  const std::filesystem::path folder = "../shared/peers/examples";
+  if (!exists(folder)) GTEST_SKIP() << "no " << folder;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.path().extension() != ".yaml") continue;
+    for (const Outcome& outcome : {OutcomeOf(ReadDocuments({entry.path()})), OutcomeOfExample(entry.path())}) {
+      for (const Outcome::Pending& pending : outcome.pending)
+        EXPECT_NE(pending.reason, "") << entry.path() << pending.pod;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace muster
