@@ -55,7 +55,16 @@ void RealWorld::RestartScheduler() {
   StartScheduler();
 }
 
+// Each kind has a watch of its own, and nothing orders one against another. A pod could otherwise overtake its node.
+void RealWorld::KeepOrder(std::string_view kind) {
+  constexpr Duration kWatchLag{250};
+  if (kind != last_kind_) std::this_thread::sleep_for(last_write_ + kWatchLag - Now());
+  last_kind_ = kind;
+  last_write_ = Now();
+}
+
 std::string RealWorld::Apply(const Json& object) {
+  KeepOrder(object["kind"].String());
   if (const std::string_view name = object["metadata"]["namespace"].String(); !name.empty()) {
     const std::string manifest =
         fmt::format(R"({{"apiVersion":"v1","kind":"Namespace","metadata":{{"name":"{}"}}}})", name);
@@ -69,13 +78,17 @@ std::string RealWorld::Apply(const Json& object) {
 }
 
 void RealWorld::Patch(const ObjectRef& object, const Json& patch) {
+  KeepOrder(KindOf(object.kind).name);
   if (!patch["status"] || patch.Fields().size() > 1) api_.Patch(ApiKind(object), object.Path(), patch.Dump());
   if (patch["status"]) {
     api_.PatchStatus(ApiKind(object), object.Path(), fmt::format(R"({{"status":{}}})", patch["status"].Dump()));
   }
 }
 
-void RealWorld::Delete(const ObjectRef& object) { api_.DeleteGracefully(ApiKind(object), object.Path()); }
+void RealWorld::Delete(const ObjectRef& object) {
+  KeepOrder(KindOf(object.kind).name);
+  api_.DeleteGracefully(ApiKind(object), object.Path());
+}
 
 void RealWorld::SetSlow(const std::string& pod, Slowness what, bool slow) {
   auto& pods = what == Slowness::kToStop ? cluster_.kubelets().slow_to_stop : cluster_.kubelets().unready;
@@ -87,7 +100,7 @@ void RealWorld::SetSlow(const std::string& pod, Slowness what, bool slow) {
 }
 
 World::Pace RealWorld::pace() const {
-  return {.settle = std::chrono::milliseconds(400), .patience = kPatience, .longest_wait = std::chrono::seconds(10)};
+  return {.settle = std::chrono::milliseconds(400), .patience = kPatience, .longest_wait = std::chrono::seconds(20)};
 }
 
 Time RealWorld::Now() const { return WallTime(); }

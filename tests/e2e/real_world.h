@@ -31,12 +31,15 @@ class RealWorld : public World {
 
  private:
   void StartScheduler();
+  void KeepOrder(std::string_view kind);
 
   ClusterTest& cluster_;
   Api& api_;
   MusterOptions options_;
   Process* scheduler_ = nullptr;
   bool counts_budgets_ = false;
+  std::string last_kind_;
+  Time last_write_;
   PodsByPath pods_;
 };
 
