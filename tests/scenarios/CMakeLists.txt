@@ -1,0 +1,1 @@
+muster_test(scenarios LIBRARIES muster_simulator)
