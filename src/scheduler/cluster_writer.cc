@@ -50,27 +50,27 @@ void ClusterWriter::Carry(Evict evict) {
 
 void ClusterWriter::Carry(const ReportWaiting& report) {
   spdlog::debug("{} waits: {}", report.pod.Path(), report.message);
-  reporter_.Report(Reporter::Lane::kStatus, kWaitingTopic, AmendmentFor(report, WallTime()), WaitingNotice(report));
+  reporter_.Report(ReportWriter::Lane::kStatus, kWaitingTopic, AmendmentFor(report, WallTime()), WaitingNotice(report));
 }
 
 void ClusterWriter::Carry(const Nominate& nominate) {
-  reporter_.Report(Reporter::Lane::kHold, kHoldTopic, AmendmentFor(nominate, WallTime()));
+  reporter_.Report(ReportWriter::Lane::kHold, kHoldTopic, AmendmentFor(nominate, WallTime()));
 }
 
 void ClusterWriter::Carry(const ReportGroup& report) {
-  reporter_.Report(Reporter::Lane::kStatus, kStatusTopic, AmendmentFor(report, WallTime()));
+  reporter_.Report(ReportWriter::Lane::kStatus, kStatusTopic, AmendmentFor(report, WallTime()));
 }
 
 void ClusterWriter::Carry(const ReportQueue& report) {
-  reporter_.Report(Reporter::Lane::kStatus, kStatusTopic, AmendmentFor(report, WallTime()));
+  reporter_.Report(ReportWriter::Lane::kStatus, kStatusTopic, AmendmentFor(report, WallTime()));
 }
 
 void ClusterWriter::Carry(const ReportReservation& report) {
-  reporter_.Report(Reporter::Lane::kHold, kHoldTopic, AmendmentFor(report, WallTime()));
+  reporter_.Report(ReportWriter::Lane::kHold, kHoldTopic, AmendmentFor(report, WallTime()));
 }
 
 void ClusterWriter::Carry(const MarkHeld& mark) {
-  reporter_.Report(Reporter::Lane::kHold, kHoldTopic, AmendmentFor(mark, WallTime()));
+  reporter_.Report(ReportWriter::Lane::kHold, kHoldTopic, AmendmentFor(mark, WallTime()));
 }
 
 void ClusterWriter::Carry(Notice notice) {

@@ -34,7 +34,7 @@ class ClusterWriter : public Executor {
   const Answers answers_;
   SchedulerMetrics& metrics_;
   Complaints complaints_;
-  Reporter reporter_;
+  ReportWriter reporter_;
   PodWriter pods_;
 };
 

@@ -18,7 +18,7 @@ std::string StatusKey(std::string_view topic, const ObjectRef& object) {
 
 }  // namespace
 
-Reporter::Reporter(const WriteAccess& access, SchedulerMetrics& metrics, ReporterOptions options)
+ReportWriter::ReportWriter(const WriteAccess& access, SchedulerMetrics& metrics, ReporterOptions options)
     : access_(access),
       metrics_(metrics),
       options_(std::move(options)),
@@ -27,7 +27,7 @@ Reporter::Reporter(const WriteAccess& access, SchedulerMetrics& metrics, Reporte
       wake_(access.client.loop()),
       channel_(access, /*urgent=*/true) {}
 
-void Reporter::Report(Lane lane, std::string_view topic, Amendment amendment, std::optional<Notice> event) {
+void ReportWriter::Report(Lane lane, std::string_view topic, Amendment amendment, std::optional<Notice> event) {
   if (access_.api_version(amendment.object.kind).empty()) return;
   const auto [place, added] = statuses_.try_emplace(StatusKey(topic, amendment.object));
   Status& status = place->second;
@@ -37,12 +37,12 @@ void Reporter::Report(Lane lane, std::string_view topic, Amendment amendment, st
   if (added) Enqueue(lane, place->first);
 }
 
-void Reporter::Withdraw(std::string_view topic, const ObjectRef& object) {
+void ReportWriter::Withdraw(std::string_view topic, const ObjectRef& object) {
   if (statuses_.empty()) return;
   if (const auto found = statuses_.find(StatusKey(topic, object)); found != statuses_.end()) found->second = {};
 }
 
-void Reporter::Record(Notice notice) {
+void ReportWriter::Record(Notice notice) {
   // A gang that only labels define has no object to carry an event.
   if (access_.api_version(notice.about.kind).empty()) return;
   if (events_.size() + retries_.size() >= options_.max_events && !events_.empty()) {
@@ -53,12 +53,12 @@ void Reporter::Record(Notice notice) {
   PumpSoon();
 }
 
-void Reporter::AfterHolds(EventLoop::Task task) {
+void ReportWriter::AfterHolds(EventLoop::Task task) {
   after_holds_.push_back(std::move(task));
   PumpSoon();
 }
 
-void Reporter::SetBinding(bool binding) {
+void ReportWriter::SetBinding(bool binding) {
   if (std::exchange(binding_, binding) == binding) return;
   const SteadyClock::time_point now = SteadyClock::now();
   if (binding && now >= quiet_at_) binding_since_ = now;
@@ -66,18 +66,20 @@ void Reporter::SetBinding(bool binding) {
   PumpSoon();
 }
 
-bool Reporter::idle() const { return in_flight_ == 0 && hold_lane_.empty() && status_lane_.empty() && events_.empty(); }
+bool ReportWriter::idle() const {
+  return in_flight_ == 0 && hold_lane_.empty() && status_lane_.empty() && events_.empty();
+}
 
-void Reporter::Enqueue(Lane lane, const std::string& key) {
+void ReportWriter::Enqueue(Lane lane, const std::string& key) {
   (lane == Lane::kHold ? hold_lane_ : status_lane_).push_back(key);
   PumpSoon();
 }
 
-void Reporter::PumpSoon() {
+void ReportWriter::PumpSoon() {
   if (!pump_.pending()) pump_.Start(0s, [this] { Pump(); });
 }
 
-void Reporter::Pump() {
+void ReportWriter::Pump() {
   while (!hold_lane_.empty() && holds_in_flight_ < options_.max_in_flight) SendStatus(Lane::kHold);
   if (hold_lane_.empty() && holds_in_flight_ == 0) {
     for (const EventLoop::Task& task : std::exchange(after_holds_, {})) task();
@@ -92,7 +94,7 @@ void Reporter::Pump() {
 }
 
 // How many reports may be in flight now. Arranges a wake-up for when that grows by itself.
-int Reporter::Allowance() {
+int ReportWriter::Allowance() {
   const SteadyClock::time_point now = SteadyClock::now();
   const auto until = [&](SteadyClock::time_point time, int allowance) {
     wake_.Start(time - now, [this] { Pump(); });
@@ -105,7 +107,7 @@ int Reporter::Allowance() {
   return options_.max_in_flight;
 }
 
-void Reporter::SendStatus(Lane lane) {
+void ReportWriter::SendStatus(Lane lane) {
   std::deque<std::string>& keys = lane == Lane::kHold ? hold_lane_ : status_lane_;
   const std::string key = std::move(keys.front());
   keys.pop_front();
@@ -120,7 +122,7 @@ void Reporter::SendStatus(Lane lane) {
   channel_.Amend(*sent.amendment, [this, key, sent](const Amended& result) { StatusEnded(key, sent, result); });
 }
 
-void Reporter::StatusEnded(const std::string& key, Status sent, const Amended& result) {
+void ReportWriter::StatusEnded(const std::string& key, Status sent, const Amended& result) {
   --in_flight_;
   if (sent.lane == Lane::kHold) --holds_in_flight_;
   PumpSoon();
@@ -145,7 +147,7 @@ void Reporter::StatusEnded(const std::string& key, Status sent, const Amended& r
   }
 }
 
-void Reporter::SendEvent() {
+void ReportWriter::SendEvent() {
   Event event = std::move(events_.front());
   events_.pop_front();
   Write write = EventWrite(event.notice, {.component = options_.component,
@@ -169,7 +171,7 @@ void Reporter::SendEvent() {
   });
 }
 
-void Reporter::Retry(int failures, EventLoop::Task task) {
+void ReportWriter::Retry(int failures, EventLoop::Task task) {
   const auto timer = retries_.emplace(retries_.end(), access_.client.loop());
   timer->Start(BackoffAfter(failures, 1min), [this, timer, task = std::move(task)] {
     retries_.erase(timer);
@@ -177,7 +179,7 @@ void Reporter::Retry(int failures, EventLoop::Task task) {
   });
 }
 
-void Reporter::NoteFailure(const ObjectRef& object, const ApiResponse& response) {
+void ReportWriter::NoteFailure(const ObjectRef& object, const ApiResponse& response) {
   complaints_.Log(fmt::format("could not report on {} {}: {}", object.kind, object.Path(), response.Message()));
   if (response.status == 0) resume_at_ = SteadyClock::now() + 500ms;
 }

@@ -27,12 +27,12 @@ struct ReporterOptions {
 
 // Writes statuses and events in the background, and retries until the server takes them or refuses for good.
 // It holds at most one status of each topic for an object: the latest.
-class Reporter {
+class ReportWriter {
  public:
   // Served in this order. Holds are written even during a backlog of binds, as capacity depends on them.
   enum class Lane : uint8_t { kHold, kStatus };
 
-  Reporter(const WriteAccess& access, SchedulerMetrics& metrics, ReporterOptions options);
+  ReportWriter(const WriteAccess& access, SchedulerMetrics& metrics, ReporterOptions options);
 
   // `event` follows if the object had to be changed.
   void Report(Lane lane, std::string_view topic, Amendment amendment, std::optional<Notice> event = std::nullopt);
