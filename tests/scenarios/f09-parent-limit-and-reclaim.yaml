@@ -13,6 +13,7 @@ steps:
   - expect: {bound: a-0..7}
   - pods: {name: b-0..5, gpus: 1, queue: b}
   - wait: 1m
-  - expect:
+  - expect: &reclaimed
       count: {a-*: {evicted: 4, bound: 4}, b-*: {bound: 4, pending: 2, evicted: 0}}
-  - quiet: 1h
+  - wait: 1h
+  - expect: *reclaimed

@@ -107,7 +107,9 @@ class Surveyor {
     gang_.ran_whole |=
         reaches_minimum([](const Member* m) { return m->counts() && m->pod.phase != PodPhase::kPending; });
     if (!std::exchange(gang_.history_known, true)) {
-      gang_.was_whole |= (status && status->phase == GroupPhase::kRunning) || LostMembersSinceStart();
+      // A PodGroup is already Running while places are held for its late members.
+      const bool awaits_late = now_ < LateDeadline() && !LateMembersOf(gang_).empty();
+      gang_.was_whole |= (status && status->phase == GroupPhase::kRunning && !awaits_late) || LostMembersSinceStart();
     }
   }
 
