@@ -17,7 +17,7 @@ namespace {
 using BenchClock = std::chrono::steady_clock;
 
 // Since the API server started.
-int CountBinds(Api& api) {
+int CountBinds(AdminApi& api) {
   std::istringstream metrics(api.MustCall("GET", "/metrics"));
   double binds = 0;
   for (std::string line; std::getline(metrics, line);) {
@@ -30,7 +30,7 @@ int CountBinds(Api& api) {
 }
 
 // Reading the metrics costs the API server CPU, so it is done seldom until the end is near.
-Seconds WaitForBinds(Api& api, Process& process, int wanted, BenchClock::time_point start) {
+Seconds WaitForBinds(AdminApi& api, Process& process, int wanted, BenchClock::time_point start) {
   const Seconds shortest_pause{0.025};
   int seen = 0;
   BenchClock::time_point last_progress = start;
@@ -64,7 +64,7 @@ void WaitForQuiet(const Process& process, double cores) {
   }
 }
 
-void CheckPlacements(Api& api) {
+void CheckPlacements(AdminApi& api) {
   std::map<std::string, int> pods_on;
   for (const ApiObject& pod : api.List("pods")) {
     const std::string node(pod["spec"]["nodeName"].String());

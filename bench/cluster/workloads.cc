@@ -14,7 +14,7 @@ void CreateInParallel(ControlPlane& control_plane, int count, const std::functio
   std::vector<std::future<void>> writers(kWriters);
   for (int writer = 0; writer < kWriters; ++writer) {
     writers[writer] = std::async(std::launch::async, [&, writer] {
-      Api api(control_plane.kubeconfig());
+      AdminApi api(control_plane.kubeconfig());
       for (int i = writer; i < count; i += kWriters) api.Apply(manifest(i));
     });
   }

@@ -365,7 +365,7 @@ TEST_F(Dra, SelectorsGetKubeSchedulersVerdict) {
     for (const std::string scheduler : {"muster", "default-scheduler"}) {
       // With admin access, all the claims can have the one device.
       const std::string name = fmt::format("{}-{}", scheduler, i);
-      const Api::Reply created = api().Call(
+      const AdminApi::Reply created = api().Call(
           "POST", "/apis/resource.k8s.io/v1/namespaces/default/resourceclaims",
           fmt::format(
               R"({{"metadata": {{"name": "{}"}}, "spec": {{"devices": {{"requests": [{{"name": "gpu", "exactly": {{)"

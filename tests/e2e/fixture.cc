@@ -59,7 +59,7 @@ void ClusterTest::TearDown() {
 
 void ClusterTest::PrintState() {
   for (const auto& process : processes_) fmt::print("--- {}\n{}", process->name(), process->LogTail(30));
-  const Api::Reply pods = api().Call("GET", "/api/v1/pods?limit=60");
+  const AdminApi::Reply pods = api().Call("GET", "/api/v1/pods?limit=60");
   if (!pods.ok()) return;
   fmt::print("--- pods\n");
   for (const ApiObject& pod : ApiObject(pods.body).Items()) {
@@ -97,7 +97,7 @@ Process& ClusterTest::StartMuster(const MusterOptions& options) {
   return *muster_;
 }
 
-Api::Reply ClusterTest::GetFromMuster(const std::string& path) {
+AdminApi::Reply ClusterTest::GetFromMuster(const std::string& path) {
   EventLoop loop;
   ApiResponse response = ApiClient(loop, {.server = "http://" + muster_address_}).Call({.path = path});
   return {response.status, std::move(response.body)};

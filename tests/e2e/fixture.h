@@ -32,7 +32,7 @@ class ClusterTest : public testing::Test {
   // For feature gates, other CRDs or a restart: a control plane with no CRDs, for this test alone. Call it first.
   void UseOwnControlPlane(ControlPlaneOptions options = {});
   ControlPlane& control_plane();
-  Api& api() { return control_plane().api(); }
+  AdminApi& api() { return control_plane().api(); }
   Kubelets& kubelets();
   void Apply(const std::string& manifests) { api().Apply(manifests); }
 
@@ -43,7 +43,7 @@ class ClusterTest : public testing::Test {
   // Where the latest `muster run` listens: `127.0.0.1:PORT`.
   const std::string& muster_address() const { return muster_address_; }
   // Asks it for a path such as `/metrics`.
-  Api::Reply GetFromMuster(const std::string& path);
+  AdminApi::Reply GetFromMuster(const std::string& path);
   // Until it has read the whole cluster.
   void WaitUntilMusterIsReady();
 

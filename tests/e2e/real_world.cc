@@ -18,7 +18,7 @@ const Kind& KindOf(const std::string& qualified_name) {
   return *kind;
 }
 
-// As Api spells a kind.
+// As AdminApi spells a kind.
 std::string ApiKind(const ObjectRef& object) {
   const Kind& kind = KindOf(object.kind);
   return fmt::format("{}{}{}", kind.plural, kind.group.empty() ? "" : ".", kind.group);

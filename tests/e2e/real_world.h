@@ -34,7 +34,7 @@ class RealWorld : public World {
   void KeepOrder(std::string_view kind);
 
   ClusterTest& cluster_;
-  Api& api_;
+  AdminApi& api_;
   MusterOptions options_;
   Process* scheduler_ = nullptr;
   bool counts_budgets_ = false;

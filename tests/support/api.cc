@@ -28,7 +28,7 @@ std::string_view NamespaceOf(std::string_view name) {
 
 std::string AsJson(std::string_view yaml) { return ParseDocuments(yaml, "patch").at(0).root().Dump(); }
 
-std::string BodyOf(Api::Reply reply, const std::string& method, const std::string& path) {
+std::string BodyOf(AdminApi::Reply reply, const std::string& method, const std::string& path) {
   if (!reply.ok()) throw std::runtime_error(fmt::format("{} {}: {} {}", method, path, reply.status, reply.body));
   return std::move(reply.body);
 }
@@ -52,17 +52,17 @@ std::vector<ApiObject> ApiObject::Items() const {
   return items;
 }
 
-struct Api::Connection {
+struct AdminApi::Connection {
   explicit Connection(const std::string& kubeconfig) : client(loop, LoadClusterConfig({.kubeconfig = kubeconfig})) {}
   EventLoop loop;
   ApiClient client;
 };
 
-Api::Api(const std::string& kubeconfig) : connection_(std::make_unique<Connection>(kubeconfig)) {}
+AdminApi::AdminApi(const std::string& kubeconfig) : connection_(std::make_unique<Connection>(kubeconfig)) {}
 
-Api::~Api() = default;
+AdminApi::~AdminApi() = default;
 
-Api::Reply Api::Call(const std::string& method, const std::string& path, std::string json) {
+AdminApi::Reply AdminApi::Call(const std::string& method, const std::string& path, std::string json) {
   ApiResponse response = connection_->client.Call({
       .method = method,
       .path = path,
@@ -73,22 +73,22 @@ Api::Reply Api::Call(const std::string& method, const std::string& path, std::st
   return {response.status, std::move(response.status == 0 ? response.error : response.body)};
 }
 
-std::string Api::MustCall(const std::string& method, const std::string& path, std::string json) {
+std::string AdminApi::MustCall(const std::string& method, const std::string& path, std::string json) {
   return BodyOf(Call(method, path, std::move(json)), method, path);
 }
 
-void Api::CallIfExists(const std::string& method, const std::string& path, std::string json) {
+void AdminApi::CallIfExists(const std::string& method, const std::string& path, std::string json) {
   Reply reply = Call(method, path, std::move(json));
   if (reply.status != 404) BodyOf(std::move(reply), method, path);
 }
 
-void Api::Apply(std::string_view manifests) {
+void AdminApi::Apply(std::string_view manifests) {
   for (const Document& document : ParseDocuments(manifests, "manifests")) Apply(document.root());
 }
 
-void Api::ApplyFile(const std::string& path) { Apply(std::string_view(ReadTextFile(path))); }
+void AdminApi::ApplyFile(const std::string& path) { Apply(std::string_view(ReadTextFile(path))); }
 
-std::string Api::Apply(const Json& object) {
+std::string AdminApi::Apply(const Json& object) {
   const Resource resource = ResourceOf(object);
   const std::string name = KeyOf(object);
   const std::string collection = resource.Collection(NamespaceOf(name));
@@ -106,39 +106,39 @@ std::string Api::Apply(const Json& object) {
   return stored;
 }
 
-ApiObject Api::Get(const std::string& kind, const std::string& name) {
+ApiObject AdminApi::Get(const std::string& kind, const std::string& name) {
   return ApiObject(MustCall("GET", ResourceOf(kind).Path(name)));
 }
 
-std::optional<ApiObject> Api::Find(const std::string& kind, const std::string& name) {
+std::optional<ApiObject> AdminApi::Find(const std::string& kind, const std::string& name) {
   const std::string path = ResourceOf(kind).Path(name);
   Reply reply = Call("GET", path);
   if (reply.status == 404) return std::nullopt;
   return ApiObject(BodyOf(std::move(reply), "GET", path));
 }
 
-std::vector<ApiObject> Api::List(const std::string& kind, const std::string& query) {
+std::vector<ApiObject> AdminApi::List(const std::string& kind, const std::string& query) {
   return ApiObject(MustCall("GET", ResourceOf(kind).Collection() + "?" + query)).Items();
 }
 
-void Api::Patch(const std::string& kind, const std::string& name, std::string_view merge_patch) {
+void AdminApi::Patch(const std::string& kind, const std::string& name, std::string_view merge_patch) {
   CallIfExists("PATCH", ResourceOf(kind).Path(name), AsJson(merge_patch));
 }
 
-void Api::PatchStatus(const std::string& kind, const std::string& name, std::string_view merge_patch) {
+void AdminApi::PatchStatus(const std::string& kind, const std::string& name, std::string_view merge_patch) {
   const Resource resource = ResourceOf(kind);
   CallIfExists("PATCH", resource.Path(name) + (resource.has_status ? "/status" : ""), AsJson(merge_patch));
 }
 
-void Api::Delete(const std::string& kind, const std::string& name) {
+void AdminApi::Delete(const std::string& kind, const std::string& name) {
   CallIfExists("DELETE", ResourceOf(kind).Path(name) + "?gracePeriodSeconds=0&propagationPolicy=Background", {});
 }
 
-void Api::DeleteGracefully(const std::string& kind, const std::string& name) {
+void AdminApi::DeleteGracefully(const std::string& kind, const std::string& name) {
   CallIfExists("DELETE", ResourceOf(kind).Path(name) + "?propagationPolicy=Background", {});
 }
 
-std::vector<std::string> Api::Kinds() {
+std::vector<std::string> AdminApi::Kinds() {
   Discover();
   std::vector<std::string> kinds;
   for (const Resource& resource : resources_) {
@@ -147,16 +147,16 @@ std::vector<std::string> Api::Kinds() {
   return kinds;
 }
 
-std::string Api::Resource::Collection(std::string_view in_namespace) const {
+std::string AdminApi::Resource::Collection(std::string_view in_namespace) const {
   if (!namespaced || in_namespace.empty()) return VersionPath(api_version) + "/" + plural;
   return fmt::format("{}/namespaces/{}/{}", VersionPath(api_version), in_namespace, plural);
 }
 
-std::string Api::Resource::Path(const std::string& name) const {
+std::string AdminApi::Resource::Path(const std::string& name) const {
   return Collection(NamespaceOf(name)) + "/" + name.substr(name.find('/') + 1);
 }
 
-void Api::Discover() {
+void AdminApi::Discover() {
   resources_.clear();
   DiscoverVersion("v1");
   const ApiObject groups(MustCall("GET", "/apis"));
@@ -166,7 +166,7 @@ void Api::Discover() {
   }
 }
 
-void Api::DiscoverVersion(const std::string& api_version) {
+void AdminApi::DiscoverVersion(const std::string& api_version) {
   const Reply reply = Call("GET", VersionPath(api_version));
   if (!reply.ok()) return;  // Announced, but not yet served.
   const std::string group_suffix = api_version == "v1" ? "" : "." + api_version.substr(0, api_version.find('/'));
@@ -184,7 +184,8 @@ void Api::DiscoverVersion(const std::string& api_version) {
   }
 }
 
-Api::Resource Api::AwaitResource(const std::string& what, const std::function<bool(const Resource&)>& matches) {
+AdminApi::Resource AdminApi::AwaitResource(const std::string& what,
+                                           const std::function<bool(const Resource&)>& matches) {
   const auto find = [&] { return std::find_if(resources_.begin(), resources_.end(), matches); };
   if (find() == resources_.end()) {
     WaitUntil("the server has " + what, [&] {
@@ -195,11 +196,11 @@ Api::Resource Api::AwaitResource(const std::string& what, const std::function<bo
   return *find();
 }
 
-Api::Resource Api::ResourceOf(const std::string& kind) {
+AdminApi::Resource AdminApi::ResourceOf(const std::string& kind) {
   return AwaitResource(kind, [&](const Resource& resource) { return resource.kind == kind; });
 }
 
-Api::Resource Api::ResourceOf(const Json& object) {
+AdminApi::Resource AdminApi::ResourceOf(const Json& object) {
   const std::string_view api_version = object["apiVersion"].String();
   const std::string_view kind = object["kind"].String();
   return AwaitResource(fmt::format("{} {}", api_version, kind), [&](const Resource& resource) {

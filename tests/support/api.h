@@ -37,7 +37,7 @@ class ApiObject {
 //
 // A `kind` is spelled as for kubectl: `pods`, `podgroups.scheduling.volcano.sh`. A `name` is `namespace/name`, or just
 // the name in the namespace `default`. Bodies are YAML or JSON. All but Call throw if the server refuses.
-class Api {
+class AdminApi {
  public:
   struct Reply {
     int status = 0;  // 0 if the server did not answer.
@@ -45,8 +45,8 @@ class Api {
     bool ok() const { return status / 100 == 2; }
   };
 
-  explicit Api(const std::string& kubeconfig);
-  ~Api();
+  explicit AdminApi(const std::string& kubeconfig);
+  ~AdminApi();
 
   // `json` is a merge patch for PATCH.
   Reply Call(const std::string& method, const std::string& path, std::string json = {});

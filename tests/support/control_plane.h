@@ -25,7 +25,7 @@ class ControlPlane {
  public:
   explicit ControlPlane(ControlPlaneOptions options = {});
 
-  Api& api() { return *api_; }
+  AdminApi& api() { return *api_; }
   // The path of an administrator's kubeconfig.
   const std::string& kubeconfig() const { return kubeconfig_; }
   // Writes a kubeconfig for another identity, such as a ServiceAccount, and returns its path.
@@ -69,7 +69,7 @@ class ControlPlane {
   std::set<std::string> kept_uids_;
   std::unique_ptr<Process> etcd_;
   std::unique_ptr<Process> api_server_;
-  std::optional<Api> api_;
+  std::optional<AdminApi> api_;
 };
 
 }  // namespace muster

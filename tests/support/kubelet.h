@@ -12,7 +12,7 @@ namespace muster {
 // Plays the kubelet of every node. It acts only in Sync, so a test decides when time passes.
 class Kubelets {
  public:
-  explicit Kubelets(Api& api) : api_(api) {}
+  explicit Kubelets(AdminApi& api) : api_(api) {}
 
   // Admits newly bound pods in the order in which they were bound, and fails those that would overcommit their node.
   // Admitted pods become Running and Ready; terminating ones are removed.
@@ -30,7 +30,7 @@ class Kubelets {
   void Admit(const ApiObject& pod, Resources& used);
   void SetRunning(const ApiObject& pod);
 
-  Api& api_;
+  AdminApi& api_;
   std::vector<std::string> rejected_;
 };
 
