@@ -20,7 +20,6 @@
 #include "server/router.h"
 
 namespace muster {
-namespace {
 
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
@@ -149,8 +148,6 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
   http::response<http::string_body> response_;
   std::array<char, 4096> discarded_;
 };
-
-}  // namespace
 
 class Server::Core {
  public:

@@ -33,6 +33,9 @@ class ApiObject {
   Json json_;
 };
 
+// Keeps the linker from taking this Api for the one in objects/api.h.
+inline namespace support {
+
 // Blocking calls to an API server, as an administrator. Use one for each thread.
 //
 // A `kind` is spelled as for kubectl: `pods`, `podgroups.scheduling.volcano.sh`. A `name` is `namespace/name`, or just
@@ -100,4 +103,5 @@ class AdminApi {
   std::vector<Resource> resources_;  // Preferred versions first.
 };
 
+}  // namespace support
 }  // namespace muster
