@@ -1,6 +1,7 @@
 #include "bench/cluster/workloads.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <future>
 
@@ -52,6 +53,41 @@ int CreateRunningCluster(ControlPlane& control_plane, BacklogSize size) {
   return 1;
 }
 
+// Each node has two of three models, and each pod selects a third of the cluster's GPUs.
+int CreateClaims(ControlPlane& control_plane, BacklogSize size) {
+  constexpr std::array kModels = {"T4", "A100", "H100"};
+  constexpr std::array kMemory = {"16Gi", "40Gi", "80Gi"};
+  const auto model_of = [](int node, int gpu) { return (node + gpu / (kGpusPerNode / 2)) % 3; };
+  control_plane.api().Apply(R"({apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: gpu},
+      spec: {selectors: [{cel: {expression: "device.driver == 'gpu.example.com'"}}]}})");
+  CreateInParallel(control_plane, size.nodes, [&](int node) {
+    std::string devices;
+    for (int gpu = 0; gpu < kGpusPerNode; ++gpu) {
+      devices +=
+          fmt::format("{{name: gpu-{}, attributes: {{model: {{string: {}}}}}, capacity: {{memory: {{value: {}}}}}}},",
+                      gpu, kModels[model_of(node, gpu)], kMemory[model_of(node, gpu)]);
+    }
+    return fmt::format(
+               "{{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {{name: {0}}}, spec: {{driver: "
+               "gpu.example.com, nodeName: {0}, pool: {{name: {0}, resourceSliceCount: 1}}, devices: [{1}]}}}}",
+               BacklogNode(node), devices) +
+           NodeManifest({.name = BacklogNode(node), .gpus = 0});
+  });
+  CreateInParallel(control_plane, size.pods, [&](int i) {
+    const int model = model_of(i % size.nodes, i / size.nodes);
+    return fmt::format(
+               "{{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {{name: {}}}, spec: {{devices: "
+               "{{requests: [{{name: gpu, exactly: {{deviceClassName: gpu, selectors: [{{cel: {{expression: "
+               "\"device.attributes['gpu.example.com'].model == '{}' && "
+               "device.capacity['gpu.example.com'].memory.compareTo(quantity('{}')) >= 0\"}}}}]}}}}]}}}}}}",
+               BacklogPod(i), kModels[model], kMemory[model]) +
+           PodManifest({.name = BacklogPod(i),
+                        .requests = {{"cpu", "4"}, {"memory", "32Gi"}},
+                        .spec = fmt::format("resourceClaims: [{{name: gpu, resourceClaimName: {}}}]", BacklogPod(i))});
+  });
+  return size.pods;
+}
+
 }  // namespace
 
 const std::vector<BenchWorkload>& BenchWorkloads() {
@@ -64,6 +100,11 @@ const std::vector<BenchWorkload>& BenchWorkloads() {
                    .rate_over_ceiling = 0.75,
                    .cpu_over_kube_scheduler = 0.1,
                    .memory_over_kube_scheduler = 0.25}},
+      {.name = "claims",
+       .description = "pods with one CEL-selected ResourceClaim each, on nodes of mixed GPU models",
+       .sizes = {{500, 2000}},
+       .create = CreateClaims,
+       .targets = {.rate_over_kube_scheduler = 5}},
       {.name = "restart",
        .description = "the first bind in a cluster whose other pods are all bound",
        .sizes = {{5000, 20000}},

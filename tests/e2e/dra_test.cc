@@ -219,6 +219,17 @@ TEST_F(Dra, WhatACrashLeftAllocatedIsReusedOrReleased) {
   EXPECT_THAT(Allocated("fits"), testing::SizeIs(1));
 }
 
+TEST_F(Dra, AnUnboundPodYieldsADeviceThatARivalAlsoHolds) {
+  CreateNode("n1", PlainGpus(2));
+  Apply(PodManifest({.name = "ours", .spec = Naming("ours")}) +
+        PodManifest({.name = "theirs", .scheduler = "another", .spec = Naming("theirs")}));
+  for (const char* pod : {"ours", "theirs"}) CreateAllocated(pod, "n1", "gpu-0", api().Get("pods", pod).uid());
+  StartMuster();
+  WaitBound({"ours"});
+  EXPECT_THAT(Allocated("ours"), ElementsAre("n1/gpu-1"));
+  EXPECT_THAT(Allocated("theirs"), ElementsAre("n1/gpu-0"));
+}
+
 TEST_F(Dra, ARefusedWriteOrBindLeaksNothing) {
   const auto refuse = [&](std::string_view name, std::string_view resources, std::string_view allowed) {
     Apply(fmt::format(R"(

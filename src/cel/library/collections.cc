@@ -12,7 +12,7 @@ bool Precedes(const Value& a, const Value& b) {
   return std::is_lt(order);
 }
 
-const List& NotEmpty(const List& list) {
+Arguments NotEmpty(Arguments list) {
   if (list.empty()) throw Error("an empty list has no least or greatest item");
   return list;
 }
