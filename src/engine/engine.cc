@@ -48,6 +48,7 @@ class Engine::Core {
       gang.timer = kNever;
       cluster_.roster.Touch(gang);
     }
+    cluster_.ledger.TakeSupplies();
     if (std::exchange(upheaval_, false)) StartAfresh();
     Settle();
     cluster_.alarms.Tick(cluster_.now);

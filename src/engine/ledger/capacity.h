@@ -44,6 +44,7 @@ struct NodeState {
   Capacity empty;   // Allocatable.
   std::vector<DirectGpu> devices;
   std::unique_ptr<const GpuNode> inventory;
+  Resources supplied;           // By rules: devices that stand in for an extended resource.
   std::vector<Entry*> entries;  // In no particular order.
   int held_entries = 0;
   bool has_devices = false;   // GPUs on any route.

@@ -50,6 +50,15 @@ void Ledger::Reconsider() {
   }
 }
 
+void Ledger::TakeSupplies() {
+  for (const std::unique_ptr<Rule>& rule : rules_) {
+    const std::optional<std::vector<Resources>> supplies = rule->TakeSupplies();
+    for (size_t i = 0; supplies && i < supplies->size(); ++i) {
+      if (std::exchange(states_[i].supplied, (*supplies)[i]) != (*supplies)[i]) Rebuild(static_cast<NodeId>(i));
+    }
+  }
+}
+
 void Ledger::Rebuild(NodeId id) {
   NodeState& state = states_[Index(id)];
   const Node* node = nodes_.Get(id);
@@ -60,6 +69,9 @@ void Ledger::Rebuild(NodeId id) {
   if (node) {
     for (const auto& [name, amount] : node->allocatable)
       state.empty.amounts.Add(shapes_.resources().Intern(name), amount);
+    for (const auto& [name, amount] : state.supplied) {
+      if (node->allocatable.Get(name) == 0) state.empty.amounts.Add(shapes_.resources().Intern(name), amount);
+    }
   } else {
     maybe_gone_.push_back(id);
   }
@@ -76,7 +88,8 @@ void Ledger::Rebuild(NodeId id) {
     }
     state.empty.gpu_milli.assign(state.devices.size(), kWholeGpu);
   }
-  state.has_devices = node && (state.inventory || std::ranges::any_of(node->allocatable, [](const auto& item) {
+  state.has_devices = node && (state.inventory || state.supplied.Get(kGpu) > 0 ||
+                               std::ranges::any_of(node->allocatable, [](const auto& item) {
                                  return item.second > 0 && item.first.find("gpu") != std::string::npos;
                                }));
   allocatable_.Add(state.empty.amounts, +1);

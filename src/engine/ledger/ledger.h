@@ -29,6 +29,8 @@ class Ledger {
   void SetInventory(std::string_view name, std::optional<GpuNode> inventory);
   // Has every node judged afresh, after a change to something that filters or scores read.
   void Reconsider();
+  // Counts what the rules can supply as allocatable. Nearly free unless that may have changed.
+  void TakeSupplies();
   // Frees the ids of nodes that are gone and empty. No id of such a node may be kept across this.
   void ForgetGoneNodes();
 

@@ -29,9 +29,9 @@ size_t ObstacleOn(const NodeState& node, const Shape& shape) {
 
 }  // namespace
 
-Merit Ranking::MeritOf(NodeId node, int pods_to_place) const {
+Merit Ranking::MeritOf(NodeId node, int pods_to_place, int most_room) const {
   const Row& at = row(node);
-  return {at.dislike, LeastMisfit(RoomBit(at.room), pods_to_place), at.cost, node};
+  return {at.dislike, LeastMisfit(RoomBit(std::min(at.room, most_room)), pods_to_place), 0, at.cost, node};
 }
 
 std::optional<Merit> Ranking::Best(int pods_to_place) const {
@@ -48,7 +48,7 @@ void Ranking::Search(size_t level, size_t index, int pods, std::optional<Merit>&
   for (size_t i = index * kFanOut; i < std::min((index + 1) * kFanOut, Children(level)); ++i) {
     const Summary child = Child(level, i);
     if (child.rooms == 0) continue;
-    bounds[open++] = {child.dislike, LeastMisfit(child.rooms, pods), child.cost,
+    bounds[open++] = {child.dislike, LeastMisfit(child.rooms, pods), 0, child.cost,
                       static_cast<NodeId>(i * nodes_per_child)};
   }
   while (open > 0) {

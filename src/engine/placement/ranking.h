@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <compare>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -16,6 +17,7 @@ namespace muster {
 struct Merit {
   int dislike = 0;  // Twice the negated preference, plus 1 for a pod with no use for the node's GPUs.
   int misfit = 0;   // Against the number of pods still to place: the least that holds them all, else the most.
+  int slack = 0;    // As NodeCheck::Slack.
   int64_t cost = 0;
   NodeId node{};
 
@@ -44,8 +46,8 @@ class Ranking {
   };
 
   const Row& row(NodeId node) const { return rows_[Index(node)]; }
-  // Requires: the node has room.
-  Merit MeritOf(NodeId node, int pods_to_place) const;
+  // Requires: the node has room, and `most_room`, a limit that the rules set, is positive.
+  Merit MeritOf(NodeId node, int pods_to_place, int most_room = std::numeric_limits<int>::max()) const;
   std::optional<Merit> Best(int pods_to_place) const;
 
   int64_t room() const { return room_; }

@@ -1,6 +1,7 @@
 #include "engine/placement/seating.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace muster {
 namespace {
@@ -50,10 +51,15 @@ std::string_view Checks::Refusal(NodeId node) const {
   return {};
 }
 
-int Checks::Preference(NodeId node) const {
-  int preference = 0;
-  for (const std::unique_ptr<NodeCheck>& check : checks_) preference += check->Preference(node);
-  return preference;
+Merit Checks::MeritOf(const Ranking& ranking, NodeId node, int pods_to_place) const {
+  int room = std::numeric_limits<int>::max();
+  for (const std::unique_ptr<NodeCheck>& check : checks_) room = std::min(room, check->Room(node));
+  Merit merit = ranking.MeritOf(node, pods_to_place, room);
+  for (const std::unique_ptr<NodeCheck>& check : checks_) {
+    merit.dislike -= 2 * check->Preference(node);
+    merit.slack += check->Slack(node);
+  }
+  return merit;
 }
 
 void Checks::Grant(NodeId node, Grants& grants) const {
@@ -95,8 +101,7 @@ std::optional<Merit> Seating::Best(const Entry& entry, const Checks& checks, int
   ForEachNode(scope, ledger_.nodes().size(), [&](NodeId node) {
     ++work_;
     if (ranking.row(node).room == 0) return;
-    Merit merit = ranking.MeritOf(node, pods_to_place);
-    merit.dislike -= 2 * checks.Preference(node);
+    const Merit merit = checks.MeritOf(ranking, node, pods_to_place);
     if ((!best || merit < *best) && checks.Allow(node)) best = merit;
   });
   return best;

@@ -19,7 +19,7 @@ class Checks {
   const std::string& problem() const { return problem_; }
   std::string_view Refusal(NodeId node) const;
   bool Allow(NodeId node) const { return problem_.empty() && Refusal(node).empty(); }
-  int Preference(NodeId node) const;
+  Merit MeritOf(const Ranking& ranking, NodeId node, int pods_to_place) const;
   void Grant(NodeId node, Grants& grants) const;
 
  private:

@@ -37,7 +37,7 @@ class NodeCheck {
   virtual std::string_view Refusal(NodeId node) const = 0;
   // Higher is better, in the units of a preferred term's weight. Outranks packing.
   virtual int Preference(NodeId /*node*/) const { return 0; }
-  // About how many such pods the node has room for, where the ledger cannot tell.
+  // About how many such pods the node has room for, where the ledger cannot tell. At least 1.
   virtual int Room(NodeId /*node*/) const { return std::numeric_limits<int>::max(); }
   // Lower is better: room, in thousandths of a device, that the ledger does not see. Outranks its packing.
   virtual int Slack(NodeId /*node*/) const { return 0; }
