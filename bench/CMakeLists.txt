@@ -23,3 +23,8 @@ if(sources)
   target_link_libraries(engine_bench PRIVATE muster_engine benchmark::benchmark_main)
   set_target_properties(engine_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
+
+add_executable(health_bench health.cc)
+target_include_directories(health_bench PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(health_bench PRIVATE muster_health)
+set_target_properties(health_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,244 @@
+#include "health/monitor.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "health/faults.h"
+#include "health/statistics.h"
+
+namespace muster {
+namespace {
+
+constexpr double kMostOfWindow = 0.6;
+constexpr double kPartOfWindow = 0.3;
+constexpr int kMostDoublings = 7;
+constexpr Duration kRelapseMemory = std::chrono::hours(24);
+constexpr double kSlowBurnIn = 0.8;
+
+Finding ThrottledFinding(const Throttling& throttling, const GpuSample& latest, const std::string& how_long) {
+  std::vector<std::string_view> reasons;
+  if ((throttling.events & clock_event::kSoftwareThermal) != 0) reasons.emplace_back("software thermal slowdown");
+  if ((throttling.events & clock_event::kHardwareThermal) != 0) reasons.emplace_back("hardware thermal slowdown");
+  if ((throttling.events & clock_event::kPowerBrake) != 0) reasons.emplace_back("the power brake");
+  if (reasons.empty()) reasons.emplace_back("hardware slowdown");
+  std::string evidence = fmt::format("throttled by {} {}", fmt::join(reasons, " and "), how_long);
+  if (latest.temperature) evidence += fmt::format(", at {:.0f} C", *latest.temperature);
+  if (latest.clock) evidence += fmt::format(", clock {:.0f} MHz", *latest.clock);
+  return {kThrottledCause, evidence};
+}
+
+std::optional<Finding> FindThrottling(const SampleHistory& history, Time now, Duration window, double share) {
+  Throttling throttling = history.ThrottlingIn(now - window, now);
+  if (!history.latest().throttled() || throttling.samples < 2 || throttling.time < window * share) return std::nullopt;
+  return ThrottledFinding(
+      throttling, history.latest(),
+      fmt::format("for {}% of the last {}", throttling.time * 100 / window, FormatDuration(window)));
+}
+
+}  // namespace
+
+HealthMonitor::HealthMonitor(const HealthPolicy& policy) : policy_(policy) {
+  policy_.throttle_window = std::max(policy.throttle_window, 3 * policy.interval);
+}
+
+HealthMonitor::Tracked& HealthMonitor::Track(const std::string& uuid) {
+  Duration max_gap = std::max(3 * policy_.interval, policy_.throttle_window / 2);
+  return gpus_.try_emplace(uuid, Tracked{.history = SampleHistory(3 * trend_step(), max_gap)}).first->second;
+}
+
+void HealthMonitor::Restore(const std::string& uuid, const HealthRecord& record) {
+  Tracked& gpu = Track(uuid);
+  gpu.record = record;
+  gpu.absences = record.finding.cause == kLostCause ? 1 : 0;
+  gpu.passing_doubt = policy_.single_sample;  // No clean period could ever end it.
+}
+
+void HealthMonitor::Observe(Time now, std::span<const GpuSample> samples) {
+  // All samples go in before any is judged, because GPUs are compared with each other.
+  for (auto& [uuid, gpu] : gpus_) gpu.trend.reset();
+  std::vector<std::pair<Tracked*, Duration>> observed;
+  for (const GpuSample& sample : samples) {
+    Tracked& gpu = Track(sample.uuid);
+    if (gpu.record.since == Time{}) gpu.record.since = now;
+    gpu.absences = sample.lost ? gpu.absences + 1 : 0;
+    observed.emplace_back(&gpu, gpu.history.Add(now, sample));
+    gpu.trend = TrendOf(gpu.history, now, trend_step());
+  }
+  for (auto [gpu, covers] : observed) Judge(now, *gpu, covers);
+}
+
+void HealthMonitor::Judge(Time now, Tracked& gpu, Duration covers) {
+  const GpuSample& sample = gpu.history.latest();
+  std::optional<Finding> fault = FindFault(now, gpu);
+  RaiseBaseline(gpu.record.baseline, sample);
+  if (fault) return Quarantine(now, gpu, *fault);
+  if (std::optional<Finding> warning = FindWarning(now, gpu, covers)) return Suspect(now, gpu, *warning);
+
+  Throttling throttling = gpu.history.ThrottlingIn(now - policy_.throttle_window, now);
+  if (!sample.throttled()) return Recover(now, gpu, covers);
+  if (throttling.samples > 1) gpu.clean = {};  // Hardware slowdown can flicker as clocks change.
+  if (throttling.samples == throttling.of_samples && gpu.record.health == GpuHealth::kHealthy) {
+    Enter(now, gpu, GpuHealth::kSuspect, ThrottledFinding(throttling, sample, "when first sampled"));
+    gpu.passing_doubt = true;
+  }
+}
+
+std::optional<Finding> HealthMonitor::FindFault(Time now, Tracked& gpu) const {
+  GpuSample sample = gpu.history.latest();
+  if (std::optional<Finding> broken = FindBreakage(sample, gpu.record.baseline)) return broken;
+
+  // A lost GPU takes its neighbours' links to it along, through no fault of theirs.
+  if (std::ranges::any_of(gpus_, [](const auto& other) { return other.second.absences > 0; })) sample.nvlinks.reset();
+  std::optional<Finding> narrowed = FindNarrowedLink(sample, gpu.record.baseline);
+  gpu.narrow_links = narrowed ? gpu.narrow_links + 1 : 0;
+  if (gpu.narrow_links >= confirmations()) return narrowed;
+
+  return FindThrottling(gpu.history, now, policy_.throttle_window, kMostOfWindow);
+}
+
+std::optional<Finding> HealthMonitor::FindWarning(Time now, Tracked& gpu, Duration covers) const {
+  // A pause in the load bends the forecast while it passes through one spell, so the forecast has to outlast a spell.
+  std::optional<Finding> hot = gpu.trend ? FindOverheating(*gpu.trend, trend_step()) : std::nullopt;
+  gpu.overheating = hot ? gpu.overheating + covers : Duration{};
+  if (auto throttled = FindThrottling(gpu.history, now, policy_.throttle_window, kPartOfWindow)) return throttled;
+  if (!gpu.trend) return std::nullopt;
+  if (gpu.overheating >= trend_step()) return hot;
+  std::vector<LoadedSpell> same_model;
+  for (const auto& [uuid, other] : gpus_) {
+    if (&other != &gpu && other.trend && other.history.latest().model == gpu.history.latest().model) {
+      same_model.push_back(other.trend->back());
+    }
+  }
+  return FindOutlier(gpu.trend->back(), same_model);
+}
+
+void HealthMonitor::Recover(Time now, Tracked& gpu, Duration covers) const {
+  const GpuSample& sample = gpu.history.latest();
+  HealthRecord& record = gpu.record;
+  if (record.health == GpuHealth::kHealthy) {
+    if (now - record.since > kRelapseMemory) record.quarantines = 0;
+    return;
+  }
+  // The sensor that accused the GPU has to be there to clear it.
+  const std::string& cause = record.finding.cause;
+  bool blind = (!sample.temperature && !sample.clock_events) || (cause == kThrottledCause && !sample.clock_events) ||
+               (cause == kEccCause && !sample.uncorrectable_errors) ||
+               (cause == kLinkCause && !sample.pcie_width && !sample.nvlinks);
+  if (blind || gpu.narrow_links > 0) return;
+  gpu.clean += covers;
+  bool waited = gpu.clean >= CleanPeriodOf(record);
+  if (record.health == GpuHealth::kSuspect ? waited || gpu.passing_doubt : waited && !policy_.burn_in) {
+    Enter(now, gpu, GpuHealth::kHealthy, {});
+  }
+}
+
+Duration HealthMonitor::CleanPeriodOf(const HealthRecord& record) const {
+  if (record.health != GpuHealth::kQuarantined) return policy_.clean_period;
+  return policy_.clean_period * (1 << std::clamp(record.quarantines - 1, 0, kMostDoublings));
+}
+
+void HealthMonitor::ObserveAbsent(Time now, const std::string& uuid) {
+  Tracked& gpu = Track(uuid);
+  if (++gpu.absences >= confirmations()) {
+    Quarantine(now, gpu, {kLostCause, "lost: the node no longer lists it"});
+  }
+}
+
+void HealthMonitor::Warn(Time now, const std::string& uuid, const Finding& finding) {
+  if (auto found = gpus_.find(uuid); found != gpus_.end()) Suspect(now, found->second, finding);
+}
+
+bool HealthMonitor::AwaitsBurnIn(const std::string& uuid) const {
+  const Tracked& gpu = gpus_.at(uuid);
+  return policy_.burn_in && gpu.record.health == GpuHealth::kQuarantined && gpu.clean >= CleanPeriodOf(gpu.record);
+}
+
+void HealthMonitor::FinishBurnIns(Time now, const std::map<std::string, BurnInResult>& results) {
+  for (const auto& [uuid, result] : results) {
+    if (!gpus_.contains(uuid)) continue;  // Forgotten meanwhile.
+    double& best = Track(uuid).record.baseline.burn_in_throughput;
+    if (result.outcome == BurnInResult::Outcome::kFinished) best = std::max(best, result.throughput.value_or(0));
+  }
+  for (const auto& [uuid, result] : results) {
+    if (!gpus_.contains(uuid)) continue;
+    Tracked& gpu = Track(uuid);
+    bool quarantined = gpu.record.health == GpuHealth::kQuarantined;
+    if (std::optional<Finding> fault = FindBurnInFault(now, gpu, result)) {
+      if (quarantined) ++gpu.record.quarantines;
+      Quarantine(now, gpu, *fault);
+      gpu.record.finding = *fault;
+    } else if (result.outcome == BurnInResult::Outcome::kInconclusive) {
+      gpu.clean = {};
+    } else if (AwaitsBurnIn(uuid)) {
+      Enter(now, gpu, GpuHealth::kHealthy, {});
+    }
+  }
+}
+
+std::optional<Finding> HealthMonitor::FindBurnInFault(Time now, const Tracked& gpu, const BurnInResult& result) const {
+  auto failed = [](const std::string& why) { return Finding{"BurnInFailed", "failed its burn-in: " + why}; };
+  if (result.outcome == BurnInResult::Outcome::kFailed) return failed(result.detail);
+  if (result.outcome == BurnInResult::Outcome::kInconclusive || gpu.history.empty()) return std::nullopt;
+
+  // A weak cooler shows only late in so short a load.
+  Throttling throttling = gpu.history.ThrottlingIn(result.started, now);
+  if (throttling.samples >= 2 && throttling.samples >= throttling.of_samples * kPartOfWindow) {
+    std::string how_long = fmt::format("in {} of {} samples", throttling.samples, throttling.of_samples);
+    return failed(ThrottledFinding(throttling, {}, how_long).evidence);
+  }
+  if (!result.throughput) return std::nullopt;
+  std::vector<double> like;
+  for (const auto& [uuid, other] : gpus_) {
+    double best = other.record.baseline.burn_in_throughput;
+    if (&other != &gpu && best > 0 && !other.history.empty() &&
+        other.history.latest().model == gpu.history.latest().model) {
+      like.push_back(best);
+    }
+  }
+  double expected = std::max(gpu.record.baseline.burn_in_throughput, like.empty() ? 0 : Median(like));
+  if (*result.throughput >= expected * kSlowBurnIn) return std::nullopt;
+  return failed(
+      fmt::format("throughput {:.6g}, where it or like GPUs have reached {:.6g}", *result.throughput, expected));
+}
+
+void HealthMonitor::Release(Time now, const std::string& uuid) {
+  Tracked& gpu = Track(uuid);
+  gpu.record.baseline = {.last_xid = gpu.record.baseline.last_xid};
+  if (!gpu.history.empty()) gpu.record.baseline.forgiven_errors = gpu.history.latest().uncorrectable_errors.value_or(0);
+  gpu.record.quarantines = 0;
+  gpu.history.Clear();
+  gpu.trend.reset();
+  Enter(now, gpu, GpuHealth::kHealthy, {});
+}
+
+// The first evidence stands while the verdict does, so that the record is not rewritten with every sample.
+void HealthMonitor::Quarantine(Time now, Tracked& gpu, const Finding& finding) {
+  gpu.clean = {};
+  if (gpu.record.health != GpuHealth::kQuarantined) {
+    ++gpu.record.quarantines;
+    Enter(now, gpu, GpuHealth::kQuarantined, finding);
+  } else if ((finding.cause == kLostCause) != (gpu.record.finding.cause == kLostCause) ||
+             (gpu.record.finding.cause == kThrottledCause && finding.cause != kThrottledCause)) {
+    gpu.record.finding = finding;
+  }
+}
+
+void HealthMonitor::Suspect(Time now, Tracked& gpu, const Finding& finding) {
+  gpu.clean = {};
+  if (gpu.record.health == GpuHealth::kHealthy || (gpu.record.health == GpuHealth::kSuspect && gpu.passing_doubt)) {
+    Enter(now, gpu, GpuHealth::kSuspect, finding);
+  }
+}
+
+void HealthMonitor::Enter(Time now, Tracked& gpu, GpuHealth health, const Finding& finding) {
+  gpu.record.health = health;
+  gpu.record.finding = finding;
+  gpu.record.since = now;
+  gpu.clean = {};
+  gpu.passing_doubt = false;
+}
+
+}  // namespace muster

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "health/history.h"
+#include "health/record.h"
+#include "health/sample.h"
+#include "health/warnings.h"
+
+namespace muster {
+
+struct HealthPolicy {
+  Duration interval = std::chrono::seconds(5);         // Between samples.
+  Duration throttle_window = std::chrono::minutes(2);  // Widened to hold three samples.
+  Duration clean_period = std::chrono::minutes(10);    // Doubles with each relapse.
+  bool burn_in = false;                                // A GPU must pass one to return.
+  bool single_sample = false;                          // No second sample will come to confirm the first.
+};
+
+struct BurnInResult {
+  enum class Outcome : uint8_t { kFinished, kFailed, kInconclusive };
+  Outcome outcome = Outcome::kFinished;
+  std::string detail;
+  std::optional<double> throughput;
+  Time started;
+};
+
+// Turns the samples of one node's GPUs into verdicts. Pure: no I/O and no clock. Not thread-safe.
+// Only readings move a verdict. Time in which there were none counts neither as throttled nor as clean.
+class HealthMonitor {
+ public:
+  explicit HealthMonitor(const HealthPolicy& policy);
+
+  // Carries on from an earlier run. A clean period under way starts again.
+  void Restore(const std::string& uuid, const HealthRecord& record);
+
+  // One fresh sample for each GPU that could be read. Costs O(GPUs * (GPUs + samples in a window)).
+  void Observe(Time now, std::span<const GpuSample> samples);
+  // The source listed its GPUs, and this known one was not among them.
+  void ObserveAbsent(Time now, const std::string& uuid);
+  // Evidence from outside the sensors, which makes a known GPU Suspect.
+  void Warn(Time now, const std::string& uuid, const Finding& finding);
+
+  // Quarantined, clean for long enough, and waiting only for a burn-in.
+  bool AwaitsBurnIn(const std::string& uuid) const;
+  // Judges burn-ins that ran side by side: on throttling, and on throughput against the GPU's best and like GPUs'.
+  void FinishBurnIns(Time now, const std::map<std::string, BurnInResult>& results);
+
+  // An administrator vouches for the GPU: it is Healthy, and its present links and error count are the new normal.
+  void Release(Time now, const std::string& uuid);
+  void Forget(const std::string& uuid) { gpus_.erase(uuid); }
+
+  // These require that the GPU was restored or observed.
+  bool Gone(const std::string& uuid) const { return gpus_.at(uuid).absences > 0; }
+  const HealthRecord& record(const std::string& uuid) const { return gpus_.at(uuid).record; }
+
+ private:
+  struct Tracked {
+    HealthRecord record;
+    SampleHistory history;
+    std::optional<LoadTrend> trend;
+    Duration clean{};
+    Duration overheating{};  // Without a break.
+    int absences = 0;        // Samples in a row.
+    int narrow_links = 0;    // Likewise.
+    bool passing_doubt = false;
+  };
+
+  Tracked& Track(const std::string& uuid);
+  void Judge(Time now, Tracked& gpu, Duration covers);
+  std::optional<Finding> FindFault(Time now, Tracked& gpu) const;
+  std::optional<Finding> FindWarning(Time now, Tracked& gpu, Duration covers) const;
+  std::optional<Finding> FindBurnInFault(Time now, const Tracked& gpu, const BurnInResult& result) const;
+  void Recover(Time now, Tracked& gpu, Duration covers) const;
+  Duration CleanPeriodOf(const HealthRecord& record) const;
+  int confirmations() const { return policy_.single_sample ? 1 : 2; }
+  Duration trend_step() const { return policy_.throttle_window / 2; }
+
+  static void Quarantine(Time now, Tracked& gpu, const Finding& finding);
+  static void Suspect(Time now, Tracked& gpu, const Finding& finding);
+  static void Enter(Time now, Tracked& gpu, GpuHealth health, const Finding& finding);
+
+  HealthPolicy policy_;
+  std::map<std::string, Tracked> gpus_;
+};
+
+}  // namespace muster

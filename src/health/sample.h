@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace muster {
+
+// Why a GPU's clocks are held down: NVML's bits, which DCGM shares.
+namespace clock_event {
+inline constexpr uint64_t kApplicationClocks = 0x2;
+inline constexpr uint64_t kPowerCap = 0x4;
+inline constexpr uint64_t kHardwareSlowdown = 0x8;
+inline constexpr uint64_t kSoftwareThermal = 0x20;
+inline constexpr uint64_t kHardwareThermal = 0x40;
+inline constexpr uint64_t kPowerBrake = 0x80;
+// The others are a GPU doing as it was told.
+inline constexpr uint64_t kFaults = kHardwareSlowdown | kSoftwareThermal | kHardwareThermal | kPowerBrake;
+}  // namespace clock_event
+
+// One look at one GPU. What the source could not read is unset, and is never evidence either way.
+struct GpuSample {
+  std::string uuid;
+  std::string model;
+
+  std::optional<double> temperature;  // Celsius.
+  std::optional<double> headroom;     // Degrees left before heat slows it down.
+  std::optional<double> utilization;  // Percent.
+  std::optional<double> power;        // Watts.
+  std::optional<double> clock;        // MHz, of the multiprocessors.
+  std::optional<uint64_t> clock_events;
+  bool dozing = false;  // In a power-saving state, in which a sound PCIe link may narrow.
+
+  std::optional<int> pcie_width;
+  std::optional<int> nvlinks;                   // Active ones.
+  std::optional<int64_t> uncorrectable_errors;  // Since the driver was loaded.
+  bool remap_failed = false;
+  bool needs_reset = false;
+  bool lost = false;            // The driver says so.
+  std::vector<int> xids;        // Raised since the previous sample.
+  std::optional<int> last_xid;  // From sources that only repeat the latest code, however old.
+
+  bool throttled() const { return (clock_events.value_or(0) & clock_event::kFaults) != 0; }
+  bool loaded() const { return utilization.value_or(0) >= 50; }
+};
+
+}  // namespace muster

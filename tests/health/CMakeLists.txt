@@ -1,0 +1,1 @@
+muster_test(health LIBRARIES muster_health)
