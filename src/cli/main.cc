@@ -6,5 +6,6 @@ int main(int argc, char** argv) {
   std::vector<muster::Command> commands;
   commands.push_back(muster::RunCommand());
   commands.push_back(muster::SimulateCommand());
+  commands.push_back(muster::AgentCommand());
   return muster::RunProgram(argc, argv, commands);
 }

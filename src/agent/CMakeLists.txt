@@ -1,0 +1,7 @@
+find_package(CURL REQUIRED)
+find_package(pugixml REQUIRED)
+find_library(RE2_LIBRARY re2 REQUIRED)
+find_path(PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
+muster_library(agent USES health objects kube server)
+target_include_directories(muster_agent SYSTEM PRIVATE ${PROTOZERO_INCLUDE})
+target_link_libraries(muster_agent PRIVATE CURL::libcurl pugixml::pugixml ${RE2_LIBRARY} ${CMAKE_DL_LIBS})

@@ -1,0 +1,239 @@
+#include "agent/agent.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <boost/json/serialize.hpp>
+#include <cstdio>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "agent/burn_in/burn_ins.h"
+#include "agent/cluster/node_pods.h"
+#include "agent/cluster/publisher.h"
+#include "agent/inventory.h"
+#include "agent/monitoring.h"
+#include "agent/sources/kernel_log.h"
+#include "agent/sources/pod_resources.h"
+#include "objects/fields.h"
+#include "objects/writes/gpu_node.h"
+
+namespace muster {
+namespace {
+
+constexpr Duration kKubeletTimeout = std::chrono::seconds(2);
+constexpr Duration kOncePatience = std::chrono::seconds(30);
+
+Time WallClock() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+// Something that may fail for a long time, and is logged when that starts and ends.
+class Trouble {
+ public:
+  void Set(const std::string& text) {
+    if (text == text_) return;
+    if (text.empty()) spdlog::info("no longer so: {}", text_);
+    if (!text.empty()) spdlog::warn("{}", text);
+    text_ = text;
+  }
+  template <typename Step>
+  void Try(Step step) {
+    try {
+      step();
+      Set({});
+    } catch (const std::runtime_error& error) {
+      Set(error.what());
+    }
+  }
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+struct ClusterLink {
+  ClusterLink(EventLoop& loop, const AgentOptions& options)
+      : client(loop, *options.cluster),
+        events(client, options.node_name),
+        publisher(client, events, options.node_name),
+        pods(client, events, options.node_name, options.policy.throttle_window) {}
+
+  ApiClient client;
+  AgentEvents events;
+  Publisher publisher;
+  NodePods pods;
+};
+
+class Agent {
+ public:
+  Agent(const AgentOptions& options, GpuSource& source)
+      : options_(options),
+        source_(source),
+        inventory_(options.policy),
+        burn_ins_(options.burn_in_command, options.burn_in_duration) {
+    loop_.OnTermination([this] { stopping_ = true; });
+    if (!options.kernel_log.empty()) kernel_log_.emplace(options.kernel_log, once());
+    if (options.listen) {
+      monitoring_.emplace(*options.listen, 3 * options.policy.interval + std::chrono::minutes(5));
+      spdlog::info("serving metrics and probes on port {}", monitoring_->port());
+    }
+    if (options.cluster) cluster_.emplace(loop_, options);
+  }
+
+  void Run() {
+    if (cluster_) Restore();
+    while (!stopping_) {
+      const auto next = SteadyClock::now() + options_.policy.interval;
+      Tick(WallClock());
+      if (once() && burn_ins_.empty()) return FinishOnce();
+      if (!once()) Print();
+      // Even after a slow sample, watches and signals get their turn.
+      loop_.RunUntil([&] { return stopping_; },
+                     std::max<SteadyClock::duration>(next - SteadyClock::now(), Duration(10)));
+    }
+  }
+
+ private:
+  bool once() const { return options_.policy.single_sample; }
+
+  // Nothing is judged before the earlier verdicts are known, or a restart would end every quarantine.
+  void Restore() {
+    Publisher& publisher = cluster_->publisher;
+    while (!stopping_ && !(publisher.synced() && cluster_->pods.synced())) {
+      auto news = [&] { return publisher.problem() != cluster_trouble_.text(); };
+      loop_.RunUntil([&] { return stopping_ || news() || (publisher.synced() && cluster_->pods.synced()); },
+                     kOncePatience);
+      if (once() && !publisher.synced() && !stopping_) {
+        throw std::runtime_error(news() ? publisher.problem() : "the API server did not answer");
+      }
+      cluster_trouble_.Set(publisher.problem());
+      if (monitoring_) monitoring_->Show({}, {}, "waiting for the API server. " + publisher.problem());
+    }
+    inventory_.Restore(publisher.published());
+    for (const GpuStatus& status : publisher.published()) logged_[status.gpu.uuid] = status.gpu.health;
+  }
+
+  void Tick(Time now) {
+    Reading reading;
+    source_trouble_.Try([&] { reading = source_.Read(now); });
+    if (source_trouble_.text().empty()) {
+      if (kernel_log_) kernel_log_->AddXids(reading);
+      FindUsers(reading);
+      inventory_.Update(now, reading);
+    } else {
+      inventory_.GoBlind();
+    }
+    if (options_.policy.burn_in) TendBurnIns(now, reading);
+    if (cluster_) {
+      cluster_->pods.CheckThroughput(now, inventory_.Statuses(), inventory_.monitor());
+      cluster_trouble_.Try([&] { Publish(now); });
+    }
+    const std::vector<GpuStatus> statuses = inventory_.Statuses();
+    for (const GpuStatus& status : statuses) {
+      if (std::exchange(logged_[status.gpu.uuid], status.gpu.health) == status.gpu.health) continue;
+      spdlog::info("{}", DescribeHealth(status.gpu));
+    }
+    if (monitoring_) monitoring_->Show(statuses, reading, problem());
+  }
+
+  const std::string& problem() const {
+    return (source_trouble_.text().empty() ? cluster_trouble_ : source_trouble_).text();
+  }
+
+  void FindUsers(Reading& reading) {
+    if (std::error_code absent; std::filesystem::exists(options_.pod_resources_socket, absent)) {
+      kubelet_trouble_.Try(
+          [&] { AddUsers(ListPodResources(options_.pod_resources_socket, kKubeletTimeout), reading); });
+    }
+    // The kubelet knows nothing of GPUs that Muster hands out itself.
+    for (GpuReading& gpu : reading.gpus) {
+      if (!gpu.users || !cluster_) continue;
+      std::set<std::string> users(gpu.users->begin(), gpu.users->end());
+      for (const std::string& pod : cluster_->pods.AssignedTo(gpu.sample.uuid)) users.insert(pod);
+      gpu.users.emplace(users.begin(), users.end());
+    }
+  }
+
+  // By a pod, or by an administrator.
+  bool Claimed(const GpuReading& gpu) const {
+    if (gpu.users && !gpu.users->empty()) return true;
+    return cluster_ && (!cluster_->pods.AssignedTo(gpu.sample.uuid).empty() ||
+                        std::ranges::count(cluster_->publisher.cordoned(), gpu.sample.uuid) > 0);
+  }
+
+  void TendBurnIns(Time now, const Reading& reading) {
+    HealthMonitor& monitor = inventory_.monitor();
+    const bool may_start = burn_ins_.empty() && kubelet_trouble_.text().empty();
+    for (const GpuReading& gpu : reading.gpus) {
+      const std::string& uuid = gpu.sample.uuid;
+      bool is_new = seen_.insert(uuid).second && monitor.record(uuid).health != GpuHealth::kQuarantined;
+      bool idle = !gpu.stale && !gpu.occupied && gpu.sample.utilization.value_or(0) == 0 && !Claimed(gpu);
+      if (burn_ins_.Has(uuid) && Claimed(gpu)) burn_ins_.Abandon(uuid, "the GPU was given to a pod or cordoned");
+      if (!may_start || !idle || !(is_new || monitor.AwaitsBurnIn(uuid))) continue;
+      spdlog::info("{} starts a burn-in", uuid);
+      burn_ins_.Start(now, uuid);
+    }
+    std::map<std::string, BurnInResult> results = burn_ins_.Collect(now);
+    for (const auto& [uuid, result] : results) {
+      bool judged = result.outcome != BurnInResult::Outcome::kInconclusive;
+      spdlog::info("the burn-in of {} {}: {}", uuid, judged ? "ended" : "proved nothing", result.detail);
+    }
+    monitor.FinishBurnIns(now, results);
+  }
+
+  void Publish(Time now) {
+    Publisher& publisher = cluster_->publisher;
+    const std::string request = publisher.release_request();
+    if (request != released_) {
+      unknown_uuids_.clear();
+      for (const std::string& uuid : Split(request, ',')) {
+        if (!inventory_.Release(now, uuid)) unknown_uuids_.push_back(uuid);
+      }
+      released_ = request;
+    }
+    // The request is removed only once its effect is stored.
+    publisher.Publish(now, inventory_.Statuses(), source_trouble_.text());
+    if (!request.empty()) publisher.FinishRelease(now, request, unknown_uuids_);
+    released_.clear();
+  }
+
+  void Print() {
+    std::vector<GpuStatus> statuses = inventory_.Statuses();
+    if (!options_.print || statuses == printed_) return;
+    boost::json::object gpu_node = NewGpuNode(options_.node_name, {});
+    gpu_node["status"] = WriteGpuStatuses(statuses);
+    fmt::print("{}\n", boost::json::serialize(gpu_node));
+    std::fflush(stdout);
+    printed_ = std::move(statuses);
+  }
+
+  void FinishOnce() {
+    if (cluster_) loop_.RunUntil([&] { return cluster_->events.idle(); }, kOncePatience);
+    if (!problem().empty()) throw std::runtime_error(problem());
+    Print();
+  }
+
+  const AgentOptions& options_;
+  GpuSource& source_;
+  EventLoop loop_;
+  Inventory inventory_;
+  BurnIns burn_ins_;
+  std::optional<KernelLog> kernel_log_;
+  std::optional<AgentMonitoring> monitoring_;
+  std::optional<ClusterLink> cluster_;
+
+  Trouble source_trouble_, kubelet_trouble_, cluster_trouble_;
+  std::set<std::string> seen_;
+  std::map<std::string, GpuHealth> logged_;
+  std::vector<GpuStatus> printed_;
+  std::string released_;  // A request that has been acted on, but not yet removed.
+  std::vector<std::string> unknown_uuids_;
+  bool stopping_ = false;
+};
+
+}  // namespace
+
+void RunAgent(const AgentOptions& options, GpuSource& source) { Agent(options, source).Run(); }
+
+}  // namespace muster

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/cluster/events.h"
+#include "agent/cluster/speedometer.h"
+#include "agent/status.h"
+#include "health/monitor.h"
+#include "health/throughput.h"
+#include "kube/informer.h"
+
+namespace muster {
+
+// Follows the pods of one node: which GPUs Muster gave them, and how fast those that report it are working.
+class NodePods {
+ public:
+  NodePods(ApiClient& client, AgentEvents& events, const std::string& node_name, Duration window);
+
+  bool synced() const { return informer_.synced(); }
+  // The pods, as `namespace/name`, whose `muster.dev/gpus` annotation names this GPU.
+  std::vector<std::string> AssignedTo(const std::string& uuid) const;
+
+  // Measures the pods on `gpus` when that is due, and warns `monitor` of the GPUs of slow ones.
+  // Logs are read in the background; scraping metrics blocks for up to 2 s in all.
+  void CheckThroughput(Time now, const std::vector<GpuStatus>& gpus, HealthMonitor& monitor);
+
+ private:
+  struct LocalPod {
+    ObjectRef ref;
+    std::string job;
+    std::vector<std::string> gpus;
+    std::optional<Speedometer> meter;
+    std::string problem;
+    std::string reported_problem;
+    Time next_measurement;
+    bool awaiting_log = false;
+  };
+
+  void Read(const Json& object);
+  void Remove(const std::string& name);
+  void Measure(Time now, const std::string& name, LocalPod& pod);
+  void Record(Time now, const std::string& name, std::string_view text);
+
+  AgentEvents& events_;
+  Duration measure_every_;
+  ThroughputJudge judge_;
+  std::map<std::string, LocalPod> pods_;
+  RequestGroup log_requests_;
+  Informer informer_;
+};
+
+}  // namespace muster

@@ -1,0 +1,180 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <filesystem>
+
+#include "agent/fetch.h"
+#include "formats/document.h"
+#include "server/server.h"
+#include "tests/agent/stand_in_gpus.h"
+#include "tests/agent/stand_in_pod_resources.h"
+#include "tests/e2e/fixture.h"
+
+namespace muster {
+namespace {
+
+using testing::HasSubstr;
+
+class NodeAgent : public ClusterTest {
+ protected:
+  static constexpr char kKind[] = "gpunodes.muster.dev";
+  static constexpr char kCool[] = "GPU-a utilization=99 nvlinks=18\nGPU-b utilization=99 nvlinks=18";
+  static constexpr char kHot[] =
+      "GPU-a utilization=99 nvlinks=18 temperature=92 events=0x20\nGPU-b utilization=99 nvlinks=18";
+
+  std::vector<std::string> Command(const std::vector<std::string>& flags) {
+    std::vector<std::string> command = {"env",
+                                        "NVML_STAND_IN=" + gpus_.path(),
+                                        BuiltProgram("muster"),
+                                        "agent",
+                                        "--kubeconfig",
+                                        control_plane().kubeconfig(),
+                                        "--node-name",
+                                        "n1",
+                                        "--nvml-library",
+                                        StandInGpus::Library(),
+                                        "--pod-resources-socket",
+                                        kubelet_.path(),
+                                        "--interval",
+                                        "100ms",
+                                        "--throttle-window",
+                                        "2s"};
+    command.insert(command.end(), flags.begin(), flags.end());
+    return command;
+  }
+  Process& Start(const std::vector<std::string>& flags = {}) { return Adopt(control_plane().Start(Command(flags))); }
+
+  ApiObject WaitForHealth(const std::string& expected) {
+    std::optional<ApiObject> gpu_node;
+    Eventually("the GPUs are " + expected, [&] {
+      gpu_node = api().Find(kKind, "n1");
+      if (!gpu_node) return false;
+      std::string health;
+      for (const Json& gpu : (*gpu_node)["status"]["gpus"].Items()) health.append(" ").append(gpu["health"].String());
+      return health == " " + expected;
+    });
+    return *gpu_node;
+  }
+  void WaitForCondition(const std::string& status, const std::string& reason) {
+    Eventually("the condition is " + reason, [&] {
+      const ApiObject node = api().Get("nodes", "n1");
+      const Json condition = node.Condition("GpuQuarantined");
+      return condition["status"].String() == status && condition["reason"].String() == reason;
+    });
+  }
+  static Json First(const ApiObject& gpu_node) { return gpu_node["status"]["gpus"].Items().at(0); }
+
+  StandInGpus gpus_{kCool};
+  StandInPodResources kubelet_{PodWith("train", Devices("nvidia.com/gpu", "GPU-a"))};
+};
+
+TEST_F(NodeAgent, QuarantinesAHotGpuAloneAcrossARestartUntilItCools) {
+  Apply(GpuNodes(1));
+  const std::string address = "127.0.0.1:" + std::to_string(FreePort());
+  Process& agent = Start({"--listen", address});
+  const ApiObject created = WaitForHealth("Healthy Healthy");
+  EXPECT_EQ(created["metadata"]["ownerReferences"].Items().at(0)["uid"].String(), api().Get("nodes", "n1").uid());
+  EXPECT_EQ(First(created)["memory"].String(), "80Gi");
+  EXPECT_EQ(First(created)["links"].Dump(), R"([{"nvlinks":18,"pcie":"PIX","peer":"GPU-b"}])");
+  EXPECT_EQ(First(created)["users"].Dump(), R"(["default/train"])");
+  WaitForCondition("False", "NoGpuQuarantined");
+  api().Patch(kKind, "n1", "spec: {cordoned: [GPU-b]}");
+
+  gpus_.Set(kHot);
+  const ApiObject hot = WaitForHealth("Quarantined Healthy");
+  EXPECT_THAT(WaitForEvent("n1", "GpuQuarantined"), HasSubstr("GPU-a is Quarantined: throttled by software thermal"));
+  WaitForCondition("True", "GpuThrottled");
+  Eventually("the metrics say so", [&] {
+    return FetchText("http://" + address + "/metrics", kPatience).find(R"(cause="Throttled"} 1)") != std::string::npos;
+  });
+  EXPECT_EQ(agent.Stop(), 0);
+
+  gpus_.Set(kCool);
+  EXPECT_EQ(RunCommand(Command({"--once"})).status, 0);
+  EXPECT_EQ(api().Get(kKind, "n1")["metadata"]["resourceVersion"].String(), hot["metadata"]["resourceVersion"].String())
+      << "a restart neither ends the quarantine nor writes anything";
+
+  Start({"--clean-period", "1s"});
+  EXPECT_EQ(WaitForHealth("Healthy Healthy")["spec"]["cordoned"].Dump(), R"(["GPU-b"])");
+  WaitForCondition("False", "NoGpuQuarantined");
+  WaitForEvent("n1", "GpuHealthy");
+}
+
+TEST_F(NodeAgent, ReleasesByHandAndPutsBackADeletedGpuNode) {
+  Apply(GpuNodes(1));
+  gpus_.Set("GPU-a ecc=1\nGPU-b xid=79");
+  Start({"--clean-period", "1h"});
+  WaitForHealth("Quarantined Quarantined");
+  api().Patch(kKind, "n1", "metadata: {annotations: {muster.dev/release: 'GPU-a, GPU-typo'}}");
+  WaitForHealth("Healthy Quarantined");
+  EXPECT_THAT(WaitForEvent("n1", "GpuNotFound"), HasSubstr("GPU-typo"));
+  EXPECT_FALSE(api().Get(kKind, "n1")["metadata"]["annotations"]["muster.dev/release"]);
+  api().Delete(kKind, "n1");
+  WaitForHealth("Healthy Quarantined");
+}
+
+TEST_F(NodeAgent, BlamesNoGpuWhenItCannotRead) {
+  Apply(GpuNodes(1));
+  Start();
+  WaitForHealth("Healthy Healthy");
+  gpus_.UnloadDriver();
+  WaitForCondition("Unknown", "GpusUnreadable");
+  const CommandResult once = RunCommand(Command({"--once"}));
+  EXPECT_EQ(once.status, 1);
+  EXPECT_THAT(once.output, HasSubstr("driver is not loaded"));
+  WaitForHealth("Healthy Healthy");
+  gpus_.Set("GPU-a utilization=99");
+  WaitForHealth("Healthy Quarantined");
+}
+
+TEST_F(NodeAgent, BurnsInOnlyIdleGpusAtTheStartAndBeforeTheyReturn) {
+  Apply(GpuNodes(1));
+  TempDir dir;
+  gpus_.Set("GPU-a\nGPU-b utilization=99\nGPU-c");
+  Start({"--clean-period", "200ms", "--burn-in-command",
+         "cd " + dir.path().string() + "; touch $GPU_UUID; test -e fixed"});
+  WaitForHealth("Healthy Healthy Quarantined");
+  dir.Write("fixed", "");
+  WaitForHealth("Healthy Healthy Healthy");
+  EXPECT_FALSE(std::filesystem::exists(dir.path() / "GPU-a")) << "a pod holds it";
+  EXPECT_FALSE(std::filesystem::exists(dir.path() / "GPU-b")) << "it is working";
+}
+
+// Plays both a pod's metrics endpoint and the kubelet that serves its log.
+TEST_F(NodeAgent, SuspectsTheGpusOfJobsThatSlowDown) {
+  std::atomic<int> log_reads = 0, scrapes = 0;
+  auto speed = [](int reads) { return std::to_string(reads < 12 ? 1800 : 400); };
+  Server logs({.tls = true}), metrics({});
+  for (const auto& file : std::filesystem::recursive_directory_iterator(control_plane().dir().path())) {
+    if (file.path().filename() != "apiserver.crt") continue;
+    logs.SetCertificate(ReadTextFile(file.path()), ReadTextFile(file.path().parent_path() / "apiserver.key"));
+  }
+  logs.Route("GET", "/containerLogs/default/train/*", [&](auto&) {
+    return ServerResponse{.body = std::to_string(log_reads) + " Speed: " + speed(log_reads++) + " samples/sec\n"};
+  });
+  metrics.Route("GET", "/metrics", [&](auto&) { return ServerResponse{.body = "speed " + speed(scrapes++)}; });
+  logs.Start();
+  metrics.Start();
+
+  Apply(GpuNodes(1));
+  api().PatchStatus(
+      "nodes", "n1",
+      "status: {addresses: [{type: InternalIP, address: 127.0.0.1}], daemonEndpoints: {kubeletEndpoint: {Port: " +
+          std::to_string(logs.port()) + "}}}");
+  RunOn("n1", {.name = "train", .annotations = {{"muster.dev/throughput-pattern", "Speed: ([0-9.]+)"}}});
+  RunOn("n1", {.name = "typo", .annotations = {{"muster.dev/throughput-pattern", "Speed"}}});
+  RunOn("n1", {.name = "direct",
+               .annotations = {{"muster.dev/gpus", "GPU-c"},
+                               {"muster.dev/throughput-metric", "speed"},
+                               {"prometheus.io/port", std::to_string(metrics.port())}}});
+  api().PatchStatus("pods", "direct", "status: {podIP: 127.0.0.1, podIPs: [{ip: 127.0.0.1}]}");
+  gpus_.Set("GPU-a utilization=99\nGPU-b utilization=99\nGPU-c utilization=99");
+  Start({"--clean-period", "1h"});
+  EXPECT_EQ(First(WaitForHealth("Suspect Healthy Suspect"))["reason"].String(),
+            "the throughput of default/train fell from 1800 to 400");
+  EXPECT_THAT(WaitForEvent("typo", "ThroughputUnreadable"), HasSubstr("brackets"));
+}
+
+}  // namespace
+}  // namespace muster
