@@ -100,15 +100,15 @@ class Agent {
   // Nothing is judged before the earlier verdicts are known, or a restart would end every quarantine.
   void Restore() {
     Publisher& publisher = cluster_->publisher;
-    while (!stopping_ && !(publisher.synced() && cluster_->pods.synced())) {
-      auto news = [&] { return publisher.problem() != cluster_trouble_.text(); };
-      loop_.RunUntil([&] { return stopping_ || news() || (publisher.synced() && cluster_->pods.synced()); },
-                     kOncePatience);
-      if (once() && !publisher.synced() && !stopping_) {
-        throw std::runtime_error(news() ? publisher.problem() : "the API server did not answer");
-      }
-      cluster_trouble_.Set(publisher.problem());
-      if (monitoring_) monitoring_->Show({}, {}, "waiting for the API server. " + publisher.problem());
+    auto done = [&] { return stopping_ || (publisher.synced() && cluster_->pods.synced()); };
+    Duration waited{};
+    for (Duration pause = std::chrono::seconds(1); !loop_.RunUntil(done, pause);
+         pause = std::min(2 * pause, kOncePatience)) {
+      cluster_trouble_.Try([&] { publisher.CheckAccess(); });
+      if (once() && !problem().empty()) throw std::runtime_error(problem());
+      if (once() && (waited += pause) > kOncePatience)
+        throw std::runtime_error("the API server did not list the node's pods");
+      if (monitoring_) monitoring_->Show({}, {}, "waiting for the API server. " + problem());
     }
     inventory_.Restore(publisher.published());
     for (const GpuStatus& status : publisher.published()) logged_[status.gpu.uuid] = status.gpu.health;

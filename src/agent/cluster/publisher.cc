@@ -37,15 +37,14 @@ Publisher::Publisher(ApiClient& client, AgentEvents& events, std::string node_na
       events_(events),
       node_{.kind = "Node", .name = std::move(node_name)},
       informer_(client, {.group = "muster.dev", .plural = "gpunodes", .field_selector = "metadata.name=" + node_.name},
-                {.changed = [this](const Json& object) { Read(object); },
-                 .removed = [this](auto...) { Read({}); },
-                 .synced = [this] { problem_.clear(); },
-                 .failed =
-                     [this](const ApiResponse& response) {
-                       problem_ = response.status == 404
-                                      ? "the cluster has no GpuNode kind. Apply deploy/chart/crds/gpunodes.yaml"
-                                      : "cannot read the GpuNode: " + response.Message();
-                     }}) {}
+                {.changed = [this](const Json& object) { Read(object); }, .removed = [this](auto...) { Read({}); }}) {}
+
+void Publisher::CheckAccess() {
+  ApiResponse response =
+      CallOnce(client_, {.path = fmt::format("{}?fieldSelector=metadata.name%3D{}", kGpuNodesPath, node_.name)});
+  if (response.status == 404) throw std::runtime_error("the cluster has no GpuNode kind. Apply Muster's CRDs");
+  if (!response.ok()) FailCall("read the GpuNode", response);
+}
 
 std::string Publisher::path() const { return fmt::format("{}/{}", kGpuNodesPath, EscapeUrl(node_.name)); }
 

@@ -18,9 +18,10 @@ class Publisher {
  public:
   Publisher(ApiClient& client, AgentEvents& events, std::string node_name);
 
-  // The GpuNode has been read, or is known not to exist. If not, `problem` may say why.
+  // The GpuNode has been read, or is known not to exist.
   bool synced() const { return informer_.synced(); }
-  const std::string& problem() const { return problem_; }
+  // Throws with the reason why it cannot be read, if there is one.
+  void CheckAccess();
   // These three are as last read.
   const std::vector<GpuStatus>& published() const { return published_; }
   const std::vector<std::string>& cordoned() const { return cordoned_; }
@@ -52,7 +53,6 @@ class Publisher {
   AgentEvents& events_;
   ObjectRef node_;
   JsonParser parser_;
-  std::string problem_;
 
   bool exists_ = false;
   std::string owner_uid_;
