@@ -47,10 +47,16 @@ TEST(PodResources, TheClientSpeaksToARealGrpcServer) {
                 "unix://etcd:0", "--advertise-client-urls", "unix://etcd:0", "--listen-peer-urls", peer,
                 "--initial-advertise-peer-urls", peer, "--initial-cluster", "default=" + peer},
                {.log = dir.path() / "log"});
-  WaitUntil("etcd serves",
-            [&] { return etcd.Log().find("serving client traffic") != std::string::npos || !etcd.Running(); });
-  ASSERT_TRUE(etcd.Running()) << etcd.LogTail();
-  EXPECT_THAT(CallGrpc(socket, "etcdserverpb.Cluster/MemberList", 1min), testing::HasSubstr(peer)) << etcd.LogTail();
+  std::string members;
+  WaitUntil("etcd answers", [&] {
+    try {
+      members = CallGrpc(socket, "etcdserverpb.Cluster/MemberList", 1min);
+    } catch (const std::runtime_error&) {
+      return !etcd.Running();
+    }
+    return true;
+  });
+  ASSERT_THAT(members, testing::HasSubstr(peer)) << etcd.LogTail();
   EXPECT_THROW(ListPodResources(socket, 1min), std::runtime_error) << "a refusal is not an empty list";
 }
 
