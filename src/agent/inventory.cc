@@ -46,7 +46,7 @@ void Inventory::Merge(Time now, const GpuReading& reading) {
   if (entry == nullptr) entry = &entries_.emplace_back(Entry{.gpu = {.uuid = sample.uuid}});
   Gpu& gpu = entry->gpu;
   if (!sample.lost) {
-    if (!sample.model.empty()) gpu.model = Printable(sample.model);
+    if (!sample.model.empty()) gpu.model = PlainAscii(sample.model);
     // dcgm-exporter's rounded parts add up differently from one scrape to the next.
     if (std::abs(reading.memory - gpu.memory) > FromMebibytes(4) && reading.memory > 0) gpu.memory = reading.memory;
     if (reading.links) gpu.links = *reading.links;

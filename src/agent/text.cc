@@ -44,14 +44,14 @@ std::string CanonicalBusId(std::string_view text) {
   return fmt::format("{:04x}:{:02x}:{:02x}", numbers[0], numbers[1], numbers[2]);
 }
 
-std::string Printable(std::string_view text) {
+std::string PlainAscii(std::string_view text) {
   std::string result(text);
   std::ranges::replace_if(result, [](char c) { return c < ' ' || c > '~'; }, '?');
   return result;
 }
 
 std::string LastWords(std::string_view output) {
-  return Printable(TrimSpace(SplitAt(TrimSpace(output), '\n').back()).substr(0, 200));
+  return PlainAscii(TrimSpace(SplitAt(TrimSpace(output), '\n').back()).substr(0, 200));
 }
 
 }  // namespace muster

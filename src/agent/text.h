@@ -18,7 +18,7 @@ std::optional<double> LeadingNumber(std::string_view text);
 std::string CanonicalBusId(std::string_view text);
 
 // With `?` for each byte that is not printable ASCII, so that it is safe in JSON and in a log.
-std::string Printable(std::string_view text);
+std::string PlainAscii(std::string_view text);
 
 // The last line that has any text, cut short and in plain ASCII: fit to quote in a message.
 std::string LastWords(std::string_view output);

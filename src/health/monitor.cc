@@ -214,6 +214,11 @@ void HealthMonitor::Release(Time now, const std::string& uuid) {
   Enter(now, gpu, GpuHealth::kHealthy, {});
 }
 
+void HealthMonitor::Forget(const std::string& uuid) {
+  gpus_.erase(uuid);
+  for (auto& [other, gpu] : gpus_) gpu.record.baseline.nvlinks = 0;
+}
+
 // The first evidence stands while the verdict does, so that the record is not rewritten with every sample.
 void HealthMonitor::Quarantine(Time now, Tracked& gpu, const Finding& finding) {
   gpu.clean = {};

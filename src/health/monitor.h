@@ -52,7 +52,8 @@ class HealthMonitor {
 
   // An administrator vouches for the GPU: it is Healthy, and its present links and error count are the new normal.
   void Release(Time now, const std::string& uuid);
-  void Forget(const std::string& uuid) { gpus_.erase(uuid); }
+  // It is gone for good, and so are the others' NVLinks to it.
+  void Forget(const std::string& uuid);
 
   // These require that the GPU was restored or observed.
   bool Gone(const std::string& uuid) const { return gpus_.at(uuid).absences > 0; }

@@ -163,6 +163,8 @@ TEST(Health, ALostGpuDoesNotTakeItsNeighboursAlong) {
     node.monitor.Observe(node.now, {&neighbour, 1});
     EXPECT_EQ(node.a().health, expected);
   }
+  node.monitor.Forget("a");
+  for (int i = 0; i < 3; ++i) node.monitor.Observe(node.now += 5s, {&neighbour, 1});
   EXPECT_EQ(node.monitor.record("b").health, kHealthy);
 }
 

@@ -35,7 +35,7 @@ void AddDcgmLine(DcgmGpu& gpu, const MetricLine& line) {
   if (gpu.reading.bus_id.empty()) gpu.reading.bus_id = CanonicalBusId(line.Label("pci_bus_id"));
   if (!line.Label("GPU_I_ID").empty()) gpu.partitioned = true;
   if (!line.Label("pod").empty())
-    gpu.pods.insert(Printable(fmt::format("{}/{}", line.Label("namespace"), line.Label("pod"))));
+    gpu.pods.insert(PlainAscii(fmt::format("{}/{}", line.Label("namespace"), line.Label("pod"))));
   if (!line.name.starts_with(kDcgmPrefix)) return;
   std::string_view field = line.name.substr(kDcgmPrefix.size());
   if (field == kEnergyField || (line.value > -1000 && line.value < kFirstBlank))

@@ -53,7 +53,7 @@ class GpuSource {
 inline constexpr int kFirstDozingState = 5;
 
 // Not a MIG partition's, and not `N/A`.
-inline bool IsGpuUuid(std::string_view text) { return text.starts_with("GPU-") && Printable(text) == text; }
+inline bool IsGpuUuid(std::string_view text) { return text.starts_with("GPU-") && PlainAscii(text) == text; }
 
 inline int64_t FromMebibytes(double count) { return static_cast<int64_t>(std::clamp(count, 0.0, 1e9)) << 20; }
 
