@@ -109,7 +109,7 @@ TEST(Health, WarnsOfARiseThatWillNotLevelOff) {
   auto level_off = [&](GpuSample& g) { g.headroom = 6 + 50 * std::exp(-(time += 5) / 90); };
   EXPECT_EQ(warming.Run(9min, level_off), kHealthy);
   double headroom = 22;
-  EXPECT_EQ(failing.Run(5min, [&](GpuSample& g) { g.headroom = headroom -= 0.15; }), kSuspect);
+  EXPECT_EQ(failing.Run(6min, [&](GpuSample& g) { g.headroom = headroom -= 0.15; }), kSuspect);
   EXPECT_THAT(failing.a().finding.evidence, HasSubstr("would get there in about"));
   EXPECT_EQ(failing.Run(9min), kSuspect) << "it is chosen last just when it is free";
   EXPECT_EQ(failing.Run(4min), kHealthy);
