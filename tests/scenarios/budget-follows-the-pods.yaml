@@ -1,6 +1,5 @@
 kind: Scenario
 description: A preemptor goes ahead once the budget allows it.
-simulatorOnly: it needs the controller that keeps a budget's status
 steps:
   - nodes: [{name: n1}, {name: cpu-1, gpus: 0}]
   - pods: {name: serve-0, gpus: 8, priority: 10, node: n1, labels: {app: serve}}

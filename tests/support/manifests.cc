@@ -95,6 +95,7 @@ std::string PeerCrds() {
       {"jobset.x-k8s.io", "v1alpha2", "JobSet", "jobsets"},
       {"leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet", "leaderworkersets"},
       {"ray.io", "v1", "RayCluster", "rayclusters"},
+      {"sparkoperator.k8s.io", "v1beta2", "SparkApplication", "sparkapplications"},
   };
   std::string text;
   for (const auto& kind : kKinds) {
