@@ -19,11 +19,20 @@ struct PreferredNodes {
   bool operator==(const PreferredNodes&) const = default;
 };
 
+// Whether a container takes NVIDIA_VISIBLE_DEVICES from the `muster.dev/gpus` annotation.
+enum class GpuVariable : uint8_t {
+  kUnused,
+  kPresent,
+  kMissing,  // The pod asks for GPUs on the direct route, and would start without them.
+};
+
 // What a pod asks of a node by itself. Pods with equal demands share one filter result and one ranking of nodes.
 struct Demands {
   Resources requests;  // As the kubelet counts them, with `pods: 1` and no zero amounts.
   GpuRequest direct_gpus;
-  std::string gpu_class;  // The resource name of the class that admission turned into a request, on any route.
+  std::string gpu_class;     // The resource name of the class that admission turned into a request, on any route.
+  GpuSelector gpu_selector;  // For `direct_gpus` and `nvidia.com/gpu`.
+  GpuVariable gpu_variable = GpuVariable::kUnused;
 
   LabelSelector node_selector;
   std::optional<NodeSelector> node_affinity;

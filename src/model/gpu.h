@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/labels.h"
@@ -64,15 +66,32 @@ struct GpuRequest {
   bool operator==(const GpuRequest&) const = default;
 };
 
+// A model's name in lower case with a space around every word, so that its spellings compare equal: ` tesla k80 `.
+std::string GpuModelWords(std::string_view model);
+
+// Which GPUs will do, on any route.
+struct GpuSelector {
+  std::vector<std::string> models;  // As GpuModelWords. A GPU's model must contain one of them; empty for any model.
+  int64_t min_memory = 0;
+  std::optional<int64_t> max_memory;
+
+  bool empty() const { return models.empty() && min_memory == 0 && !max_memory; }
+  // A `memory` of 0 is unknown, and meets no bound.
+  bool Matches(std::string_view model_words, int64_t memory) const;
+  bool operator==(const GpuSelector&) const = default;
+};
+
+// NVIDIA's DRA driver, and its DeviceClass of whole GPUs.
+inline constexpr std::string_view kGpuDriver = "gpu.nvidia.com";
+
 // A kind of GPU that pods ask for by a resource name.
 struct ResourceClass {
   ObjectRef ref;
   std::string resource_name;
   GpuRoute route = GpuRoute::kDevicePlugin;
-  std::vector<std::string> models;  // Any of these; empty for any model.
-  int64_t min_memory = 0;
-  std::optional<int64_t> max_memory;
+  GpuSelector gpus;
   LabelSelector node_labels;
+  std::string selector_json;  // Both of those, as written.
   std::string problem;
 };
 

@@ -5,6 +5,7 @@
 #include "model/claims.h"
 #include "model/gpu.h"
 #include "model/group.h"
+#include "model/hyper_node.h"
 #include "model/node.h"
 #include "model/pod.h"
 #include "model/queue.h"
@@ -14,8 +15,8 @@ namespace muster {
 
 // Anything that the API server stores and the engine reads.
 using Object = std::variant<Node, Pod, Group, Namespace, PriorityClass, DisruptionBudget, Queue, Reservation, GpuNode,
-                            ResourceClass, VolumeClaim, Volume, StorageClass, AttachLimits, CsiDriver, StorageCapacity,
-                            ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim>;
+                            ResourceClass, HyperNode, VolumeClaim, Volume, StorageClass, AttachLimits, CsiDriver,
+                            StorageCapacity, ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim>;
 
 const ObjectRef& RefOf(const Object& object);
 

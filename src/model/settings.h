@@ -1,14 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "model/gpu.h"
 #include "model/labels.h"
 #include "model/time.h"
 
 namespace muster {
+
+// What `needs` and `prefers` can name. A node has the trait if any one sign of it is there.
+struct NodeTrait {
+  std::vector<std::string> labels;     // `key=value`, or `key` for any value but `false`.
+  std::vector<std::string> resources;  // Allocatable; a final `*` stands for any ending.
+  bool nvlinks = false;                // Its GpuNode shows one.
+};
 
 // What flags and the config file can change about the engine's decisions.
 struct Settings {
@@ -37,6 +46,19 @@ struct Settings {
                                               "topology.kubernetes.io/rack",
                                               "topology.kubernetes.io/zone",
                                               "topology.kubernetes.io/region"};
+
+  std::map<std::string, NodeTrait> traits = {
+      {"infiniband",
+       {.labels = {"feature.node.kubernetes.io/rdma.available", "feature.node.kubernetes.io/custom-rdma.available",
+                   "feature.node.kubernetes.io/custom-rdma.enabled"},
+        .resources = {"rdma/*"}}},
+      {"nvlink", {.labels = {"nvidia.com/gpu.clique"}, .nvlinks = true}},
+      {"ssd", {.labels = {"feature.node.kubernetes.io/storage-nonrotationaldisk"}}}};
+
+  struct GpuShares {
+    GpuRoute route = GpuRoute::kDirect;  // Or kDra.
+    int shares_per_gpu = 0;              // The capacity `shares` of a DRA device; 0 if it has none.
+  } gpu_shares;
 
   // How long a gang that was never whole may stay partly bound, unless it names its own timeout.
   Duration gang_timeout = std::chrono::minutes(10);

@@ -39,6 +39,8 @@ int ShareTaken(const DirectGpu& device, const GpuRequest& request) {
 std::optional<int> ShareOn(const DirectGpu& device, const Shape& shape) {
   if (!device.usable || shape.direct_gpus().memory > device.memory) return std::nullopt;
   if (!shape.models.empty() && std::ranges::find(shape.models, device.model) == shape.models.end()) return std::nullopt;
+  const GpuSelector& selector = shape.demands->gpu_selector;
+  if (!selector.empty() && !selector.Matches(device.model_words, device.memory)) return std::nullopt;
   return ShareTaken(device, shape.direct_gpus());
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "engine/ledger/shape.h"
@@ -25,6 +26,7 @@ struct Entry : Occupant {
 struct DirectGpu {
   int64_t memory = 0;
   GpuModelId model{};
+  std::string model_words;
   bool usable = true;
   bool suspect = false;
 };

@@ -81,6 +81,7 @@ void Ledger::Rebuild(NodeId id) {
       const bool out_of_use = gpu.health == GpuHealth::kQuarantined || std::ranges::count(cordoned, gpu.uuid) > 0;
       state.devices.push_back({.memory = gpu.memory,
                                .model = shapes_.gpu_models().Intern(gpu.model),
+                               .model_words = GpuModelWords(gpu.model),
                                .usable = !out_of_use,
                                .suspect = gpu.health == GpuHealth::kSuspect});
       const auto size = std::ranges::lower_bound(device_sizes_, gpu.memory);

@@ -3,7 +3,22 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/gpus/link_choice.h"
+
 namespace muster {
+namespace {
+
+// Requires: the grants on Suspect GPUs come last.
+void KeepBestLinked(const NodeState& node, size_t count, std::vector<GpuGrant>& grants) {
+  std::vector<int> candidates;
+  for (const GpuGrant& grant : grants) {
+    if (candidates.size() < count || !node.devices[grant.index].suspect) candidates.push_back(grant.index);
+  }
+  const std::vector<int> chosen = BestLinkedGpus(*node.inventory, candidates, count);
+  std::erase_if(grants, [&](const GpuGrant& grant) { return std::ranges::count(chosen, grant.index) == 0; });
+}
+
+}  // namespace
 
 // Best fit: the fewest GPUs left, then the least CPU.
 int64_t Packing::Cost(const NodeState& node, const Shape& shape) const {
@@ -25,6 +40,7 @@ std::vector<GpuGrant> Packing::ChooseGpus(const NodeState& node, const Shape& sh
     const DirectGpu& device = node.devices[grant.index];
     return std::tuple(device.suspect, node.free.gpu_milli[grant.index] - grant.milli, device.memory, grant.index);
   });
+  if (shape.direct_gpus().count > 1) KeepBestLinked(node, shape.direct_gpus().count, grants);
   grants.resize(shape.direct_gpus().count);
   std::ranges::sort(grants, {}, &GpuGrant::index);
   for (GpuGrant& grant : grants) grant.uuid = node.inventory->gpus[grant.index].uuid;

@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include "engine/gpus/link_choice.h"
 #include "engine/rules/devices/consumption.h"
 
 namespace muster {
@@ -115,7 +116,24 @@ bool DeviceSearch::Usable(const DeviceRequest& request, const DeviceInventory::U
   return false;
 }
 
-void DeviceSearch::PutBestLinkedFirst(Level& /*level*/, size_t /*count*/) const {}
+void DeviceSearch::PutBestLinkedFirst(Level& level, size_t count) const {
+  if (count < 2) return;
+  const auto gpu_of = [this](const Candidate& candidate) {
+    const auto gpu = std::ranges::find(gpus_->gpus, GpuUuidOf(inventory_[candidate.use.device]), &Gpu::uuid);
+    return gpu == gpus_->gpus.end() || candidate.last_resort ? -1 : static_cast<int>(gpu - gpus_->gpus.begin());
+  };
+  std::vector<int> gpus;
+  for (const Candidate& candidate : level.candidates) {
+    const int gpu = gpu_of(candidate);
+    // Parts of one GPU have no links to choose between.
+    if (std::ranges::count(gpus, gpu) > 0) return;
+    if (gpu >= 0) gpus.push_back(gpu);
+  }
+  if (gpus.size() < count) return;
+  const std::vector<int> best = BestLinkedGpus(*gpus_, gpus, count);
+  std::ranges::stable_partition(level.candidates,
+                                [&](const Candidate& c) { return std::ranges::count(best, gpu_of(c)) > 0; });
+}
 
 bool DeviceSearch::Serve(size_t depth) {
   if (depth == levels_.size()) return true;
