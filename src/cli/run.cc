@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <utility>
@@ -19,6 +20,8 @@ struct RunFlags {
   std::vector<std::string> scheduler_names;
   std::string config;
   std::string listen;
+  bool dry_run = false;
+  std::string output;
   bool leader_elect = true;
   LeaseOptions lease;
   Duration lease_duration = lease.duration;
@@ -44,18 +47,32 @@ LeaseOptions LeaseFromFlags(const RunFlags& flags, const ServiceOptions& options
   return lease;
 }
 
+void LoadRunSettings(const RunFlags& flags, ServiceOptions& options) {
+  for (const std::string& name : flags.scheduler_names) RequireObjectName("--scheduler-name", name);
+  ConfigFile file{.path = flags.config,
+                  .text = flags.config.empty() ? "" : ReadTextFile(flags.config),
+                  .parse = [&flags](std::string_view text) {
+                    Settings settings = ParseSettings(text, flags.config);
+                    if (!flags.scheduler_names.empty()) settings.scheduler_names = flags.scheduler_names;
+                    return settings;
+                  }};
+  options.settings = file.parse(file.text);
+  // A pipe would be empty the second time.
+  if (std::filesystem::is_regular_file(file.path)) options.config = std::move(file);
+}
+
 int RunScheduler(const RunFlags& flags) {
   flags.log.Apply();
   ServiceOptions options;
-  if (!flags.config.empty()) options.settings = ReadSettings(flags.config);
-  for (const std::string& name : flags.scheduler_names) RequireObjectName("--scheduler-name", name);
-  if (!flags.scheduler_names.empty()) options.settings.scheduler_names = flags.scheduler_names;
+  LoadRunSettings(flags, options);
+  if (flags.dry_run) options.dry_run = flags.output == "json" ? DryRunFormat::kJson : DryRunFormat::kText;
+  if (!flags.dry_run && !flags.output.empty()) throw InputError("--output: only --dry-run has output");
   if (!flags.listen.empty()) {
     options.listen = ParseListenAddress(flags.listen);
     if (!options.listen) throw InputError(fmt::format("--listen: expected HOST:PORT, found \"{}\"", flags.listen));
   }
   options.cluster = LoadClusterConfig(flags.source);
-  if (flags.leader_elect) options.lease = LeaseFromFlags(flags, options);
+  if (flags.leader_elect && !flags.dry_run) options.lease = LeaseFromFlags(flags, options);
   RunSchedulerService(std::move(options));
   return kExitSuccess;
 }
@@ -72,7 +89,9 @@ Command RunCommand() {
   flags.Add("--context", values->source.context, "The kubeconfig context to use").ValueName("NAME");
   flags.Add("--scheduler-name", values->scheduler_names, "A schedulerName to answer to; repeatable (default muster)")
       .ValueName("NAME");
-  flags.Add("--config", values->config, "A file of settings").ValueName("FILE");
+  flags.Add("--config", values->config, "A file of settings, read again when it changes").ValueName("FILE");
+  flags.Add("--dry-run", values->dry_run, "Print what would be done, and write nothing");
+  flags.Add("-o,--output", values->output, "With --dry-run, print one JSON object a line").OneOf({"json"});
   flags.Add("--listen", values->listen, "Serve /healthz, /readyz and /metrics here").ValueName("HOST:PORT");
   flags.Add("--leader-elect", values->leader_elect, "Schedule only while holding a Lease");
   flags.Add("--leader-elect-namespace", values->lease.ns, "Default: the namespace of the context or the pod")

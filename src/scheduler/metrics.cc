@@ -45,6 +45,7 @@ SchedulerMetrics::SchedulerMetrics()
                            .Help("Statuses and events that were given up.")
                            .Register(*registry_)
                            .Add({})),
+      config_invalid_(PlainGauge(*registry_, "muster_config_invalid", "1 while the config file cannot be used.")),
       pending_reports_(PlainGauge(*registry_, "muster_reports_pending", "Statuses and events yet to be written.")),
       leading_(PlainGauge(*registry_, "muster_leader", "1 while this process schedules.")) {}
 
@@ -60,6 +61,7 @@ void SchedulerMetrics::CountEviction(EvictionOutcome outcome) {
 void SchedulerMetrics::CountDecide(double seconds) { decide_seconds_.Observe(seconds); }
 void SchedulerMetrics::CountDroppedReport() { dropped_reports_.Increment(); }
 void SchedulerMetrics::SetPendingReports(size_t count) { pending_reports_.Set(static_cast<double>(count)); }
+void SchedulerMetrics::SetConfigValid(bool valid) { config_invalid_.Set(valid ? 0 : 1); }
 void SchedulerMetrics::SetLeading(bool leading) { leading_.Set(leading ? 1 : 0); }
 
 std::shared_ptr<const prometheus::Collectable> SchedulerMetrics::collectable() const { return registry_; }

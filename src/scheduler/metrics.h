@@ -26,6 +26,7 @@ class SchedulerMetrics {
   void CountDroppedReport();
   void SetPendingReports(size_t count);
   void SetLeading(bool leading);
+  void SetConfigValid(bool valid);
 
   std::shared_ptr<const prometheus::Collectable> collectable() const;
 
@@ -36,6 +37,7 @@ class SchedulerMetrics {
   prometheus::Histogram& bind_seconds_;
   prometheus::Histogram& decide_seconds_;
   prometheus::Counter& dropped_reports_;
+  prometheus::Gauge& config_invalid_;
   prometheus::Gauge& pending_reports_;
   prometheus::Gauge& leading_;
 };

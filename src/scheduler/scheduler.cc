@@ -20,12 +20,14 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
       wake_(client.loop()),
       feed_(client, {.set =
                          [this](Object object) {
+                           if (pretended_gone_.contains(RefOf(object).uid)) return;
                            claims_.Set(object);
                            engine_.Set(std::move(object));
                            DecideSoon();
                          },
                      .remove =
                          [this](const Object& object) {
+                           pretended_gone_.erase(RefOf(object).uid);
                            claims_.Remove(object);
                            engine_.Remove(object);
                            DecideSoon();
@@ -41,7 +43,14 @@ void Scheduler::Lead(std::unique_ptr<Executor> executor) {
 void Scheduler::StopDeciding() { deciding_ = false; }
 
 void Scheduler::Configure(Settings settings) {
+  claims_.SetSchedulerNames(settings.scheduler_names);
   engine_.Configure(std::move(settings));
+  DecideSoon();
+}
+
+void Scheduler::PretendGone(const ObjectRef& pod) {
+  pretended_gone_.insert(pod.uid);
+  engine_.Remove(Pod{.ref = pod});
   DecideSoon();
 }
 

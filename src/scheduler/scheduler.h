@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <set>
+#include <string>
 
 #include "engine/engine.h"
 #include "scheduler/claims/claim_view.h"
@@ -24,6 +26,8 @@ class Scheduler {
   // Makes no further decisions; those already made go on.
   void StopDeciding();
   void Configure(Settings settings);
+  // For a dry run: the engine hears no more of this pod.
+  void PretendGone(const ObjectRef& pod);
 
   Answers answers();
   ClaimView& claims() { return claims_; }
@@ -38,6 +42,7 @@ class Scheduler {
   const std::function<void(bool synced)> readiness_changed_;
   ClaimView claims_;
   Engine engine_;
+  std::set<std::string> pretended_gone_;  // UIDs.
   Time now_;
   bool synced_ = false;
   bool deciding_ = false;

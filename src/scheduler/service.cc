@@ -40,7 +40,12 @@ class SchedulerService {
                  client_.config().server);
     MakeContact(1);
     StandBy();
-    if (options_.lease) {
+    if (options_.config) {
+      reload_.emplace(loop_, *options_.config, metrics_, [this](Settings settings) { Configure(std::move(settings)); });
+    }
+    if (options_.dry_run) {
+      Pretend(*options_.dry_run);
+    } else if (options_.lease) {
       options_.lease->identity = identity_;
       election_.emplace(client_, *options_.lease,
                         LeaseHandlers{.elected = [this](bool after_waiting) { Lead(after_waiting); },
@@ -120,6 +125,17 @@ class SchedulerService {
     scheduler_->Lead(std::make_unique<ClaimStep>(access, scheduler_->claims(), scheduler_->answers(), make_writer));
   }
 
+  void Pretend(DryRunFormat format) {
+    spdlog::info("this is a dry run: nothing will be written");
+    scheduler_->Lead(std::make_unique<DryRun>(loop_, format, scheduler_->answers(),
+                                              [this](const ObjectRef& pod) { scheduler_->PretendGone(pod); }));
+  }
+
+  void Configure(Settings settings) {
+    options_.settings = std::move(settings);
+    if (scheduler_) scheduler_->Configure(options_.settings);
+  }
+
   // A second signal cuts each wait short.
   void ShutDown() {
     spdlog::info("stopping");
@@ -148,6 +164,7 @@ class SchedulerService {
   Timer contact_retry_;
   std::optional<LeaderElection> election_;
   std::optional<Scheduler> scheduler_;
+  std::optional<ConfigReload> reload_;
   int signals_ = 0;
   bool resigned_ = false;
   std::string fatal_;

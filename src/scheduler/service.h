@@ -5,6 +5,8 @@
 #include "kube/cluster_config.h"
 #include "kube/leader_election.h"
 #include "model/settings.h"
+#include "scheduler/config_reload.h"
+#include "scheduler/dry_run.h"
 #include "server/server.h"
 
 namespace muster {
@@ -12,6 +14,8 @@ namespace muster {
 struct ServiceOptions {
   ClusterConfig cluster;
   Settings settings;
+  std::optional<ConfigFile> config;     // Where `settings` came from, if that can be read again.
+  std::optional<DryRunFormat> dry_run;  // Prints decisions instead of carrying them out. Requires: no `lease`.
   std::optional<ListenAddress> listen;  // For probes and metrics.
   std::optional<LeaseOptions> lease;    // Unset leads at once. Its `identity` is filled in.
 };

@@ -50,15 +50,25 @@ void ClaimView::SetPod(const Pod& pod) {
   ForgetPod(pod.ref.uid);
   if (!pod.node_name.empty() || pod.finished()) return;
   const bool ours = std::ranges::count(scheduler_names_, pod.scheduler_name) > 0;
-  if (!ours && (!pod.relations || pod.relations->device_claims.empty())) return;
-  waiting_[pod.ref.uid] = {pod.ref.name, pod.membership, ours};
-  if (!ours) ++rival_pods_;
+  const bool has_claims = pod.relations && !pod.relations->device_claims.empty();
+  const WaitingPod& added =
+      waiting_[pod.ref.uid] = {pod.ref.name, pod.membership, pod.scheduler_name, has_claims, ours};
+  if (added.rival()) ++rival_pods_;
+}
+
+void ClaimView::SetSchedulerNames(std::vector<std::string> names) {
+  scheduler_names_ = std::move(names);
+  rival_pods_ = 0;
+  for (auto& [uid, pod] : waiting_) {
+    pod.ours = std::ranges::count(scheduler_names_, pod.scheduler_name) > 0;
+    if (pod.rival()) ++rival_pods_;
+  }
 }
 
 void ClaimView::ForgetPod(const std::string& uid) {
   const auto found = waiting_.find(uid);
   if (found == waiting_.end()) return;
-  if (!found->second.ours) --rival_pods_;
+  if (found->second.rival()) --rival_pods_;
   waiting_.erase(found);
 }
 

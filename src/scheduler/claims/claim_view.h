@@ -18,6 +18,7 @@ class ClaimView {
  public:
   explicit ClaimView(std::vector<std::string> scheduler_names) : scheduler_names_(std::move(scheduler_names)) {}
 
+  void SetSchedulerNames(std::vector<std::string> names);
   void Set(const Object& object);
   void Remove(const Object& object);
 
@@ -43,7 +44,11 @@ class ClaimView {
   struct WaitingPod {
     std::string name;
     std::shared_ptr<const Membership> membership;
+    std::string scheduler_name;
+    bool has_claims = false;
     bool ours = false;
+
+    bool rival() const { return !ours && has_claims; }
   };
 
   void SetPod(const Pod& pod);
@@ -51,7 +56,7 @@ class ClaimView {
   void ForgetClaim(const ObjectRef& claim);
   bool Overdrawn(const AllocatedDevice& share, const std::vector<const AllocatedDevice*>& others) const;
 
-  const std::vector<std::string> scheduler_names_;
+  std::vector<std::string> scheduler_names_;
   std::unordered_map<std::string, ResourceClaim> claims_;                              // By path.
   boost::unordered_flat_map<std::string, std::vector<const ResourceClaim*>> holders_;  // By device.
   std::map<std::string, ResourceSlice> shareable_slices_;
