@@ -101,13 +101,11 @@ class Agent {
   void Restore() {
     Publisher& publisher = cluster_->publisher;
     auto done = [&] { return stopping_ || (publisher.synced() && cluster_->pods.synced()); };
-    Duration waited{};
     for (Duration pause = std::chrono::seconds(1); !loop_.RunUntil(done, pause);
          pause = std::min(2 * pause, kOncePatience)) {
       cluster_trouble_.Try([&] { publisher.CheckAccess(); });
       if (once() && !problem().empty()) throw std::runtime_error(problem());
-      if (once() && (waited += pause) > kOncePatience)
-        throw std::runtime_error("the API server did not list the node's pods");
+      if (once() && pause == kOncePatience) throw std::runtime_error("the API server did not list the node's pods");
       if (monitoring_) monitoring_->Show({}, {}, "waiting for the API server. " + problem());
     }
     inventory_.Restore(publisher.published());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "agent/exposition.h"
@@ -71,11 +72,12 @@ std::optional<double> Speedometer::Measure(Time now, std::string_view text) {
 // The last match, unless it is the one seen before: each line starts with its time.
 std::optional<double> Speedometer::MeasureLog(std::string_view log) {
   std::vector<std::string_view> lines = SplitAt(log, '\n');
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    std::string_view message = line->substr(line->find(' ') + 1);
+  std::ranges::reverse(lines);
+  for (std::string_view line : lines) {
+    std::string_view message = line.substr(line.find(' ') + 1);
     std::string number;
     if (!RE2::PartialMatch({message.data(), message.size()}, *pattern_, &number)) continue;
-    if (std::exchange(last_line_, std::string(*line)) == *line) break;
+    if (std::exchange(last_line_, std::string(line)) == line) break;
     std::erase(number, ',');  // Between thousands.
     return LeadingNumber(number);
   }

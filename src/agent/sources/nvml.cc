@@ -59,6 +59,7 @@ class NvmlSource : public GpuSource {
     Reading reading = {.complete = Enumerate()};
     if (devices_.empty()) throw SourceError("NVML reports no GPU");
     std::vector<std::optional<int>> nvlinks;
+    nvlinks.reserve(devices_.size());
     for (NvmlDevice& device : devices_) nvlinks.push_back(reading.gpus.emplace_back(device.Read()).sample.nvlinks);
     TakeXids(reading);
     if (nvlinks != traced_nvlinks_ || now >= next_trace_) {
