@@ -82,9 +82,11 @@ Time StarvesAt(const Cluster& cluster, const Gang& gang) {
   return delay ? std::max(gang.wait->since + *delay, gang.starves_from) : kNever;
 }
 
+Time NextReplan(const Hold& hold) { return hold.planned_at + kReplanInterval; }
+
 Starvation HoldForStarving(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   const Hold* old = gang.hold && gang.hold->kind == Hold::Kind::kStarvation ? gang.hold : nullptr;
-  if (old && !old->places.empty() && cluster.now < old->planned_at + kReplanInterval) return Starvation::kUnchanged;
+  if (old && !old->places.empty() && cluster.now < NextReplan(*old)) return Starvation::kPutOff;
   if (!FitsEmptyCluster(cluster, lineup.party)) return Starvation::kUnchanged;
   const Time since = old ? old->since : StarvesAt(cluster, gang);
   Hold hold{.kind = Hold::Kind::kStarvation, .gang = &gang, .since = since, .planned_at = cluster.now};

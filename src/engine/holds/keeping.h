@@ -18,7 +18,13 @@ std::optional<Forecast> ForecastPlace(Cluster& cluster, const Party& party);
 // When the gang has waited long enough for a hold; kNever if it never gets one.
 Time StarvesAt(const Cluster& cluster, const Gang& gang);
 
-enum class Starvation : uint8_t { kUnchanged, kHeld, kMustQueue };
+enum class Starvation : uint8_t {
+  kUnchanged,
+  kHeld,
+  kMustQueue,
+  kPutOff,  // It was planned a moment ago. Ask again at NextReplan.
+};
+Time NextReplan(const Hold& hold);
 // Holds capacity for a gang that has waited too long, or moves its hold to where it will now be free sooner.
 Starvation HoldForStarving(Cluster& cluster, Gang& gang, const Lineup& lineup);
 

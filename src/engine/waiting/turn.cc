@@ -138,6 +138,7 @@ bool HoldSomething(Cluster& cluster, Gang& gang, const Lineup& lineup, Alarm& al
   } else if (starving || !gang.hold) {
     const Starvation starvation = HoldForStarving(cluster, gang, lineup);
     if (starvation == Starvation::kHeld) return true;
+    if (starvation == Starvation::kPutOff) alarm.at = std::min(alarm.at, NextReplan(*gang.hold));
     if (starvation == Starvation::kMustQueue) alarm.topics.push_back(Topic::kStarvationEnded);
   }
   if (gang.hold) alarm.at = std::min(alarm.at, EvictOverruns(cluster, *gang.hold));
