@@ -28,8 +28,9 @@ enum class BindOutcome : uint8_t {
 // Evict through the Eviction API, with the pod's UID as a precondition. Answer with Engine::EvictionEnded.
 struct Evict {
   ObjectRef pod;
-  std::string reason;   // CamelCase, for the pod's event.
-  std::string message;  // Who displaced it, and why.
+  std::string reason;      // CamelCase, for the pod's event.
+  std::string message;     // Who displaced it, and why.
+  bool with_gang = false;  // All its gang goes, and gets kGangEvictionCondition first.
 };
 
 enum class EvictionOutcome : uint8_t {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/demands.h"
@@ -37,6 +38,9 @@ struct Membership {
   bool operator==(const Membership&) const = default;
 };
 
+// Put on every bound member of a gang before the first is evicted, so that a new leader can finish the job.
+inline constexpr std::string_view kGangEvictionCondition = "muster.dev/GangEviction";
+
 enum class PodPhase : uint8_t { kPending, kRunning, kSucceeded, kFailed };
 
 // The parts behind pointers are immutable and may be shared between pods. Only `demands` is never null.
@@ -64,6 +68,7 @@ struct Pod {
   bool ready = false;
   bool rejected_by_kubelet = false;  // Failed at admission, so it never ran.
   std::optional<Time> scheduled;     // When it was bound, or failing that started.
+  std::optional<Time> doomed;        // When it got kGangEvictionCondition.
   std::string nominated_node;
   std::string waiting_message;  // Of its `PodScheduled=False` condition.
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::string_view kWaitingTopic = "waiting";
 constexpr std::string_view kStatusTopic = "status";
+constexpr std::string_view kEvictionTopic = "eviction";
 constexpr std::string_view kHoldTopic = "hold";
 
 }  // namespace
@@ -45,6 +46,7 @@ void ClusterWriter::Carry(Bind bind) { pods_.Start(std::move(bind)); }
 
 // Nominations and taints go first, so that the freed capacity is spoken for even if this process dies.
 void ClusterWriter::Carry(Evict evict) {
+  if (evict.with_gang) reporter_.Report(ReportWriter::Lane::kHold, kEvictionTopic, AmendmentFor(evict, WallTime()));
   reporter_.AfterHolds([this, evict = std::move(evict)] { pods_.Start(evict); });
 }
 

@@ -106,7 +106,9 @@ bool Evictor::Carry(Proposal proposal, Time now) {
   for (Proposal::Victim& victim : proposal.victims) {
     const Pod& pod = victim.member->pod;
     for (const Budget* budget : BudgetsOf(pod)) budgets_[pod.ref.ns][budget->spec.ref.name].unseen.push_back(pod.ref);
-    Send(*victim.member, {{pod.ref, std::move(victim.reason), std::move(victim.message)}, beneficiary}, now);
+    Gang* gang = victim.member->gang;
+    const bool with_gang = gang->terms.min_members > 1 && std::ssize(by_gang[gang]) == gang->bound;
+    Send(*victim.member, {{pod.ref, std::move(victim.reason), std::move(victim.message), with_gang}, beneficiary}, now);
   }
   return true;
 }

@@ -342,9 +342,25 @@ class Surveyor {
   bool awaits_late_ = false;
 };
 
+// An earlier leader began to evict the gang and died. What is left of it only wastes its GPUs.
+void FinishEviction(Cluster& cluster, Gang& gang) {
+  constexpr Duration kMarkLasts = std::chrono::minutes(10);
+  const auto spared = [&](const Member* member) {
+    return member->bound() && (!member->pod.doomed || *member->pod.doomed + kMarkLasts < cluster.now);
+  };
+  if (!gang.partial() || std::ranges::any_of(gang.members, spared)) return;
+  const std::string message = fmt::format("The eviction of {} was cut short, and is being finished", gang.Title());
+  if (!cluster.evictor.EvictWhole(gang, "GangEviction", message, cluster.now)) {
+    SurveyAt(cluster, gang, cluster.now + kStrandedRetry);
+  }
+}
+
 }  // namespace
 
-void Survey(Cluster& cluster, Gang& gang) { Surveyor(cluster, gang).Run(); }
+void Survey(Cluster& cluster, Gang& gang) {
+  Surveyor(cluster, gang).Run();
+  FinishEviction(cluster, gang);
+}
 
 void Dismiss(Cluster& cluster, Gang& gang) {
   cluster.waitlist.Leave(gang);

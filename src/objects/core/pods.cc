@@ -73,6 +73,7 @@ class PodReader {
       const bool holds = condition["status"].String() == "True";
       if (type == "Ready") pod_.ready = holds;
       if (type == "PodScheduled" && holds) pod_.scheduled = ReadTime(condition["lastTransitionTime"]);
+      if (type == kGangEvictionCondition && holds) pod_.doomed = ReadTime(condition["lastTransitionTime"]);
       if (type == "PodScheduled" && !holds) pod_.waiting_message = condition["message"].String();
     }
     if (!pod_.scheduled) pod_.scheduled = ReadTime(status_["startTime"]);

@@ -37,6 +37,8 @@ struct Amendment {
 Write PatchWrite(const std::string& object_path, const Change& change);
 
 Amendment AmendmentFor(const ReportWaiting& report, Time now);
+// Sets kGangEvictionCondition.
+Amendment AmendmentFor(const Evict& evict, Time now);
 Amendment AmendmentFor(const Nominate& nominate, Time now);
 Amendment AmendmentFor(const ReportGroup& report, Time now);
 Amendment AmendmentFor(const ReportQueue& report, Time now);

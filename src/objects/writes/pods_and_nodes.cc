@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "model/node.h"
+#include "model/pod.h"
 #include "objects/writes/amendment.h"
 #include "objects/writes/patch.h"
 
@@ -14,6 +15,13 @@ Change SetPodWaiting(const Json& pod, const std::string& message, Time now) {
   if (HasNodeName(pod)) return {};
   ConditionList conditions(pod["status"]["conditions"], now);
   conditions.Set({.type = "PodScheduled", .reason = "Unschedulable", .message = message});
+  return PatchStatus(pod, {{"conditions", conditions.json()}});
+}
+
+Change SetGangEviction(const Json& pod, const Evict& evict, Time now) {
+  ConditionList conditions(pod["status"]["conditions"], now);
+  conditions.Remove(kGangEvictionCondition);  // One from an abandoned attempt has an old time.
+  conditions.Set({std::string(kGangEvictionCondition), true, evict.reason, evict.message});
   return PatchStatus(pod, {{"conditions", conditions.json()}});
 }
 
@@ -43,6 +51,10 @@ Change SetHeldTaint(const Json& node, bool held) {
 
 Amendment AmendmentFor(const ReportWaiting& report, Time now) {
   return {report.pod, [message = report.message, now](const Json& pod) { return SetPodWaiting(pod, message, now); }};
+}
+
+Amendment AmendmentFor(const Evict& evict, Time now) {
+  return {evict.pod, [evict, now](const Json& pod) { return SetGangEviction(pod, evict, now); }};
 }
 
 Amendment AmendmentFor(const Nominate& nominate, Time /*now*/) {
