@@ -24,6 +24,8 @@ foreach(folder IN LISTS MUSTER_FOLDERS)
   endif()
 endforeach()
 
+include(cmake/packaging.cmake)
+
 add_subdirectory(tests/support EXCLUDE_FROM_ALL)
 
 if(MUSTER_TESTS)

@@ -8,5 +8,7 @@ namespace muster {
 Command AgentCommand();
 Command RunCommand();
 Command SimulateCommand();
+// Describes `commands`, which must outlive it.
+Command CompletionCommand(const std::vector<Command>& commands);
 
 }  // namespace muster

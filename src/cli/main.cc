@@ -7,5 +7,6 @@ int main(int argc, char** argv) {
   commands.push_back(muster::RunCommand());
   commands.push_back(muster::SimulateCommand());
   commands.push_back(muster::AgentCommand());
+  commands.push_back(muster::CompletionCommand(commands));
   return muster::RunProgram(argc, argv, commands);
 }
