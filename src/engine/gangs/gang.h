@@ -136,6 +136,7 @@ struct Gang {
   Time not_before;             // After a refused bind or eviction.
   Time starves_from;           // After a hold that came to nothing.
   Time spared_until;           // After the API server refused to evict it.
+  std::optional<uint64_t> lapsed_at;  // The roster's departures when that hold expired.
   std::string setback;         // Why it waits until `not_before`.
   bool history_known = false;  // Muster started it, or has judged from its pods whether it was ever whole.
   bool was_whole = false;

@@ -140,6 +140,7 @@ void Roster::Unseat(Member& member) {
   if (!member.ours) queues_.PostOutsider(member.entry, -1);
   ledger_.Vacate(member.entry);
   member.placed = false;
+  ++departures_;
   UpdateLeaving(member);
 }
 

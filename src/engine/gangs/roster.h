@@ -48,6 +48,8 @@ class Roster {
   // Whether a pod has come to a node since this was last asked.
   bool TakeArrivals() { return std::exchange(arrivals_, false); }
   void NoteArrival() { arrivals_ = true; }
+  // Counts the pods that have left a node.
+  uint64_t departures() const { return departures_; }
 
   // A gang with no pods lives on only for a PodGroup, whose status is still due.
   static bool IsSpent(const Gang& gang) {
@@ -80,6 +82,7 @@ class Roster {
   std::map<uint64_t, Member*> leaving_;
   std::vector<Gang*> touched_;
   uint64_t next_serial_ = 0;
+  uint64_t departures_ = 0;
   bool arrivals_ = false;
 };
 

@@ -238,6 +238,7 @@ class Surveyor {
     // Others get a turn at the capacity before it is held again.
     gang_.starves_from = now_ + std::max<Duration>(cluster_.settings.holds.starvation_delay.value_or(Duration{0}),
                                                    std::chrono::minutes(1));
+    gang_.lapsed_at = cluster_.roster.departures();
     const std::string_view cause = hold.kind == Hold::Kind::kLateMembers
                                        ? "the members that it was for were not created"
                                        : "the gang could not start";
@@ -314,7 +315,7 @@ class Surveyor {
       return member->pod.relations || !member->pod.nominated_node.empty();
     };
     if (wait.stage != Stage::kMinimum || wait.asks_admission || gang_.hold || gang_.singular ||
-        gang_.not_before > now_ || gang_.starves_from > now_ || !wait.late.empty() || !gang_.terms.subgroups.empty() ||
+        gang_.not_before > now_ || gang_.lapsed_at || !wait.late.empty() || !gang_.terms.subgroups.empty() ||
         std::ssize(wait.required) != pending_ || std::ranges::any_of(wait.required, special)) {
       signature.only = &gang_;
     } else {

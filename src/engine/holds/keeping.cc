@@ -78,6 +78,8 @@ std::optional<Forecast> ForecastPlace(Cluster& cluster, const Party& party) {
 }
 
 Time StarvesAt(const Cluster& cluster, const Gang& gang) {
+  // Where nothing has ended since a hold lapsed, another would only lapse too.
+  if (gang.lapsed_at == cluster.roster.departures()) return kNever;
   const std::optional<Duration> delay = cluster.settings.holds.starvation_delay;
   return delay ? std::max(gang.wait->since + *delay, gang.starves_from) : kNever;
 }

@@ -135,6 +135,7 @@ bool HoldSomething(Cluster& cluster, Gang& gang, const Lineup& lineup, Alarm& al
   }
   if (cluster.now < starves_at) {
     alarm.at = std::min(alarm.at, starves_at);
+    if (gang.lapsed_at) alarm.topics.push_back(Topic::kOpening);
   } else if (starving || !gang.hold) {
     const Starvation starvation = HoldForStarving(cluster, gang, lineup);
     if (starvation == Starvation::kHeld) return true;
