@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/holds/keeping.h"
+#include "engine/holds/backfill.h"
 
 namespace muster {
 namespace {
@@ -66,6 +66,7 @@ bool BindIfFits(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   for (Member* member : lineup.members) {
     member->placed = true;
     member->since = cluster.now;
+    
     member->binding = Member::Binding::kSent;
     ++cluster.binds_in_flight;
     cluster.decisions.emplace_back(
@@ -76,6 +77,7 @@ bool BindIfFits(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   } else if (gang.hold) {
     cluster.holds.End(*gang.hold, cluster.now);
   }
+  for (Member* member : lineup.members) member->backfills = Overdrawn(cluster.ledger.state(member->entry.node), member->entry);
   gang.history_known = true;
   cluster.roster.NoteArrival();
   cluster.roster.Touch(gang);

@@ -78,7 +78,7 @@ std::shared_ptr<const Wishes> WishesOf(const Gang& gang) {
     }
   }
   for (const Member* member : gang.members) {
-    if (!member->pod.wishes || !IsLive(member)) continue;
+    if (!member->pod.wishes || member->pod.finished()) continue;
     const Wishes& own = *member->pod.wishes;
     wishes.FillFrom(own);
     if (own.preemptible == false) wishes.preemptible = false;

@@ -1,29 +1,16 @@
 #include "engine/holds/keeping.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "engine/eviction/clearing.h"
 #include "engine/eviction/preemption.h"
+#include "engine/holds/backfill.h"
 
 namespace muster {
 namespace {
 
 // A starving gang's hold follows the work that ends, but each look costs O(pods).
 constexpr Duration kReplanInterval = std::chrono::seconds(30);
-
-Time DeclaredEnd(const Member& member) {
-  if (!member.ours || !member.gang->wishes().max_runtime) return kNever;
-  return member.since + *member.gang->wishes().max_runtime;
-}
-
-// Judged from times that the API server keeps, so that it holds across a restart.
-bool Backfilled(const Member& member, const Hold& hold) {
-  return member.bound() && DeclaredEnd(member) != kNever && member.gang->terms.preemptible &&
-         member.gang != hold.gang && !member.draws_on_reservation &&
-         member.since >= std::chrono::floor<std::chrono::seconds>(hold.since);
-}
 
 bool MayHoldMore(Cluster& cluster, const Quota& wanted) {
   int64_t held = wanted.Find(kGpuId).value_or(0);
@@ -174,39 +161,6 @@ bool HoldStands(Cluster& cluster, Hold& hold) {
            Room(node, node.empty, *entry.shape) > 0 && std::ranges::all_of(entry.grants.gpus, usable) &&
            (awaits_ends || !Overdrawn(node, entry));
   });
-}
-
-std::optional<Time> BackfillEnd(const Cluster& cluster, const Gang& gang) {
-  if (!gang.wishes().max_runtime || !gang.terms.preemptible || !gang.wait->late.empty()) return std::nullopt;
-  return cluster.now + *gang.wishes().max_runtime;
-}
-
-Time EvictOverruns(Cluster& cluster, const Hold& hold) {
-  if (hold.kind != Hold::Kind::kStarvation && hold.kind != Hold::Kind::kReservation) return kNever;
-  if (cluster.now < hold.needed_at) return hold.needed_at;
-  Time next = kNever;
-  std::vector<Gang*> overrunning;
-  for (const Standin& place : hold.places) {
-    const NodeState& node = cluster.ledger.state(place.entry.node);
-    if (!Overdrawn(node, place.entry)) continue;
-    for (const Entry* entry : node.entries) {
-      const Member* member = entry->member;
-      if (!member || !Backfilled(*member, hold) || !Overdrawn(node, *entry)) continue;
-      if (const Time end = DeclaredEnd(*member); end > cluster.now) {
-        next = std::min(next, end);
-      } else if (std::ranges::count(overrunning, member->gang) == 0) {
-        overrunning.push_back(member->gang);
-      }
-    }
-  }
-  const std::string owner = hold.gang ? hold.gang->Title() : "a reservation";
-  for (Gang* gang : overrunning) {
-    const std::string message = fmt::format("It ran past its max-runtime of {} on capacity held for {}",
-                                            FormatDuration(*gang->wishes().max_runtime), owner);
-    if (!cluster.evictor.EvictWhole(*gang, "BackfillOverrun", message, cluster.now))
-      next = std::min(next, cluster.now + kReplanInterval);
-  }
-  return next;
 }
 
 }  // namespace muster

@@ -34,9 +34,4 @@ bool HoldForRepair(Cluster& cluster, Gang& gang, const Lineup& lineup);
 // Whether the hold's places can still serve: their nodes suit them, and nobody who is staying has taken them.
 bool HoldStands(Cluster& cluster, Hold& hold);
 
-// When the gang would have ended if it started now; nothing if it may not backfill.
-std::optional<Time> BackfillEnd(const Cluster& cluster, const Gang& gang);
-// Evicts work that was let into the hold and has outrun its declared time. Returns when to look again.
-Time EvictOverruns(Cluster& cluster, const Hold& hold);
-
 }  // namespace muster

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "engine/gangs/terms.h"
+#include "engine/holds/backfill.h"
 #include "engine/holds/keeping.h"
 #include "engine/reports/explanation.h"
 

@@ -7,6 +7,7 @@
 #include "engine/gangs/binding.h"
 #include "engine/gangs/picker.h"
 #include "engine/gangs/survey.h"
+#include "engine/holds/backfill.h"
 #include "engine/holds/keeping.h"
 
 namespace muster {
