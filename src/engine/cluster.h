@@ -43,7 +43,8 @@ struct Cluster {
   std::map<int32_t, int> bound_gangs_by_priority;
   std::map<std::pair<Time, uint64_t>, Gang*> timers;  // By Gang::timer and serial.
   int binds_in_flight = 0;
-  uint64_t changes = 0;  // Counts lasting changes, unlike the ledger's version.
+  std::set<std::string> binds_awaiting_volumes;  // By UID. They can take minutes, so they hold up no others.
+  uint64_t changes = 0;                          // Counts lasting changes, unlike the ledger's version.
 };
 
 }  // namespace muster

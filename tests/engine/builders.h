@@ -22,7 +22,8 @@ inline Node GpuMachine(const std::string& name, int gpus, const std::string& rac
 inline GpuNode ServeDirectly(Node& node, const std::string& model = "H100") {
   GpuNode inventory{.ref = {.kind = "muster.dev/GpuNode", .name = node.ref.name}};
   for (int i = 0; i < node.allocatable.Get(kGpu); ++i) {
-    inventory.gpus.push_back({.uuid = node.ref.name + "-gpu-" + std::to_string(i), .model = model, .memory = int64_t{80} << 30});
+    inventory.gpus.push_back(
+        {.uuid = node.ref.name + "-gpu-" + std::to_string(i), .model = model, .memory = int64_t{80} << 30});
   }
   node.allocatable.Erase(kGpu);
   std::vector<Labels::Item> labels = node.labels.Items();
@@ -32,13 +33,17 @@ inline GpuNode ServeDirectly(Node& node, const std::string& model = "H100") {
 }
 
 inline std::shared_ptr<const Demands> Asking(int gpus, int64_t millicores = 1000, GpuRequest direct = {}) {
-  Demands demands{.requests = {{kCpu, millicores}, {kMemory, millicores << 22}, {kPods, 1}}, .direct_gpus = std::move(direct)};
+  Demands demands{.requests = {{kCpu, millicores}, {kMemory, millicores << 22}, {kPods, 1}},
+                  .direct_gpus = std::move(direct)};
   if (gpus > 0) demands.requests.Set(kGpu, gpus);
   return std::make_shared<const Demands>(std::move(demands));
 }
 
 inline Pod WaitingPod(const std::string& name, std::shared_ptr<const Demands> demands, Time created = {}) {
-  return {.ref = {"Pod", "ml", name, "uid-" + name}, .created = created, .scheduler_name = "muster", .demands = std::move(demands)};
+  return {.ref = {"Pod", "ml", name, "uid-" + name},
+          .created = created,
+          .scheduler_name = "muster",
+          .demands = std::move(demands)};
 }
 
 inline std::shared_ptr<const Membership> InGang(const std::string& gang, int min_members) {
@@ -46,6 +51,8 @@ inline std::shared_ptr<const Membership> InGang(const std::string& gang, int min
       Membership{.group = {"muster.dev/gang", "ml", gang}, .declared_by_pods = true, .min_members = min_members});
 }
 
-inline Queue QueueNamed(const std::string& name) { return {.ref = {.kind = "muster.dev/Queue", .name = name, .uid = name}}; }
+inline Queue QueueNamed(const std::string& name) {
+  return {.ref = {.kind = "muster.dev/Queue", .name = name, .uid = name}};
+}
 
 }  // namespace muster

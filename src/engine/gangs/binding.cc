@@ -12,6 +12,30 @@ using namespace std::chrono_literals;
 constexpr Duration kFirstBindRetry = 500ms;
 constexpr Duration kLongestBindRetry = 30s;
 
+// Takes no more than was kept for the gang, so holds that wait behind it lose nothing. Requires: its claims are lifted.
+bool PlaceOnOwnClaims(Cluster& cluster, Gang& gang, const Lineup& lineup, Trial& trial) {
+  if (gang.hold) {
+    Trial juniors(cluster.ledger);
+    cluster.holds.LiftJuniors(*gang.hold, juniors);
+    if (cluster.placer.PlaceAtHints(lineup.party, trial)) return true;
+  }
+  return std::ranges::any_of(gang.wait->bookings, [&](const Booking* booking) {
+    if (!booking->hold) return false;
+    std::vector<NodeId> nodes;
+    for (const Standin& place : booking->hold->places) {
+      const auto covers = [&](const Need& need) {
+        const int64_t left =
+            place.entry.shape->Request(need.resource) * QuotaScale(need.resource, cluster.ledger.resources());
+        return !cluster.ledger.resources().IsExtended(need.resource) || need.amount <= left;
+      };
+      if (std::ranges::all_of(lineup.quota, covers)) nodes.push_back(place.entry.node);
+    }
+    Trial juniors(cluster.ledger);
+    cluster.holds.LiftJuniors(*booking->hold, juniors);
+    return !nodes.empty() && cluster.placer.Place(lineup.party, trial, &nodes);
+  });
+}
+
 // Places the party on capacity that was set aside for it, or else anywhere.
 bool PlaceWithLifts(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   Trial lifts(cluster.ledger);
@@ -37,7 +61,8 @@ bool PlaceWithLifts(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   std::ranges::sort(set_aside);
   set_aside.erase(std::unique(set_aside.begin(), set_aside.end()), set_aside.end());
   Trial trial(cluster.ledger);
-  const bool placed = (!set_aside.empty() && cluster.placer.Place(lineup.party, trial, &set_aside)) ||
+  const bool placed = PlaceOnOwnClaims(cluster, gang, lineup, trial) ||
+                      (!set_aside.empty() && cluster.placer.Place(lineup.party, trial, &set_aside)) ||
                       cluster.placer.Place(lineup.party, trial);
   trial.Commit();
   return placed;
@@ -66,26 +91,35 @@ bool BindIfFits(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   for (Member* member : lineup.members) {
     member->placed = true;
     member->since = cluster.now;
-    
-    member->binding = Member::Binding::kSent;
-    ++cluster.binds_in_flight;
-    cluster.decisions.emplace_back(
-        Bind{member->pod.ref, cluster.ledger.nodes().name(member->entry.node), member->entry.grants});
+
+    member->backfills = gang.wishes().max_runtime && Overdrawn(cluster.ledger.state(member->entry.node), member->entry);
+    SendBind(cluster, *member);
   }
   if (!lineup.standins.empty()) {
     HoldForLateMembers(cluster, gang, lineup);
   } else if (gang.hold) {
     cluster.holds.End(*gang.hold, cluster.now);
   }
-  for (Member* member : lineup.members) member->backfills = Overdrawn(cluster.ledger.state(member->entry.node), member->entry);
+
   gang.history_known = true;
   cluster.roster.NoteArrival();
   cluster.roster.Touch(gang);
   return true;
 }
 
+void SendBind(Cluster& cluster, Member& member) {
+  member.binding = Member::Binding::kSent;
+  if (member.entry.grants.volumes.empty()) {
+    ++cluster.binds_in_flight;
+  } else {
+    cluster.binds_awaiting_volumes.insert(member.pod.ref.uid);
+  }
+  cluster.decisions.emplace_back(
+      Bind{member.pod.ref, cluster.ledger.nodes().name(member.entry.node), member.entry.grants});
+}
+
 void BindAnswered(Cluster& cluster, const ObjectRef& pod, BindOutcome outcome, std::string_view detail) {
-  --cluster.binds_in_flight;
+  if (cluster.binds_awaiting_volumes.erase(pod.uid) == 0) --cluster.binds_in_flight;
   Member* member = cluster.roster.Find(pod);
   if (!member || member->binding != Member::Binding::kSent) return;
   Gang& gang = *member->gang;

@@ -35,7 +35,7 @@ struct Member {
   bool ours = false;
   bool placed = false;  // Its entry is in the ledger, unless a trial has lifted it.
   bool draws_on_reservation = false;
-  bool reported = false;  // Its waiting message and nominated node are the engine's, not the API server's.
+  bool reported = false;          // Its waiting message and nominated node are the engine's, not the API server's.
   std::optional<bool> backfills;  // It was let into others' holds. Unset if another leader bound it.
   uint8_t bind_failures = 0;
   Binding binding = Binding::kNone;  // Until the watch shows the pod bound.
@@ -134,12 +134,12 @@ struct Gang {
   Time timer = kNever;
   Time partial_since = kNever;
   Time admitted_at = kNever;
-  Time not_before;             // After a refused bind or eviction.
-  Time starves_from;           // After a hold that came to nothing.
-  Time spared_until;           // After the API server refused to evict it.
+  Time not_before;                    // After a refused bind or eviction.
+  Time starves_from;                  // After a hold that came to nothing.
+  Time spared_until;                  // After the API server refused to evict it.
   std::optional<uint64_t> lapsed_at;  // The roster's departures when that hold expired.
-  std::string setback;         // Why it waits until `not_before`.
-  bool history_known = false;  // Muster started it, or has judged from its pods whether it was ever whole.
+  std::string setback;                // Why it waits until `not_before`.
+  bool history_known = false;         // Muster started it, or has judged from its pods whether it was ever whole.
   bool was_whole = false;
   bool ran_whole = false;  // The kubelets admitted its whole minimum.
   bool singular = false;   // Its chances are not those of gangs that look the same.

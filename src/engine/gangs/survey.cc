@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/gangs/binding.h"
 #include "engine/gangs/picker.h"
 #include "engine/gangs/terms.h"
 
@@ -87,10 +88,7 @@ class Surveyor {
 
   void BindAgainWhenDue(Member& member) {
     if (now_ < member.rebind_at) return SurveyAt(cluster_, gang_, member.rebind_at);
-    member.binding = Member::Binding::kSent;
-    ++cluster_.binds_in_flight;
-    cluster_.decisions.emplace_back(
-        Bind{member.pod.ref, cluster_.ledger.nodes().name(member.entry.node), member.entry.grants});
+    SendBind(cluster_, member);
   }
 
   void Remember() {

@@ -16,7 +16,8 @@ bool Backfilled(const Member& member, const Hold& hold) {
   if (!member.bound() || DeclaredEnd(member) == kNever || member.draws_on_reservation) return false;
   const Gang& gang = *member.gang;
   // Work that outranks the hold's owner would only take the place again.
-  if (!gang.terms.preemptible || &gang == hold.gang || (hold.gang && gang.rank.priority > hold.gang->rank.priority)) return false;
+  if (!gang.terms.preemptible || &gang == hold.gang || (hold.gang && gang.rank.priority > hold.gang->rank.priority))
+    return false;
   return member.backfills.value_or(member.since >= std::chrono::floor<std::chrono::seconds>(hold.since));
 }
 
@@ -67,8 +68,10 @@ Time EvictOverruns(Cluster& cluster, const Hold& hold) {
   Time next = kNever;
   const std::string owner = hold.gang ? hold.gang->Title() : "a reservation";
   for (Gang* gang : FindOverruns(cluster, hold, next)) {
-    const std::string message = fmt::format("It ran past its max-runtime of {} on capacity held for {}", FormatDuration(*gang->wishes().max_runtime), owner);
-    if (!cluster.evictor.EvictWhole(*gang, "BackfillOverrun", message, cluster.now)) next = std::min(next, cluster.now + kOverrunRetry);
+    const std::string message = fmt::format("It ran past its max-runtime of {} on capacity held for {}",
+                                            FormatDuration(*gang->wishes().max_runtime), owner);
+    if (!cluster.evictor.EvictWhole(*gang, "BackfillOverrun", message, cluster.now))
+      next = std::min(next, cluster.now + kOverrunRetry);
     // What was evicted must not come straight back in.
     if (hold.gang) hold.gang->hold->needed_at = cluster.now;
   }

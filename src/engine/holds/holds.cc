@@ -24,6 +24,7 @@ std::vector<NodeId> Hold::Nodes() const {
 Hold& Holds::Begin(Hold hold, Time now, const Quota& quota) {
   if (hold.gang && hold.gang->hold) End(*hold.gang->hold, now);
   Hold& begun = holds_.emplace_back(std::move(hold));
+  begun.serial = next_serial_++;
   Quota promised = begun.places.empty() ? quota : Quota{};
   for (Standin& place : begun.places) {
     place.entry.held = true;
@@ -55,6 +56,23 @@ void Holds::End(Hold& hold, Time now) {
 
 void Holds::MoveTo(Hold& hold, QueueNode* queue, Time now) {
   queues_.Repost(std::exchange(hold.queue, queue), hold.promise, queue, hold.promise, now);
+}
+
+void Holds::LiftJuniors(const Hold& hold, Trial& trial) const {
+  const auto waits = [](const Hold& other) {
+    return other.kind == Hold::Kind::kStarvation || other.kind == Hold::Kind::kPreemption;
+  };
+  for (NodeId node : hold.Nodes()) {
+    for (Entry* entry : std::vector(ledger_.state(node).entries)) {
+      if (!entry->hold) continue;
+      const bool later = entry->hold->serial > hold.serial;
+      // A reservation is laid out anew with each draw, so its serial says nothing against a hold that waits.
+      const bool junior = entry->hold->kind == Hold::Kind::kReservation
+                              ? hold.gang && !waits(hold)
+                              : waits(*entry->hold) && (later || !waits(hold));
+      if (junior) trial.Lift(*entry);
+    }
+  }
 }
 
 void Holds::Lift(Hold& hold, Trial& trial, QueueTrial& queue_trial) {

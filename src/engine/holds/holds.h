@@ -33,6 +33,7 @@ struct Hold {
     kReservation,
   };
 
+  uint64_t serial = 0;
   Kind kind = Kind::kLateMembers;
   Gang* gang = nullptr;  // Null for a reservation.
   Time since;
@@ -63,6 +64,10 @@ class Holds {
   // Sets a hold aside for as long as the trials last.
   static void Lift(Hold& hold, Trial& trial, QueueTrial& queue_trial);
 
+  // Sets aside the holds on its nodes that wait behind it. They overlap running work by design, and would otherwise
+  // keep its owner from a place that is free.
+  void LiftJuniors(const Hold& hold, Trial& trial) const;
+
   // Oldest first.
   std::list<Hold>& all() { return holds_; }
   // The nodes that gained or lost a place since this was last asked.
@@ -74,6 +79,7 @@ class Holds {
   QueueTree& queues_;
   std::list<Hold> holds_;
   std::vector<NodeId> changed_nodes_;
+  uint64_t next_serial_ = 0;
   bool starvation_ended_ = false;
 };
 

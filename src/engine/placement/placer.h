@@ -16,6 +16,8 @@ class Placer {
 
   // Charges every seat to the trial, or none.
   bool Place(const Party& party, Trial& trial, Scope scope = nullptr);
+  // The same, only on the very nodes that the seats hint at.
+  bool PlaceAtHints(const Party& party, Trial& trial) { return AtHints(party, party.AllSeats(), nullptr, trial); }
   // Whether Place would succeed. O(1) for equal pods with no topology or rules.
   bool Fits(const Party& party, Scope scope = nullptr);
 

@@ -116,6 +116,7 @@ bool AwaitsVictims(Cluster& cluster, Gang& gang, const Lineup& lineup) {
     QueueTrial queue_trial(cluster.queues);
     LiftOwnClaims(gang, trial, queue_trial);
     LiftLeaving(cluster, trial);
+    cluster.holds.LiftJuniors(*gang.hold, trial);
     if (!cluster.queues.Refusal(*gang.queue, {lineup.quota, !gang.terms.preemptible, /*after_drain=*/true}) &&
         cluster.placer.Fits(lineup.party)) {
       return true;

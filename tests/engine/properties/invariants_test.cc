@@ -54,7 +54,8 @@ class RandomWorkload {
 
   std::shared_ptr<const Demands> RandomDemands() {
     const int64_t millicores = cluster_.Chance(85) ? 2000 : 40'000;
-    if (cluster_.Chance(15)) return Asking(0, millicores, {.count = 1 + cluster_.Draw(2), .milli = 250 * (1 + cluster_.Draw(4))});
+    if (cluster_.Chance(15))
+      return Asking(0, millicores, {.count = 1 + cluster_.Draw(2), .milli = 250 * (1 + cluster_.Draw(4))});
     constexpr int kGpus[] = {0, 1, 1, 2, 3, 4, 8};
     Demands demands = *Asking(kGpus[cluster_.Draw(7)], millicores);
     if (cluster_.Chance(10)) demands.node_selector = {{{std::string(kRackLabel), Requirement::Op::kIn, {"r0"}}}};
@@ -161,7 +162,8 @@ void ExpectNothingOverlooked(const UnrulyCluster& cluster, bool holds_lapse) {
     EXPECT_TRUE(!pod.node_name.empty() || pod.nominated_node.empty()) << name << " is still nominated";
   }
   for (const auto& [key, object] : cluster.objects()) {
-    EXPECT_FALSE(std::holds_alternative<Node>(object) && std::get<Node>(object).has_held_taint) << key << " is still held";
+    EXPECT_FALSE(std::holds_alternative<Node>(object) && std::get<Node>(object).has_held_taint)
+        << key << " is still held";
   }
   const std::vector<Decision> decisions = cluster.SecondOpinion();
   const auto is_hold = [](const Decision& decision) {
@@ -173,7 +175,8 @@ void ExpectNothingOverlooked(const UnrulyCluster& cluster, bool holds_lapse) {
   for (const Decision& decision : decisions) {
     if (const auto* bind = std::get_if<Bind>(&decision)) ADD_FAILURE() << bind->pod.name << " could have been bound";
     const auto* waiting = std::get_if<ReportWaiting>(&decision);
-    if (waiting && same_reasons) EXPECT_EQ(cluster.pods().at(waiting->pod.name).waiting_message, waiting->message) << waiting->pod.name;
+    if (waiting && same_reasons)
+      EXPECT_EQ(cluster.pods().at(waiting->pod.name).waiting_message, waiting->message) << waiting->pod.name;
   }
 }
 

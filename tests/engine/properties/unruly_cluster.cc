@@ -22,7 +22,8 @@ int64_t GpuMilliOf(const Pod& pod) {
 
 }  // namespace
 
-UnrulyCluster::UnrulyCluster(uint64_t seed, Settings settings) : random_(seed), settings_(std::move(settings)), engine_(settings_) {}
+UnrulyCluster::UnrulyCluster(uint64_t seed, Settings settings)
+    : random_(seed), settings_(std::move(settings)), engine_(settings_) {}
 
 void UnrulyCluster::Apply(Object object) {
   objects_.insert_or_assign(RefOf(object).Key(), object);
@@ -32,7 +33,8 @@ void UnrulyCluster::Apply(Object object) {
 void UnrulyCluster::Create(Pod pod) {
   pod.ref.uid = fmt::format("uid-{}", ++uids_);
   pod.created = now_;
-  history_ += fmt::format("create {} gpus {} priority {} min {} queue {}\n", pod.ref.name, GpuMilliOf(pod), pod.priority, MinimumOf(pod), pod.wishes->queue);
+  history_ += fmt::format("create {} gpus {} priority {} min {} queue {}\n", pod.ref.name, GpuMilliOf(pod),
+                          pod.priority, MinimumOf(pod), pod.wishes->queue);
   watch_.push_back({pods_[pod.ref.name] = pod});
 }
 
@@ -159,8 +161,14 @@ void UnrulyCluster::FinishTerminating() {
   for (const auto& [name, pod] : std::map(pods_)) {
     if (!pod.terminating || (faults_ && Chance(50))) continue;
     Delete(name);
-    Create({.ref = pod.ref, .labels = pod.labels, .scheduler_name = pod.scheduler_name, .demands = pod.demands, .relations = pod.relations,
-            .membership = pod.membership, .wishes = pod.wishes, .priority = pod.priority});
+    Create({.ref = pod.ref,
+            .labels = pod.labels,
+            .scheduler_name = pod.scheduler_name,
+            .demands = pod.demands,
+            .relations = pod.relations,
+            .membership = pod.membership,
+            .wishes = pod.wishes,
+            .priority = pod.priority});
   }
 }
 
@@ -245,16 +253,20 @@ void UnrulyCluster::CheckNode(const Pod& bound) const {
   for (const auto& [name, pod] : pods_) {
     if (!Occupies(pod) || pod.node_name != bound.node_name) continue;
     used.Add(pod.demands->requests);
-    for (const std::string& uuid : pod.gpus) EXPECT_LE(shares[uuid] += pod.demands->direct_gpus.milli, kWholeGpu) << uuid;
+    for (const std::string& uuid : pod.gpus)
+      EXPECT_LE(shares[uuid] += pod.demands->direct_gpus.milli, kWholeGpu) << uuid;
     const bool shuns = bound.relations && &pod != &bound && GangOf(pod) == GangOf(bound);
     EXPECT_FALSE(shuns) << bound.ref.name << " shares a node with " << name;
   }
-  for (const auto& [resource, amount] : used) EXPECT_LE(amount, node.allocatable.Get(resource)) << resource << " on " << bound.node_name;
+  for (const auto& [resource, amount] : used)
+    EXPECT_LE(amount, node.allocatable.Get(resource)) << resource << " on " << bound.node_name;
 }
 
 void UnrulyCluster::CheckGang(const Pod& bound) const {
   if (bound.wishes->topology.required_level.empty()) return;
-  const auto rack = [this](const Pod& pod) { return std::get<Node>(objects_.at("Node//" + pod.node_name)).labels.Find(kRackLabel); };
+  const auto rack = [this](const Pod& pod) {
+    return std::get<Node>(objects_.at("Node//" + pod.node_name)).labels.Find(kRackLabel);
+  };
   for (const auto& [name, pod] : pods_) {
     if (!Occupies(pod) || pod.terminating || evicted_.contains(pod.ref.uid) || GangOf(pod) != GangOf(bound)) continue;
     EXPECT_EQ(rack(pod), rack(bound)) << bound.ref.name << " is not in the rack of " << name;
@@ -266,7 +278,8 @@ void UnrulyCluster::CheckQueues(const Pod& bound) const {
     const auto found = objects_.find("muster.dev/Queue//" + name);
     return found == objects_.end() ? nullptr : &std::get<Queue>(found->second);
   };
-  for (const Queue* queue = queue_of(bound.wishes->queue); queue && GpuMilliOf(bound) > 0; queue = queue_of(queue->parent)) {
+  for (const Queue* queue = queue_of(bound.wishes->queue); queue && GpuMilliOf(bound) > 0;
+       queue = queue_of(queue->parent)) {
     int64_t used = 0;
     for (const auto& [name, pod] : pods_) {
       const Queue* own = queue_of(pod.wishes->queue);

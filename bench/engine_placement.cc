@@ -1,0 +1,178 @@
+// How fast the engine places pods, and in how much memory.
+
+#include <benchmark/benchmark.h>
+#include <fmt/format.h>
+#include <malloc.h>
+
+#include <utility>
+
+#include "bench/engine_clusters.h"
+#include "tests/engine/builders.h"
+
+namespace muster {
+namespace {
+
+// Jobs come and go on a cluster that stays 90% full: shares, whole GPUs, pods with no GPU, and gangs, in 30 shapes.
+class MixedWorkload {
+ public:
+  explicit MixedWorkload(int nodes)
+      : cluster_(nodes, /*direct=*/true), target_milli_(int64_t{nodes} * BenchCluster::kGpusPerNode * 900) {
+    const struct {
+      int weight, pods, gpus, milli;
+    } kinds[] = {{12, 1, 0, 0},   {10, 1, 1, 250}, {15, 1, 1, 500}, {5, 1, 1, 750},  {38, 1, 1, 1000},
+                 {8, 1, 2, 1000}, {4, 1, 4, 1000}, {2, 1, 8, 1000}, {4, 4, 1, 1000}, {2, 2, 8, 1000}};
+    for (const auto& kind : kinds) {
+      for (int64_t cores : {2, 6, 10}) {
+        const int milli = kind.gpus * kind.milli;
+        const auto demands = Asking(0, cores * std::max(milli, 500),
+                                    {.count = kind.gpus, .milli = kind.gpus > 0 ? kind.milli : kWholeGpu});
+        mix_.insert(mix_.end(), kind.weight, {demands, kind.pods, milli});
+      }
+    }
+    while (used_milli_ < target_milli_) Start();
+  }
+
+  // Returns the pods placed.
+  int64_t Step() {
+    while (used_milli_ >= target_milli_) {
+      std::swap(running_[cluster_.Draw(running_.size())], running_.back());
+      for (const ObjectRef& pod : running_.back().pods) cluster_.End(pod);
+      used_milli_ -= running_.back().milli;
+      running_.pop_back();
+    }
+    return Start();
+  }
+
+ private:
+  struct JobKind {
+    std::shared_ptr<const Demands> demands;
+    int pods = 0;
+    int milli = 0;
+  };
+  struct Job {
+    std::vector<ObjectRef> pods;
+    int64_t milli = 0;
+  };
+
+  int64_t Start() {
+    const JobKind& kind = mix_[cluster_.Draw(mix_.size())];
+    Job job{.milli = int64_t{kind.milli} * kind.pods};
+    std::shared_ptr<const Membership> gang;
+    for (int i = 0; i < kind.pods; ++i) {
+      Pod pod = cluster_.NewPod(kind.demands);
+      if (kind.pods > 1 && !gang) gang = InGang(pod.ref.name, kind.pods);
+      pod.membership = gang;
+      job.pods.push_back(pod.ref);
+      cluster_.engine.Set(std::move(pod));
+    }
+    cluster_.now += Duration{1};
+    if (cluster_.Settle().empty()) {
+      for (const ObjectRef& pod : job.pods) cluster_.End(pod);
+      return 0;
+    }
+    used_milli_ += job.milli;
+    running_.push_back(std::move(job));
+    return kind.pods;
+  }
+
+  BenchCluster cluster_;
+  int64_t target_milli_;
+  int64_t used_milli_ = 0;
+  std::vector<JobKind> mix_;
+  std::vector<Job> running_;
+};
+
+// The time covers each pod's whole life: being made, told to the engine, placed, confirmed and removed.
+void MixedPlacements(benchmark::State& state) {
+  MixedWorkload workload(static_cast<int>(state.range(0)));
+  int64_t placed = 0;
+  while (state.KeepRunning()) placed += workload.Step();
+  state.counters["placements"] = benchmark::Counter(static_cast<double>(placed), benchmark::Counter::kIsRate);
+}
+BENCHMARK(MixedPlacements)
+    ->ArgName("nodes")
+    ->Arg(5000)
+    ->Arg(50'000)
+    ->Iterations(200'000)
+    ->Unit(benchmark::kMicrosecond);
+
+// On 5,000 nodes, a quarter of them partly used, within one block.
+void GangOf4096GpusInOneBlock(benchmark::State& state) {
+  BenchCluster cluster(5000);
+  for (int i = 0; i < 5000; i += 4) {
+    Pod pod = cluster.NewPod(Asking(1));
+    pod.node_name = BenchCluster::NodeName(i);
+    cluster.engine.Set(std::move(pod));
+  }
+  cluster.Settle();
+  const int pods = static_cast<int>(state.range(0));
+  const auto wishes =
+      std::make_shared<const Wishes>(Wishes{.topology = {.required_level = std::string(BenchCluster::kBlockLabel)}});
+  for (int64_t round = 0; state.KeepRunning(); ++round) {
+    state.PauseTiming();
+    // A shape never seen before, so that no ranking is ready for it.
+    const auto demands = Asking(4096 / pods, 4000 + round);
+    const auto gang = InGang(fmt::format("gang-{}", round), pods);
+    for (int i = 0; i < pods; ++i) {
+      Pod pod = cluster.NewPod(demands);
+      pod.membership = gang;
+      pod.wishes = wishes;
+      cluster.engine.Set(std::move(pod));
+    }
+    state.ResumeTiming();
+    const std::vector<Decision> binds = cluster.engine.Decide(cluster.now);
+    state.PauseTiming();
+    if (std::ssize(binds) != pods) state.SkipWithError("the gang was not placed");
+    for (const Decision& bind : binds) {
+      cluster.engine.BindEnded(std::get<Bind>(bind).pod, BindOutcome::kBound);
+      cluster.End(std::get<Bind>(bind).pod);
+    }
+    cluster.Settle();
+    state.ResumeTiming();
+  }
+}
+BENCHMARK(GangOf4096GpusInOneBlock)
+    ->ArgName("pods")
+    ->Arg(512)
+    ->Arg(4096)
+    ->Iterations(20)
+    ->Unit(benchmark::kMillisecond);
+
+// 150,000 running pods with eight labels each: 20 a node of other schedulers', and 10 of Muster's in gangs of 5.
+// Then every pod is replaced, twice.
+void HeapWith150000Pods(benchmark::State& state) {
+  const auto heap_mib = [] { return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd) / (1 << 20); };
+  constexpr int kPods = 150'000;
+  while (state.KeepRunning()) {
+    const double before = heap_mib();
+    BenchCluster cluster(5000);
+    for (int round = 0; round < 3; ++round) {
+      for (int i = 0; i < kPods; ++i) {
+        const bool ours = i % 30 >= 20;
+        const std::string job = fmt::format("language-model-{}-{}", round, i / 5);
+        Pod pod = cluster.NewPod(Asking(ours && i % 5 != 0 ? 1 : 0, 100 + 10 * (i / 5 % 200)));
+        pod.ref.name = fmt::format("language-model-worker-{}", i);
+        pod.labels = {{"app.kubernetes.io/name", job},
+                      {"app.kubernetes.io/component", "worker"},
+                      {"app.kubernetes.io/version", "1.4.2"},
+                      {"controller-revision-hash", "5d8f7c9b64"},
+                      {"training.kubeflow.org/job-name", job},
+                      {"training.kubeflow.org/replica-type", "worker"},
+                      {"team", "research"},
+                      {"environment", "production"}};
+        pod.controller_uid = pod.ref.uid;
+        pod.scheduler_name = ours ? "muster" : "default-scheduler";
+        if (ours) pod.membership = InGang(job, 5);
+        pod.node_name = BenchCluster::NodeName(i / 30);
+        pod.phase = PodPhase::kRunning;
+        cluster.engine.Set(std::move(pod));
+        if (i % 1000 == 999) cluster.Settle();
+      }
+      state.counters[fmt::format("MiB_round{}", round)] = heap_mib() - before;
+    }
+  }
+}
+BENCHMARK(HeapWith150000Pods)->Iterations(1)->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace muster
