@@ -127,6 +127,10 @@ class Engine::Core {
   void StartAfresh() {
     for (Gang& gang : cluster_.roster.gangs()) cluster_.waitlist.Leave(gang);
     DropEmptyLines();
+    // A turn at a quota is a turn in the tree as it was.
+    for (Gang& gang : cluster_.roster.gangs()) {
+      if (gang.hold && gang.hold->short_queue) cluster_.holds.End(*gang.hold, cluster_.now);
+    }
     cluster_.queues.Rebuild();
     cluster_.roster.TouchAll();
     for (auto& [name, booking] : cluster_.bookings) booking.stale = true;

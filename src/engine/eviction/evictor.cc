@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 constexpr Duration kEvictionRetry = 5s;
 // How long a gang that the API server would not evict is left out of proposals.
 constexpr Duration kSparedFor = 1min;
+// How long a gang whose hold was displaced goes without another, so that two gangs cannot trade one back and forth.
+constexpr Duration kDisplacedFor = 10s;
 
 }  // namespace
 
@@ -94,6 +96,7 @@ bool Evictor::Carry(Proposal proposal, Time now) {
   if (!std::ranges::all_of(by_gang, keeps_minimum) || !Allowance(*this).Covers(victims)) return false;
 
   for (Hold* hold : proposal.displaced) {
+    hold->gang->starves_from = now + kDisplacedFor;
     roster_.Touch(*hold->gang);
     holds_.End(*hold, now);
   }

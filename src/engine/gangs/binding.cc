@@ -88,11 +88,12 @@ void HoldForLateMembers(Cluster& cluster, Gang& gang, const Lineup& lineup) {
 
 bool BindIfFits(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   if (!PlaceWithLifts(cluster, gang, lineup)) return false;
+  const bool had_hold = gang.hold != nullptr;
   for (Member* member : lineup.members) {
     member->placed = true;
     member->since = cluster.now;
 
-    member->backfills = gang.wishes().max_runtime && Overdrawn(cluster.ledger.state(member->entry.node), member->entry);
+    member->backfills = !had_hold && Overdrawn(cluster.ledger.state(member->entry.node), member->entry);
     SendBind(cluster, *member);
   }
   if (!lineup.standins.empty()) {

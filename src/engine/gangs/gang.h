@@ -35,8 +35,8 @@ struct Member {
   bool ours = false;
   bool placed = false;  // Its entry is in the ledger, unless a trial has lifted it.
   bool draws_on_reservation = false;
-  bool reported = false;          // Its waiting message and nominated node are the engine's, not the API server's.
-  std::optional<bool> backfills;  // It was let into others' holds. Unset if another leader bound it.
+  bool reported = false;  // Its waiting message and nominated node are the engine's, not the API server's.
+  bool backfills = true;  // It was let into others' holds, or another leader bound it and so it may have been.
   uint8_t bind_failures = 0;
   Binding binding = Binding::kNone;  // Until the watch shows the pod bound.
   Eviction eviction = Eviction::kNone;

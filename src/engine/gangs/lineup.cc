@@ -52,6 +52,14 @@ std::vector<NodeId> NodesOfBound(std::span<Member* const> members) {
   return nodes;
 }
 
+// A gang that waits for its turn at a quota is promised more than the queue has. What others were promised comes first.
+void LiftTurnsAtQuota(const Gang& gang, QueueTrial& queue_trial) {
+  if (gang.hold && gang.hold->places.empty()) return;
+  for (const QueueNode* up = gang.queue; up; up = up->parent) {
+    if (up->next_in_turn) queue_trial.Lift(up->next_in_turn->queue, up->next_in_turn->promise);
+  }
+}
+
 Lineup Assemble(Cluster& cluster, const Gang& gang, std::vector<Member*> members, std::span<const LateMembers> late) {
   Lineup lineup{.members = std::move(members)};
   lineup.party.topology = gang.wishes().topology;
@@ -120,6 +128,7 @@ std::optional<Lineup> ElasticLineup(Cluster& cluster, const Gang& gang, Member& 
 
 void LiftOwnClaims(Gang& gang, Trial& trial, QueueTrial& queue_trial) {
   if (gang.hold) Holds::Lift(*gang.hold, trial, queue_trial);
+  if (gang.hold || !gang.wait->bookings.empty()) LiftTurnsAtQuota(gang, queue_trial);
   for (Booking* booking : gang.wait->bookings) {
     if (booking->hold) Holds::Lift(*booking->hold, trial, queue_trial);
   }

@@ -313,8 +313,9 @@ class Surveyor {
       return member->pod.relations || !member->pod.nominated_node.empty();
     };
     if (wait.stage != Stage::kMinimum || wait.asks_admission || gang_.hold || gang_.singular ||
-        gang_.not_before > now_ || gang_.lapsed_at || !wait.late.empty() || !gang_.terms.subgroups.empty() ||
-        std::ssize(wait.required) != pending_ || std::ranges::any_of(wait.required, special)) {
+        gang_.not_before > now_ || gang_.lapsed_at || gang_.starves_from > now_ || !wait.late.empty() ||
+        !gang_.terms.subgroups.empty() || std::ssize(wait.required) != pending_ ||
+        std::ranges::any_of(wait.required, special)) {
       signature.only = &gang_;
     } else {
       std::vector<Seat> seats;

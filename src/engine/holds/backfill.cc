@@ -18,7 +18,7 @@ bool Backfilled(const Member& member, const Hold& hold) {
   // Work that outranks the hold's owner would only take the place again.
   if (!gang.terms.preemptible || &gang == hold.gang || (hold.gang && gang.rank.priority > hold.gang->rank.priority))
     return false;
-  return member.backfills.value_or(member.since >= std::chrono::floor<std::chrono::seconds>(hold.since));
+  return member.backfills && member.since >= std::chrono::floor<std::chrono::seconds>(hold.since);
 }
 
 // The gangs to evict. `next` is lowered to the end of any backfill that is still within its time.

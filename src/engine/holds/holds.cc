@@ -25,6 +25,7 @@ Hold& Holds::Begin(Hold hold, Time now, const Quota& quota) {
   if (hold.gang && hold.gang->hold) End(*hold.gang->hold, now);
   Hold& begun = holds_.emplace_back(std::move(hold));
   begun.serial = next_serial_++;
+  if (begun.short_queue) begun.short_queue->next_in_turn = &begun;
   Quota promised = begun.places.empty() ? quota : Quota{};
   for (Standin& place : begun.places) {
     place.entry.held = true;
@@ -50,6 +51,7 @@ void Holds::End(Hold& hold, Time now) {
   }
   queues_.Repost(hold.queue, hold.promise, nullptr, {}, now);
   if (hold.gang) hold.gang->hold = nullptr;
+  if (hold.short_queue) hold.short_queue->next_in_turn = nullptr;
   starvation_ended_ |= hold.kind == Hold::Kind::kStarvation;
   holds_.erase(std::ranges::find(holds_, &hold, [](const Hold& other) { return &other; }));
 }

@@ -43,6 +43,7 @@ struct Hold {
   std::list<Standin> places;
   QueueNode* queue = nullptr;
   Usage promise;
+  QueueNode* short_queue = nullptr;  // For a hold on quota alone: the queue, its own or above, that lacks it.
 
   // Copies where a trial has put each seat.
   void Cover(const std::vector<Seat>& seats);

@@ -77,7 +77,7 @@ Starvation HoldForStarving(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   const Hold* old = gang.hold && gang.hold->kind == Hold::Kind::kStarvation ? gang.hold : nullptr;
   if (old && !old->places.empty() && cluster.now < NextReplan(*old)) return Starvation::kPutOff;
   if (!FitsEmptyCluster(cluster, lineup.party)) return Starvation::kUnchanged;
-  const Time since = old ? old->since : StarvesAt(cluster, gang);
+  const Time since = old ? old->since : cluster.now;
   Hold hold{.kind = Hold::Kind::kStarvation, .gang = &gang, .since = since, .planned_at = cluster.now};
   {
     Trial trial(cluster.ledger);
@@ -89,6 +89,8 @@ Starvation HoldForStarving(Cluster& cluster, Gang& gang, const Lineup& lineup) {
       // Nodes would idle to no purpose, so only its turn at the quota is kept.
       if (old || refusal->for_good()) return Starvation::kUnchanged;
       if (HoldsQuotaAlready(cluster, *refusal->queue)) return Starvation::kMustQueue;
+      for (hold.short_queue = gang.queue; hold.short_queue != refusal->queue;)
+        hold.short_queue = hold.short_queue->parent;
     } else {
       if ((!old || old->places.empty()) && !MayHoldMore(cluster, lineup.quota)) return Starvation::kMustQueue;
       Party party = lineup.party;

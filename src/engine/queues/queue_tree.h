@@ -29,6 +29,7 @@ struct QueueNode {
   QueueNode* parent = nullptr;
   std::vector<QueueNode*> reserving_children;  // Those with something reserved in their subtree.
   bool in_tree = false;
+  const Hold* next_in_turn = nullptr;  // Kept by Holds: the starving gang that is to get this queue's next free quota.
 
   Books own;
   Books total;            // `own`, plus the total of every child.

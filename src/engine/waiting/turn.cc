@@ -203,7 +203,8 @@ void ResumeHold(Cluster& cluster, Gang& gang) {
   if (preempting) {
     Preempt(cluster, gang, lineup);
   } else if (!cluster.placer.Fits(lineup.party)) {
-    HoldForStarving(cluster, gang, lineup);
+    const Time since = StarvesAt(cluster, gang);
+    if (HoldForStarving(cluster, gang, lineup) == Starvation::kHeld) gang.hold->since = since;
   }
 }
 
