@@ -137,4 +137,11 @@ struct ResourceClaim {
   std::string problem;
 };
 
+// A ResourceClaimTemplate. It tells what a pod that does not exist yet will claim.
+struct ClaimTemplate {
+  ObjectRef ref;
+  ResourceClaim claim;  // Only its spec.
+  std::string problem;
+};
+
 }  // namespace muster

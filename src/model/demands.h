@@ -78,8 +78,10 @@ struct HostPort {
 
 // A PersistentVolumeClaim or ResourceClaim in the pod's namespace.
 struct ClaimUse {
-  std::string name;        // Empty while the claim has yet to be generated.
-  bool generated = false;  // Made for this pod, which must own it.
+  std::string name;            // Empty while the claim has yet to be generated.
+  bool generated = false;      // Made for this pod, which must own it.
+  std::string claim_template;  // Set, with `entry`, while a ResourceClaim has yet to be generated.
+  std::string entry;           // Its name in the pod.
 
   bool operator==(const ClaimUse&) const = default;
 };

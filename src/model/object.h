@@ -16,7 +16,7 @@ namespace muster {
 // Anything that the API server stores and the engine reads.
 using Object = std::variant<Node, Pod, Group, Namespace, PriorityClass, DisruptionBudget, Queue, Reservation, GpuNode,
                             ResourceClass, HyperNode, VolumeClaim, Volume, StorageClass, AttachLimits, CsiDriver,
-                            StorageCapacity, ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim>;
+                            StorageCapacity, ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim, ClaimTemplate>;
 
 const ObjectRef& RefOf(const Object& object);
 

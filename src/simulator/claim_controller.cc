@@ -6,67 +6,53 @@
 #include <memory>
 #include <utility>
 
-#include "objects/dra/parts.h"
-#include "objects/fields.h"
 #include "simulator/simulation.h"
 
 namespace muster {
-
-ResourceClaim ReadClaimTemplate(const Json& object) {
-  ResourceClaim claim;
-  ReadClaimSpec(Required(Required(object, "spec"), "spec"), claim);
-  return claim;
-}
 
 const ResourceClaim* ClaimController::Find(const ObjectRef& claim) const {
   return std::get_if<ResourceClaim>(simulation_.Find(claim));
 }
 
-void ClaimController::SetTemplate(const Json& object) {
-  const std::string path = ReadNamespacedRef(kClaimTemplateKind, object).Path();
-  templates_[path] = ReadClaimTemplate(object);
-  const auto awaiting = awaiting_.extract(path);
-  if (awaiting.empty()) return;
-  for (const ObjectRef& ref : awaiting.mapped()) {
-    if (const ResourceClaim* claim = Find(ref)) Instantiate(path, ref, claim->controller_uid);
-  }
-}
-
-void ClaimController::Generate(Pod& pod, const Json& manifest) {
+void ClaimController::Generate(Pod& pod) {
   if (!pod.relations || pod.relations->device_claims.empty() || pod.finished()) return;
   Relations relations = *pod.relations;
-  std::erase_if(relations.device_claims, [](const ClaimUse& use) { return use.name.empty(); });
-  const std::vector<Json> made = manifest["status"]["resourceClaimStatuses"].Items();
-  for (const Json& entry : manifest["spec"]["resourceClaims"].Items()) {
-    const Json template_name = entry["resourceClaimTemplateName"];
-    const auto name_of = [](const Json& item) { return item["name"].String(); };
-    if (!template_name || std::ranges::count(made, name_of(entry), name_of) > 0) continue;
-    ObjectRef ref{std::string(kResourceClaimKind), pod.ref.ns, fmt::format("{}-{}", pod.ref.name, name_of(entry))};
+  for (ClaimUse& use : relations.device_claims) {
+    if (!use.name.empty()) continue;
+    ObjectRef ref{std::string(kResourceClaimKind), pod.ref.ns, fmt::format("{}-{}", pod.ref.name, use.entry)};
     while (Find(ref) != nullptr && Find(ref)->controller_uid != pod.ref.uid) ref.name += 'x';
-    relations.device_claims.push_back({.name = ref.name, .generated = true});
-    if (Find(ref) != nullptr) continue;
-    ref.uid = simulation_.NewUid();
-    Instantiate(fmt::format("{}/{}", pod.ref.ns, template_name.String()), ref, pod.ref.uid);
+    if (Find(ref) == nullptr) {
+      ref.uid = simulation_.NewUid();
+      Instantiate({"resource.k8s.io/ResourceClaimTemplate", pod.ref.ns, use.claim_template}, ref, pod.ref.uid);
+    }
+    use = {.name = ref.name, .generated = true};
   }
   pod.relations = std::make_shared<const Relations>(std::move(relations));
 }
 
-void ClaimController::Instantiate(const std::string& template_path, const ObjectRef& claim,
-                                  const std::string& pod_uid) {
-  ResourceClaim made{.problem = fmt::format("its template {} does not exist", template_path)};
-  if (const auto found = templates_.find(template_path); found != templates_.end()) {
-    made = found->second;
+void ClaimController::Instantiate(const ObjectRef& source, const ObjectRef& claim, const std::string& pod_uid) {
+  ResourceClaim made{.problem = fmt::format("its template {} does not exist", source.name)};
+  if (const auto* found = std::get_if<ClaimTemplate>(simulation_.Find(source))) {
+    made = found->claim;
   } else {
-    awaiting_[template_path].push_back(claim);
+    awaiting_[source.Path()].push_back(claim);
   }
   made.ref = claim;
   made.controller_uid = pod_uid;
   simulation_.Set(std::move(made));
 }
 
-void ClaimController::Track(const ResourceClaim& claim) {
-  if (!claim.controller_uid.empty()) claims_of_pod_[claim.controller_uid].insert(claim.ref.name);
-  for (const std::string& uid : claim.reserved_for) claims_of_pod_[uid].insert(claim.ref.name);
+void ClaimController::Track(const Object& object) {
+  if (const auto* claim = std::get_if<ResourceClaim>(&object)) {
+    if (!claim->controller_uid.empty()) claims_of_pod_[claim->controller_uid].insert(claim->ref.name);
+    for (const std::string& uid : claim->reserved_for) claims_of_pod_[uid].insert(claim->ref.name);
+  }
+  if (!std::holds_alternative<ClaimTemplate>(object)) return;
+  const auto awaiting = awaiting_.extract(RefOf(object).Path());
+  if (awaiting.empty()) return;
+  for (const ObjectRef& ref : awaiting.mapped()) {
+    if (const ResourceClaim* claim = Find(ref)) Instantiate(RefOf(object), ref, claim->controller_uid);
+  }
 }
 
 void ClaimController::Reserve(const ClaimGrant& grant, const ObjectRef& pod) {

@@ -8,7 +8,6 @@
 
 #include "objects/fields.h"
 #include "simulator/budgets.h"
-#include "simulator/claim_controller.h"
 
 namespace muster {
 
@@ -53,7 +52,6 @@ Manifest ReadManifest(const Json& json) {
   if (manifest.kind->read != nullptr) manifest.object = manifest.kind->read(json);
   if (manifest.kind->expand != nullptr) manifest.pods = manifest.kind->expand(json);
   if (manifest.object && std::holds_alternative<DisruptionBudget>(*manifest.object)) ReadBudgetRule(json);
-  if (manifest.ref.kind == kClaimTemplateKind) ReadClaimTemplate(json);
   return manifest;
 }
 

@@ -104,7 +104,6 @@ void SimulatedWorld::Patch(const ObjectRef& object, const Json& patch) {
 }
 
 void SimulatedWorld::Store(const Json& json, const ObjectRef& ref, Stored& stored, bool is_new) {
-  if (ref.kind == kClaimTemplateKind) return simulation_.claims().SetTemplate(json);
   const Kind* kind = FindKind(ref.kind);
   if (kind == nullptr || kind->read == nullptr) return;
   Object object = kind->read(json);
@@ -120,7 +119,6 @@ void SimulatedWorld::Store(const Json& json, const ObjectRef& ref, Stored& store
     const int64_t grace = ReadCount(json["spec"]["terminationGracePeriodSeconds"]).value_or(30);
     stored.grace_period = std::min<Duration>(std::chrono::seconds(grace), longest_grace_period_);
     Admit(*pod, json["spec"]);
-    simulation_.claims().Generate(*pod, json);
     if (!is_new) KeepProgress(simulation_.pods().at(ref.Path()), *pod);
   } else if (const Object* old = simulation_.Find(RefOf(object))) {
     KeepProgress(*old, object);

@@ -39,12 +39,14 @@ void Simulation::Set(Object object) {
   if (Pod* pod = std::get_if<Pod>(&object)) return SetPod(std::move(*pod));
   const std::string key = RefOf(object).Key();
   if (std::holds_alternative<DisruptionBudget>(object)) budgets_[key].reset();
-  if (const auto* claim = std::get_if<ResourceClaim>(&object)) claims_.Track(*claim);
-  Publish(objects_.insert_or_assign(key, std::move(object)).first->second);
+  const Object& stored = objects_.insert_or_assign(key, std::move(object)).first->second;
+  Publish(stored);
+  claims_.Track(stored);
 }
 
 void Simulation::SetPod(Pod pod) {
   if (pod.phase == PodPhase::kPending) StartIfBound(pod);
+  claims_.Generate(pod);
   if (pod.finished()) claims_.Release(pod.ref);
   const std::string path = pod.ref.Path();
   Publish(pods_.insert_or_assign(path, std::move(pod)).first->second);

@@ -57,7 +57,6 @@ class Simulation {
   void SetBindFault(const std::string& pod, BindFault fault) { bind_faults_[pod] = fault; }
   void SetWatchesBroken(bool broken);
 
-  ClaimController& claims() { return claims_; }
   Time now() const { return now_; }
   const PodsByPath& pods() const { return pods_; }
   // Any object but a pod. Null if there is none of that name.

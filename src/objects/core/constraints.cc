@@ -155,7 +155,9 @@ std::vector<ClaimUse> ReadDeviceClaims(const Json& spec, const Json& status) {
     const auto made =
         std::ranges::find(statuses, claim["name"].String(), [](const Json& entry) { return entry["name"].String(); });
     if (made == statuses.end()) {
-      claims.push_back({.generated = true});
+      claims.push_back({.generated = true,
+                        .claim_template = std::string(claim["resourceClaimTemplateName"].String()),
+                        .entry = std::string(claim["name"].String())});
     } else if (const Json name = (*made)["resourceClaimName"]) {  // An entry with no name says that none is needed.
       claims.push_back({.name = std::string(name.String()), .generated = true});
     }

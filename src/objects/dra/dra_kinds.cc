@@ -23,6 +23,12 @@ DeviceTaintRule ReadDeviceTaintRule(const Json& object) {
           .selectors = ReadCelSelectors(selector["selectors"])};
 }
 
+ClaimTemplate ReadClaimTemplate(const Json& object) {
+  ClaimTemplate read{.ref = ReadNamespacedRef("resource.k8s.io/ResourceClaimTemplate", object)};
+  ReadClaimSpec(Required(Required(object, "spec"), "spec"), read.claim);
+  return read;
+}
+
 Kind DraKind(std::string_view name, std::string_view plural, bool namespaced) {
   return {.group = "resource.k8s.io",
           .versions = {"v1", "v1beta2"},
@@ -41,7 +47,8 @@ Api DraApi() {
   return {.kinds = {Readable<ReadResourceClaim>(claims), Readable<ReadDeviceTaintRule>(taint_rules),
                     Readable<ReadResourceSlice>(DraKind("ResourceSlice", "resourceslices", /*namespaced=*/false)),
                     Readable<ReadDeviceClass>(DraKind("DeviceClass", "deviceclasses", /*namespaced=*/false)),
-                    DraKind("ResourceClaimTemplate", "resourceclaimtemplates", /*namespaced=*/true)}};
+                    Readable<ReadClaimTemplate>(
+                        DraKind("ResourceClaimTemplate", "resourceclaimtemplates", /*namespaced=*/true))}};
 }
 
 }  // namespace muster

@@ -131,7 +131,6 @@ Pod PodMaker::Foresee(std::string_view role) const {
   if (!pod.relations) return pod;
   Relations relations = *pod.relations;
   std::erase_if(relations.volume_claims, [](const ClaimUse& claim) { return claim.generated; });
-  std::erase_if(relations.device_claims, [](const ClaimUse& claim) { return claim.generated; });
   pod.relations = relations == Relations{} ? nullptr : std::make_shared<const Relations>(std::move(relations));
   return pod;
 }

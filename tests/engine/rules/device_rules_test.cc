@@ -63,7 +63,6 @@ TEST_F(DeviceRules, UnusableClaimsAreProblems) {
   const auto selecting = [](const char* cel) {
     return DeviceRequest{.name = "r", .device_class = "gpu", .selectors = {cel}};
   };
-  EXPECT_THAT(Problem(MakePod("p", {}, {.device_claims = {{"", true}}})), HasSubstr("has not been created"));
   EXPECT_EQ(Problem(MakePod("p", {}, {.device_claims = {{"c"}}})), "resource claim c does not exist");
   EXPECT_EQ(Problem(Using("c", ResourceClaim{.terminating = true})), "resource claim c is being deleted");
   EXPECT_THAT(Problem(Using("c", DeviceRequest{.device_class = "x"})), HasSubstr("device class x does not exist"));
@@ -92,6 +91,20 @@ TEST_F(DeviceRules, GrantsTakeDevicesUntilTheyAreRemoved) {
     Remove(place);
     EXPECT_EQ(Fits(other), Names{"a"});
   }
+}
+
+TEST_F(DeviceRules, OnlyAPodThatIsYetToComeIsJudgedByItsTemplate) {
+  Set(Slice("a", 2));
+  Pod pod = MakePod("worker", {}, {.device_claims = {{.generated = true, .claim_template = "t"}}});
+  EXPECT_EQ(Problem(pod), "resource claim template t does not exist");
+  Set(ClaimTemplate{.ref = {.ns = "default", .name = "t"}, .claim = {.requests = {{Request("r")}}}});
+  EXPECT_THAT(Problem(pod), HasSubstr("not been made into a claim"));
+  pod.ref.uid.clear();
+  EXPECT_EQ(Devices(Admit(pod, "a", /*held=*/true)), "a0");
+  const auto second = Admit(pod, "a", /*held=*/true);
+  EXPECT_EQ(Fits(pod), Names{});
+  Remove(second);
+  EXPECT_EQ(Fits(pod), Names{"a"});
 }
 
 TEST_F(DeviceRules, PodsThatShareAClaimShareItsDevicesAndNode) {

@@ -1,9 +1,19 @@
 #include "engine/rules/devices/claim_book.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 namespace muster {
+namespace {
+
+// A grant for a claim that has no name yet is a claim of its own.
+std::string RecordKey(const ClaimGrant& grant) {
+  return grant.claim.empty() ? fmt::to_string(fmt::ptr(&grant)) : grant.claim.Path();
+}
+
+}  // namespace
 
 const Allocation* ClaimRecord::allocation() const {
   if (claim_ && claim_->allocation) return vacated() ? nullptr : &*claim_->allocation;
@@ -51,7 +61,7 @@ bool ClaimBook::Forget(const ObjectRef& claim) {
 void ClaimBook::Add(const Occupant& occupant) {
   SetDeparted(occupant, false);
   for (const ClaimGrant& grant : occupant.grants.claims) {
-    ClaimRecord& record = records_[grant.claim.Path()];
+    ClaimRecord& record = records_[RecordKey(grant)];
     record.grants_.push_back({&grant, occupant.pod});
     Recharge(record);
   }
@@ -60,7 +70,7 @@ void ClaimBook::Add(const Occupant& occupant) {
 void ClaimBook::Remove(const Occupant& occupant) {
   SetDeparted(occupant, true);
   for (const ClaimGrant& grant : occupant.grants.claims) {
-    const auto found = records_.find(grant.claim.Path());
+    const auto found = records_.find(RecordKey(grant));
     ClaimRecord& record = found->second;
     std::erase(record.grants_, ClaimRecord::Granted{&grant, occupant.pod});
     Recharge(record);

@@ -29,7 +29,7 @@ std::string_view WhyUnusable(const ClaimRecord& record, const Pod& pod) {
 }  // namespace
 
 std::string ClaimsCheck::AddClaim(const ClaimUse& use) {
-  if (use.name.empty()) return "a resource claim has not been created from its template yet";
+  if (use.name.empty()) return AddFromTemplate(use.claim_template);
   const auto fault = [&](std::string_view what) { return fmt::format("resource claim {} {}", use.name, what); };
   const ClaimRecord* record = world_.claims.Find(PathOf(pod_, use));
   const ResourceClaim* claim = record != nullptr ? record->claim() : nullptr;
@@ -43,8 +43,18 @@ std::string ClaimsCheck::AddClaim(const ClaimUse& use) {
   return problem.empty() ? "" : fault("cannot be allocated: " + problem);
 }
 
+std::string ClaimsCheck::AddFromTemplate(const std::string& name) {
+  const auto fault = [&](std::string_view what) { return fmt::format("resource claim template {} {}", name, what); };
+  const ClaimTemplate* source = world_.templates.Find(PathOf(pod_, {name}));
+  if (source == nullptr) return fault("does not exist");
+  if (!foreseen()) return fault("has not been made into a claim yet");
+  claims_.push_back({&foreseen_claims_.emplace_back(source->claim), nullptr});
+  const std::string problem = source->problem.empty() ? AddWants(foreseen_claims_.back()) : source->problem;
+  return problem.empty() ? "" : fault("cannot be allocated: " + problem);
+}
+
 std::string ClaimsCheck::AddExtendedResources(std::vector<DeviceRequest> requests) {
-  extended_.ref = {std::string(kResourceClaimKind), pod_.ref.ns, ExtendedClaimName(pod_.ref)};
+  if (!foreseen()) extended_.ref = {std::string(kResourceClaimKind), pod_.ref.ns, ExtendedClaimName(pod_.ref)};
   for (DeviceRequest& request : requests) extended_.requests.push_back({std::move(request)});
   // What an attempt before a restart left behind cannot be told apart from what this one would write.
   const ClaimRecord* record = world_.claims.Find(extended_.ref.Path());

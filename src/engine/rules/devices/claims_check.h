@@ -18,6 +18,7 @@ struct DeviceWorld {
 
   const NodeTable& nodes;
   Catalog<DeviceClass> classes;
+  Catalog<ClaimTemplate> templates;
   DeviceInventory inventory{nodes};
   Selections selections{inventory};
   ClaimBook claims{inventory};
@@ -45,6 +46,9 @@ class ClaimsCheck final : public NodeCheck {
     const Allocation* allocation;  // Null if it has no devices yet.
   };
 
+  // A pod that is only expected has no UID.
+  bool foreseen() const { return pod_.ref.uid.empty(); }
+  std::string AddFromTemplate(const std::string& name);
   std::string AddWants(const ResourceClaim& claim);
   std::string SelectorFault(const Selection& selection) const;
   const DeviceSearch::Result& Search(NodeId node) const;
@@ -53,6 +57,7 @@ class ClaimsCheck final : public NodeCheck {
   const Pod& pod_;
   std::vector<Wanted> claims_;
   std::deque<DeviceWant> wants_;
+  std::deque<ResourceClaim> foreseen_claims_;
   ResourceClaim extended_;
 
   // A node is asked about several times in a row.

@@ -17,7 +17,7 @@ class DeviceClaimsRule final : public Rule {
   bool Set(const Object& object) override {
     if (const auto* claim = std::get_if<ResourceClaim>(&object)) return world_.claims.Set(*claim);
     if (const auto* slice = std::get_if<ResourceSlice>(&object)) return world_.inventory.Set(*slice);
-    if (!world_.classes.Set(object)) return world_.fitness.Set(object);
+    if (!world_.classes.Set(object)) return world_.templates.Set(object) || world_.fitness.Set(object);
     ClassesChanged();
     return true;
   }
@@ -25,7 +25,7 @@ class DeviceClaimsRule final : public Rule {
   bool Forget(const Object& object) override {
     if (const auto* claim = std::get_if<ResourceClaim>(&object)) return world_.claims.Forget(claim->ref);
     if (const auto* slice = std::get_if<ResourceSlice>(&object)) return world_.inventory.Forget(slice->ref.name);
-    if (!world_.classes.Forget(object)) return world_.fitness.Forget(object);
+    if (!world_.classes.Forget(object)) return world_.templates.Forget(object) || world_.fitness.Forget(object);
     ClassesChanged();
     return true;
   }
