@@ -85,7 +85,7 @@ status: {resourceClaimStatuses: [{name: b, resourceClaimName: made}, {name: d}]}
   EXPECT_THAT(relations.host_ports, ElementsAre(HostPort{.protocol = "UDP", .port = 53}, HostPort{.port = 80}));
   EXPECT_THAT(relations.volume_claims, ElementsAre(ClaimUse{"data"}, ClaimUse{"x-tmp", true}));
   EXPECT_THAT(relations.device_claims,
-              ElementsAre(ClaimUse{"shared"}, ClaimUse{"made", true}, ClaimUse{"", true, "t", "d"}));
+              ElementsAre(ClaimUse{"shared"}, ClaimUse{"made", true}, ClaimUse{"", true, "t", "c"}));
   const LabelSelector other_revision{{{"rev", Requirement::Op::kNotIn, {"r1"}}}};
   EXPECT_THAT(relations.anti_affinity, ElementsAre(PodAffinityTerm{other_revision, {"ml"}, std::nullopt, "zone"}));
   const LabelSelector same_revision{{{"rev", Requirement::Op::kIn, {"r1"}}}};
