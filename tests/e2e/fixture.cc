@@ -86,8 +86,9 @@ Process& ClusterTest::Adopt(std::unique_ptr<Process> process) { return *processe
 Process& ClusterTest::StartMuster(const MusterOptions& options) {
   muster_address_ = fmt::format("127.0.0.1:{}", FreePort());
   const std::string& kubeconfig = options.kubeconfig.empty() ? control_plane().kubeconfig() : options.kubeconfig;
-  std::vector<std::string> command = {BuiltProgram("muster"), "run", "--kubeconfig=" + kubeconfig,
-                                      "--listen=" + muster_address_,
+  const char* other_build = std::getenv("MUSTER_PROGRAM");
+  std::vector<std::string> command = {other_build != nullptr ? other_build : BuiltProgram("muster"), "run",
+                                      "--kubeconfig=" + kubeconfig, "--listen=" + muster_address_,
                                       fmt::format("--leader-elect={}", options.leader_elect)};
   if (!options.config.empty()) {
     command.push_back("--config=" + control_plane().dir().Write("muster.yaml", options.config));

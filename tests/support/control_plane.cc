@@ -12,6 +12,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "kube/client.h"
 #include "tests/support/wait.h"
 
 namespace muster {
@@ -117,6 +118,17 @@ void ControlPlane::StartApiServer() {
     return api_ && api_->Call("GET", "/readyz").ok() && api_->Call("GET", "/api/v1/namespaces/default").ok();
   };
   WaitUntil("kube-apiserver is ready", ready, 3 * kPatience);
+}
+
+void ControlPlane::CompactEtcd() {
+  const ApiObject list(api_->MustCall("GET", "/api/v1/namespaces?limit=1"));
+  EventLoop loop;
+  const ApiResponse response = ApiClient(loop, {.server = etcd_url_})
+                                   .Call({.method = "POST",
+                                          .path = "/v3/kv/compaction",
+                                          .body = fmt::format(R"({{"revision": "{}", "physical": true}})",
+                                                              list["metadata"]["resourceVersion"].String())});
+  if (!response.ok()) throw std::runtime_error("cannot compact etcd: " + response.Message());
 }
 
 void ControlPlane::SaveState() { RestartAfterCopying("etcd", "saved"); }

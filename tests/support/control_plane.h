@@ -38,6 +38,9 @@ class ControlPlane {
   void StartApiServer();
   Process& api_server() { return *api_server_; }
 
+  // Drops all history but the present.
+  void CompactEtcd();
+
   // Saves all objects, and goes back to what was saved. Both restart etcd and the API server.
   void SaveState();
   void RestoreState();
