@@ -7,6 +7,7 @@
 
 #include "engine/eviction/evictor.h"
 #include "engine/gangs/roster.h"
+#include "engine/gpus/gpu_classes.h"
 #include "engine/holds/booking.h"
 #include "engine/holds/holds.h"
 #include "engine/placement/placer.h"
@@ -26,6 +27,7 @@ struct Cluster {
   std::vector<Decision> decisions;
 
   Ledger ledger;
+  GpuClasses gpu_classes{settings};
   Packing packing{settings};
   Rankings rankings{ledger, settings, packing};
   Topology topology{ledger.nodes(), settings};

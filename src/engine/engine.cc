@@ -33,6 +33,7 @@ class Engine::Core {
     for (const std::unique_ptr<Rule>& rule : cluster_.ledger.rules()) {
       if (for_rules && (present ? rule->Set(object) : rule->Forget(object))) Happened(Topic::kObjects);
     }
+    cluster_.ledger.claimed_gpus().Take(object, present);
     std::visit([&](auto& value) { Absorb(std::move(value), present); }, object);
   }
 
@@ -85,6 +86,13 @@ class Engine::Core {
   void Absorb(GpuNode inventory, bool present) {
     const std::string name = inventory.ref.name;
     cluster_.ledger.SetInventory(name, present ? std::optional(std::move(inventory)) : std::nullopt);
+  }
+  void Absorb(ResourceClass gpu_class, bool present) {
+    present ? cluster_.gpu_classes.Set(std::move(gpu_class)) : cluster_.gpu_classes.Remove(gpu_class.ref.name);
+    Upheave();
+  }
+  void Absorb(HyperNode part, bool present) {
+    if (present ? cluster_.topology.Set(std::move(part)) : cluster_.topology.Remove(part.ref.name)) Upheave();
   }
   void Absorb(Group group, bool present) {
     present ? cluster_.roster.SetGroup(std::move(group)) : cluster_.roster.RemoveGroup(group.ref);

@@ -19,6 +19,10 @@ struct PreferredNodes {
   bool operator==(const PreferredNodes&) const = default;
 };
 
+// Completes `it asks for X ...`.
+inline constexpr std::string_view kMissedWebhook =
+    "but missed Muster's admission webhook, so it would start without its GPUs. Create it again while the webhook runs";
+
 // Whether a container takes NVIDIA_VISIBLE_DEVICES from the `muster.dev/gpus` annotation.
 enum class GpuVariable : uint8_t {
   kUnused,

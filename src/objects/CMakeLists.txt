@@ -1,1 +1,1 @@
-muster_library(objects USES model formats)
+muster_library(objects USES model formats LIBRARIES ${RE2_LIBRARY})

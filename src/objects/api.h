@@ -44,6 +44,8 @@ struct Api {
   API(Storage)           \
   API(Dra)               \
   API(GpuNodes)          \
+  API(ResourceClasses)   \
+  API(HyperNodes)        \
   API(Queues)            \
   API(VolcanoQueues)     \
   API(ElasticQuotas)     \

@@ -1,6 +1,7 @@
 #include "objects/config.h"
 
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "formats/document.h"
@@ -81,6 +82,27 @@ void ReadPreemptionSettings(const Json& section, Settings::Preemption& preemptio
                        });
 }
 
+// Adds to the built-in traits, or replaces one of that name.
+void ReadTraits(const Json& section, std::map<std::string, NodeTrait>& traits) {
+  for (const auto& [name, signs] : section.Fields()) {
+    NodeTrait& trait = traits[std::string(name)] = {};
+    ReadSection(signs, {
+                           {"labels", [&](const Json& v) { trait.labels = v.Strings(); }},
+                           {"resources", [&](const Json& v) { trait.resources = v.Strings(); }},
+                           {"nvlinks", [&](const Json& v) { trait.nvlinks = v.Bool(); }},
+                       });
+  }
+}
+
+void ReadShareSettings(const Json& section, Settings::GpuShares& shares) {
+  using enum GpuRoute;
+  const auto route = [](const Json& v) { return ReadChoice(v, kDirect, {{"direct", kDirect}, {"dra", kDra}}); };
+  ReadSection(section, {
+                           {"route", [&](const Json& v) { shares.route = route(v); }},
+                           {"sharesPerGpu", [&](const Json& v) { shares.shares_per_gpu = *ReadCount(v, 1); }},
+                       });
+}
+
 void ReadTopSettings(const Json& root, Settings& settings) {
   ReadSection(root, {
                         {"apiVersion", [](const Json& v) { ExpectText(v, "muster.dev/v1"); }},
@@ -88,6 +110,8 @@ void ReadTopSettings(const Json& root, Settings& settings) {
                         {"schedulerNames", [&](const Json& v) { settings.scheduler_names = ReadSchedulerNames(v); }},
                         {"nodePool", [&](const Json& v) { settings.node_pool = ReadNodePool(v); }},
                         {"topologyLevels", [&](const Json& v) { settings.topology_levels = v.Strings(); }},
+                        {"traits", [&](const Json& v) { ReadTraits(v, settings.traits); }},
+                        {"gpuShares", [&](const Json& v) { ReadShareSettings(v, settings.gpu_shares); }},
                         {"gangTimeout", [&](const Json& v) { settings.gang_timeout = ReadPositiveDuration(v); }},
                         {"holds", [&](const Json& v) { ReadHoldSettings(v, settings.holds); }},
                         {"preemption", [&](const Json& v) { ReadPreemptionSettings(v, settings.preemption); }},

@@ -6,11 +6,12 @@
 #include <array>
 #include <string>
 
+#include "objects/gpus/pod_gpus.h"
+
 namespace muster {
 namespace {
 
 constexpr std::string_view kQueueKey = "muster.dev/queue";
-constexpr int64_t kMebibyte = 1 << 20;
 
 std::optional<bool> ReadFlag(const Json& value) {
   return ReadChoice<std::optional<bool>>(value, std::nullopt, {{"true", true}, {"false", false}});
@@ -77,32 +78,6 @@ void ReadTopologyWish(const Metadata& metadata, TopologyWish& topology) {
     (hard ? topology.required_tier : topology.preferred_tier) = ReadCountText(tier);
   }
   ReadGatherStrategy(metadata.annotations["gang.scheduling.koordinator.sh/network-topology-spec"], topology);
-}
-
-int ReadGpuFraction(const Json& fraction) {
-  const int64_t milli = ParseMilliQuantity(ReadText(fraction)).value_or(0);
-  if (milli <= 0 || milli > kWholeGpu) {
-    fraction.Fail(fmt::format("expected a share of one GPU, above 0 and at most 1, found \"{}\"", fraction.String()));
-  }
-  return static_cast<int>(milli);
-}
-
-int64_t ReadGpuMemory(const Json& memory) {
-  const int64_t bytes = ParseQuantity(ReadText(memory)).value_or(0);
-  if (bytes < kMebibyte) {
-    memory.Fail(fmt::format("expected a quantity of at least 1Mi, such as 8Gi, found \"{}\"", memory.String()));
-  }
-  return bytes;
-}
-
-std::optional<GpuRequest> ReadGpuShare(const Metadata& metadata) {
-  const Json fraction = FirstOf(metadata.Either("muster.dev/gpu-fraction"), metadata.annotations["gpu-fraction"]);
-  const Json memory = metadata.Either("muster.dev/gpu-memory");
-  const Json kai_memory = metadata.annotations["gpu-memory"];
-  if (!fraction && !memory && !kai_memory) return std::nullopt;
-  return GpuRequest{.count = ReadCountText(metadata.annotations["gpu-fraction-num-devices"], 1).value_or(1),
-                    .milli = fraction ? ReadGpuFraction(fraction) : 0,
-                    .memory = memory ? ReadGpuMemory(memory) : ReadCountText(kai_memory, 1).value_or(0) * kMebibyte};
 }
 
 }  // namespace

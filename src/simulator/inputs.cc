@@ -146,8 +146,8 @@ class InputGatherer {
     const Group* group = manifest.object ? std::get_if<Group>(&*manifest.object) : nullptr;
     if (group != nullptr && !group->admitted_by.empty()) inputs_.scheduler_names.insert(group->admitted_by);
     if (manifest.kind->expand != nullptr) NoteWorkload(source, manifest, text);
-    const bool referred_to =
-        ref.kind == "Namespace" || manifest.kind->name == "PriorityClass" || manifest.kind->name == "PodGroup";
+    const bool referred_to = ref.kind == "Namespace" || manifest.kind->name == "PriorityClass" ||
+                             manifest.kind->name == "PodGroup" || manifest.kind->name == "ResourceClass";
     (referred_to ? first_items_ : inputs_.items).push_back({.json = std::move(text)});
   }
 

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <variant>
 
+#include "formats/document.h"
 #include "objects/fields.h"
 #include "simulator/manifest.h"
 #include "simulator/merge_patch.h"
@@ -49,7 +50,8 @@ void AddDefaults(Object& object) {
 }  // namespace
 
 SimulatedWorld::SimulatedWorld(const Options& options)
-    : longest_grace_period_(options.longest_grace_period),
+    : gpu_admission_(options.settings),
+      longest_grace_period_(options.longest_grace_period),
       simulation_({.settings = options.settings,
                    .start = options.start,
                    .on_decision = [this](const Decision& decision) { Record(decision); },
@@ -73,7 +75,7 @@ std::string SimulatedWorld::Apply(const Json& object) {
     Patch(ref, object);
     return stored.json;
   }
-  stored.json = object.Dump();
+  stored.json = ref.kind == "Pod" ? PassWebhook(object, ref) : object.Dump();
   stored.uid = ref.uid;
   if (stored.uid.empty()) {
     stored.uid = simulation_.NewUid();
@@ -88,6 +90,20 @@ std::string SimulatedWorld::Apply(const Json& object) {
   if (!ref.ns.empty()) AddNamespace(ref.ns);
   Store(parser_.Parse(stored.json), ref, stored, true);
   return stored.json;
+}
+
+std::string SimulatedWorld::PassWebhook(const Json& pod, const ObjectRef& ref) {
+  // A pod from a dump of a cluster has had its chance.
+  if (pod["metadata"]["resourceVersion"] || pod["spec"]["nodeName"]) return pod.Dump();
+  std::optional<AdmittedPod> admitted;
+  try {
+    admitted = gpu_admission_.Admit(pod, ref.ns);
+  } catch (const FieldError& error) {
+    throw InputError(fmt::format("pod {} would be refused: {}", ref.Path(), error.Describe(pod)));
+  }
+  if (!admitted) return pod.Dump();
+  if (!admitted->claim_template.empty()) simulation_.claims().SetTemplate(parser_.Parse(admitted->claim_template));
+  return std::move(admitted->json);
 }
 
 void SimulatedWorld::Patch(const ObjectRef& object, const Json& patch) {
@@ -114,6 +130,7 @@ void SimulatedWorld::Store(const Json& json, const ObjectRef& ref, Stored& store
       },
       object);
   AddDefaults(object);
+  gpu_admission_.Set(object);
 
   if (Pod* pod = std::get_if<Pod>(&object)) {
     const int64_t grace = ReadCount(json["spec"]["terminationGracePeriodSeconds"]).value_or(30);
@@ -152,6 +169,7 @@ void SimulatedWorld::AddNamespace(const std::string& name) {
 void SimulatedWorld::Delete(const ObjectRef& object) {
   if (object.kind == "Pod") return simulation_.DeletePod(object.Path());
   if (std::get_if<PriorityClass>(simulation_.Find(object)) != nullptr) priority_classes_.erase(object.name);
+  if (const Object* known = simulation_.Find(object)) gpu_admission_.Remove(*known);
   stored_.erase(object.Key());
   simulation_.Remove(object);
 }

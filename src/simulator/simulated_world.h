@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "objects/gpus/admission.h"
 #include "simulator/simulation.h"
 #include "simulator/world.h"
 
@@ -54,11 +55,13 @@ class SimulatedWorld : public World {
     Duration grace_period{0};
   };
 
+  std::string PassWebhook(const Json& pod, const ObjectRef& ref);
   void Store(const Json& json, const ObjectRef& ref, Stored& stored, bool is_new);
   void Admit(Pod& pod, const Json& spec);
   void AddNamespace(const std::string& name);
   void Record(const Decision& decision);
 
+  GpuAdmission gpu_admission_;
   Duration longest_grace_period_;
   Simulation simulation_;
   JsonParser parser_;

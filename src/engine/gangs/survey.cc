@@ -52,18 +52,22 @@ class Surveyor {
   void ApplyGroupDemands() {
     if (!gang_.group) return;
     const Wishes& wishes = gang_.wishes();
-    const Demands* declared = nullptr;
+    std::pair<const Demands*, bool> declared;
     ShapeRef shape;
     for (Member* member : gang_.members) {
       if (!member->ours) continue;
       const bool plain = wishes.needs.empty() && wishes.prefers.empty() && !wishes.gpu_share;
       if (plain && member->entry.shape->demands == member->pod.demands) continue;
-      if (std::exchange(declared, member->pod.demands.get()) != member->pod.demands.get()) {
-        Demands demands = *declared;
+      const bool has_claims = member->pod.relations && !member->pod.relations->device_claims.empty();
+      if (const std::pair own(member->pod.demands.get(), has_claims); std::exchange(declared, own) != own) {
+        Demands demands = *member->pod.demands;
         if (demands.needs.empty()) demands.needs = wishes.needs;
         if (demands.prefers.empty()) demands.prefers = wishes.prefers;
-        const bool has_gpus = demands.direct_gpus.count > 0 || demands.requests.Get(kGpu) > 0;
-        if (wishes.gpu_share && !has_gpus) demands.direct_gpus = *wishes.gpu_share;
+        const bool has_gpus = has_claims || demands.direct_gpus.count > 0 || demands.requests.Get(kGpu) > 0;
+        if (wishes.gpu_share && !has_gpus) {
+          demands.direct_gpus = *wishes.gpu_share;
+          if (demands.gpu_variable == GpuVariable::kUnused) demands.gpu_variable = GpuVariable::kMissing;
+        }
         shape = cluster_.ledger.shapes().Intern(std::move(demands));
       }
       cluster_.roster.Reshape(*member, shape);
@@ -131,6 +135,7 @@ class Surveyor {
   void FindWait() {
     Wait wait;
     wait.late = LateMembersOf(gang_);
+    for (LateMembers& late : wait.late) late.pod.demands = cluster_.gpu_classes.Foresee(late.pod.demands);
     awaits_late_ = !wait.late.empty();
     // Late members that are past due, or that came once, are placed as they come.
     const bool waived = awaits_late_ && (now_ >= LateDeadline() || (gang_.was_whole && !HoldsForLate()));

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/gpus/claimed_gpus.h"
 #include "engine/ledger/capacity.h"
 #include "engine/ledger/node_table.h"
 
@@ -57,6 +58,8 @@ class Ledger {
   // The most that one device of the cluster could be asked for by this request, in thousandths.
   int LargestShare(const GpuRequest& request) const;
 
+  ClaimedGpus& claimed_gpus() { return claimed_gpus_; }
+  const ClaimedGpus& claimed_gpus() const { return claimed_gpus_; }
   ShapeTable& shapes() { return shapes_; }
   const ResourceNames& resources() const { return shapes_.resources(); }
   std::span<const std::unique_ptr<Rule>> rules() const { return rules_; }
@@ -68,6 +71,7 @@ class Ledger {
 
   NodeTable nodes_;
   ShapeTable shapes_;
+  ClaimedGpus claimed_gpus_;
   std::vector<std::unique_ptr<Rule>> rules_;
   std::vector<NodeState> states_;
   std::vector<NodeId> maybe_gone_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "engine/ledger/ledger.h"
@@ -9,7 +10,20 @@
 namespace muster {
 
 // Why a node is no place for a shape, whatever runs on it.
-enum class Unsuited : uint8_t { kNo, kGone, kOtherPool, kUnreadable, kCordoned, kTainted, kUnselected, kCount };
+enum class Unsuited : uint8_t {
+  kNo,
+  kGone,
+  kOtherPool,
+  kUnreadable,
+  kCordoned,
+  kTainted,
+  kUnselected,
+  kLacksTrait,
+  kOtherGpus,
+  kNoDirectRoute,
+  kImpossible,
+  kCount
+};
 
 // Completes `Of 12 nodes, 7 ...`. Empty for nodes that are not counted.
 std::string_view Describe(Unsuited why);
@@ -18,6 +32,9 @@ struct Suitability {
   Unsuited unsuited = Unsuited::kNo;
   int preference = 0;  // Higher is better, in the units of a preferred term's weight.
 };
+
+// Why no node can ever suit these demands; empty if one might.
+std::string DemandsProblem(const Settings& settings, const Demands& demands);
 
 Suitability Judge(const Ledger& ledger, const Settings& settings, NodeId id, const Shape& shape);
 

@@ -136,7 +136,7 @@ void QueueTree::PostOutsider(const Entry& entry, int sign) {
 }
 
 int64_t QueueTree::ClusterAmount(ResourceId resource) const {
-  if (resource == kGpuId) return ledger_.gpu_milli();
+  if (resource == kGpuId) return ledger_.gpu_milli() + ledger_.claimed_gpus().uncounted_milli();
   return std::clamp<int64_t>(ledger_.allocatable()[resource], 0,
                              kMaxAmount * 512 / QuotaScale(resource, ledger_.resources())) *
          QuotaScale(resource, ledger_.resources());

@@ -13,6 +13,15 @@ int64_t Scaled(ResourceId resource, int64_t amount, const ResourceNames& names) 
   return std::min(amount * QuotaScale(resource, names), kMaxAmount);
 }
 
+int64_t DirectMilli(const Entry& entry, const Ledger& ledger) {
+  const GpuRequest& direct = entry.shape->direct_gpus();
+  if (direct.count == 0) return 0;
+  int64_t milli = 0;
+  for (const GpuGrant& gpu : entry.grants.gpus) milli += gpu.milli;
+  const bool granted = (entry.member ? entry.member->placed : entry.held) && milli > 0;
+  return granted ? milli : int64_t{direct.count} * ledger.LargestShare(direct);
+}
+
 }  // namespace
 
 Quota Quota::Of(const Resources& resources, ResourceNames& names) {
@@ -27,16 +36,23 @@ Quota Quota::Of(const Resources& resources, ResourceNames& names) {
 void Quota::Add(const Entry& entry, Ledger& ledger) {
   const Shape& shape = *entry.shape;
   for (const Need& need : shape.requests) Add(need.resource, Scaled(need.resource, need.amount, ledger.resources()));
+  const int64_t milli = DirectMilli(entry, ledger) + NewlyClaimedMilli(*entry.pod, ledger);
+  if (milli > 0) Add(kGpuId, milli);
+  if (const std::string& name = shape.demands->gpu_class; !name.empty()) {
+    Add(ledger.shapes().resources().Intern(name), milli + Scaled(kGpuId, shape.Request(kGpuId), ledger.resources()));
+  }
+}
+
+int64_t Quota::NewlyClaimedMilli(const Pod& pod, const Ledger& ledger) {
+  if (!pod.relations) return 0;
   int64_t milli = 0;
-  for (const GpuGrant& gpu : entry.grants.gpus) milli += gpu.milli;
-  if (const GpuRequest& direct = shape.direct_gpus(); direct.count > 0) {
-    Add(kGpuId, (entry.member ? entry.member->placed : entry.held) && milli > 0
-                    ? milli
-                    : int64_t{direct.count} * ledger.LargestShare(direct));
+  for (const ClaimUse& use : pod.relations->device_claims) {
+    const std::string path = pod.ref.ns + '/' + use.name;
+    if (!use.generated && std::ranges::count(shared_claims_, path) > 0) continue;
+    if (!use.generated) shared_claims_.push_back(path);
+    milli += ledger.claimed_gpus().MilliOf(path);
   }
-  if (!shape.demands->gpu_class.empty()) {
-    Add(ledger.shapes().resources().Intern(shape.demands->gpu_class), std::max(shape.gpu_milli, milli));
-  }
+  return milli;
 }
 
 void Quota::Add(ResourceId resource, int64_t amount) {

@@ -24,7 +24,10 @@ class Quota {
   auto end() const { return needs_.end(); }
 
  private:
+  int64_t NewlyClaimedMilli(const Pod& pod, const Ledger& ledger);
+
   std::vector<Need> needs_;
+  std::vector<std::string> shared_claims_;  // Counted once, however many of the pods use one.
 };
 
 // The quota units in one unit of the resource.

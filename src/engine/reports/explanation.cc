@@ -196,7 +196,10 @@ std::string ExplainLineup(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   LiftOwnClaims(gang, trial, queue_trial);
   // More quota would not help a pod that no node can ever take.
   for (const ShapeCount& item : CountShapes(lineup.party.AllSeats())) {
-    if (cluster.rankings.For(item.shape).room_if_empty() == 0) return ExplainShortage(cluster, item);
+    if (cluster.rankings.For(item.shape).room_if_empty() > 0) continue;
+    std::string problem = cluster.gpu_classes.Problem(*item.shape->demands);
+    if (problem.empty()) problem = DemandsProblem(cluster.settings, *item.shape->demands);
+    return problem.empty() ? ExplainShortage(cluster, item) : "cannot be placed: " + problem;
   }
   const auto refusal = cluster.queues.Refusal(*gang.queue, {lineup.quota, !gang.terms.preemptible});
   return (refusal ? cluster.queues.Describe(*refusal) : ExplainPlacement(cluster, lineup.party)) + held;

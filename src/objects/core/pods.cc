@@ -1,5 +1,7 @@
 #include "objects/core/pods.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <limits>
 #include <memory>
@@ -10,6 +12,7 @@
 #include "objects/core/constraints.h"
 #include "objects/core/requests.h"
 #include "objects/fields.h"
+#include "objects/gpus/pod_gpus.h"
 #include "objects/wishes.h"
 
 namespace muster {
@@ -25,9 +28,9 @@ class PodReader {
 
   void Read(Faults faults) {
     static constexpr std::array kSteps = {
-        &PodReader::ReadPlacement, &PodReader::ReadIdentity, &PodReader::ReadStatus,  &PodReader::ReadRequests,
-        &PodReader::ReadGang,      &PodReader::ReadKeys,     &PodReader::ReadClaims,  &PodReader::ReadNeighbours,
-        &PodReader::ReadNodeNeeds, &PodReader::ReadAffinity, &PodReader::CheckSupport};
+        &PodReader::ReadPlacement, &PodReader::ReadIdentity, &PodReader::ReadStatus, &PodReader::ReadRequests,
+        &PodReader::ReadGang,      &PodReader::ReadKeys,     &PodReader::ReadClaims, &PodReader::ReadNeighbours,
+        &PodReader::ReadNodeNeeds, &PodReader::ReadAffinity, &PodReader::ReadGpus,   &PodReader::CheckSupport};
     for (const auto step : kSteps) {
       try {
         (this->*step)();
@@ -49,7 +52,7 @@ class PodReader {
     pod_.gated = !spec_["schedulingGates"].Items().empty();
     pod_.priority = ReadCount(spec_["priority"], std::numeric_limits<int32_t>::min()).value_or(0);
     pod_.may_preempt = spec_["preemptionPolicy"].String() != "Never";
-    pod_.gpus = ReadCommaList(metadata_["annotations"]["muster.dev/gpus"]);
+    pod_.gpus = ReadCommaList(metadata_["annotations"][kGpusKey]);
   }
 
   void ReadIdentity() {
@@ -120,6 +123,21 @@ class PodReader {
   void ReadAffinity() {
     relations_.affinity = ReadPodAffinity(spec_["affinity"]["podAffinity"], pod_);
     relations_.spread = ReadSpread(spec_["topologySpreadConstraints"], pod_);
+  }
+
+  void ReadGpus() {
+    const Metadata metadata(metadata_);
+    if (wishes_.gpu_share && HasGpuClaim(spec_)) wishes_.gpu_share.reset();
+    if (wishes_.gpu_share) demands_.gpu_variable = GpuVariable::kMissing;
+    if (ReadsGpusAnnotation(spec_)) demands_.gpu_variable = GpuVariable::kPresent;
+    // Anyone can write the annotation, but without the variable it gives a pod nothing.
+    if (demands_.gpu_variable == GpuVariable::kUnused) pod_.gpus.clear();
+    demands_.gpu_class = ReadText(metadata.annotations[kGpuClassKey]);
+    demands_.gpu_selector = ReadGpuSelectorKey(metadata, demands_.node_selector);
+    for (const auto& [name, amount] : demands_.requests) {
+      if (IsShareResource(name))
+        throw UnsupportedField(spec_["containers"], fmt::format("the pod asks for {} {}", name, kMissedWebhook));
+    }
   }
 
   void CheckSupport() { RefuseInlineDisks(spec_["volumes"]); }

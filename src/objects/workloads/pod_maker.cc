@@ -9,6 +9,7 @@
 
 #include "objects/core/pods.h"
 #include "objects/fields.h"
+#include "objects/gpus/admission.h"
 
 namespace muster {
 namespace {
@@ -120,9 +121,13 @@ ExpandedPod PodMaker::Make(std::string_view name) const {
 
 Pod PodMaker::Foresee(std::string_view role) const {
   JsonParser parser;
-  const Json json = parser.Parse(Make(fmt::format("{}-{}", workload_name_, role)).json);
+  Json json = parser.Parse(Make(fmt::format("{}-{}", workload_name_, role)).json);
   Pod pod;
   try {
+    // Only the engine knows the classes and the route for shares, but the spellings of shares are settled here.
+    const std::string scheduler(json["spec"]["schedulerName"].String("default-scheduler"));
+    const std::optional<AdmittedPod> admitted = GpuAdmission({.scheduler_names = {scheduler}}).Admit(json, ns_);
+    if (admitted) json = parser.Parse(admitted->json);
     pod = ReadPod(json);
   } catch (const FieldError& error) {
     source_.Fail("the pod made from this is not valid: " + error.Describe(json));

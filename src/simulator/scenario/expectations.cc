@@ -88,6 +88,17 @@ Expectation ReadNominated(Names names, const Json& detail) {
   });
 }
 
+Expectation ReadAssignedGpus(Names names, const Json& detail) {
+  return [names = std::move(names), uuids = ReadNames(detail)](ScenarioRun& run, Failures& failures) {
+    for (const std::string& path : run.PodPaths(names)) {
+      const Pod* pod = LookUpPod(run, path);
+      if (IsPlaced(pod) && std::ranges::is_permutation(pod->gpus, uuids)) continue;
+      failures.push_back(fmt::format("{} should have the GPUs [{}], but {} with [{}]", path, fmt::join(uuids, " "),
+                                     StateOf(pod), fmt::join(pod != nullptr ? pod->gpus : Names(), " ")));
+    }
+  };
+}
+
 Expectation ReadNeverBound(Names names, const Json&) {
   return [names = std::move(names)](ScenarioRun& run, Failures& failures) {
     for (const std::string& path : run.PodPaths(names)) {
@@ -236,6 +247,7 @@ Expectation ReadExpectation(const Json& mapping) {
       {"absent", OfNames(ReadAbsent)},
       {"neverBound", OfNames(ReadNeverBound)},
       {"nominated", OfMapping(ReadNominated)},
+      {"gpus", OfMapping(ReadAssignedGpus)},
       {"count", OfMapping(ReadCounts)},
       {"events", OfMapping(ReadEventCount)},
       {"status", OfMapping(ReadStatuses)},
