@@ -25,6 +25,10 @@ struct RunFlags {
   bool leader_elect = true;
   LeaseOptions lease;
   Duration lease_duration = lease.duration;
+  std::string webhook_listen;
+  std::string webhook_url;
+  std::string webhook_service;
+  Duration webhook_certificate_lifetime = WebhookOptions{}.certificate_lifetime;
   LogFlags log;
 };
 
@@ -45,6 +49,31 @@ LeaseOptions LeaseFromFlags(const RunFlags& flags, const ServiceOptions& options
   }
   lease.duration = std::chrono::ceil<std::chrono::seconds>(flags.lease_duration);
   return lease;
+}
+
+// Its objects are named after the Lease, and so are shared by the same replicas.
+std::optional<WebhookOptions> WebhookFromFlags(const RunFlags& flags, const ServiceOptions& options) {
+  const bool by_url = !flags.webhook_url.empty();
+  if (flags.webhook_listen.empty() && !by_url && flags.webhook_service.empty()) return std::nullopt;
+  if (flags.webhook_listen.empty() || by_url != flags.webhook_service.empty()) {
+    throw InputError("the webhook needs --webhook-listen, and either --webhook-url or --webhook-service");
+  }
+  if (flags.dry_run) throw InputError("--webhook-listen: a dry run changes no pod, and so has no webhook");
+  const std::optional<ListenAddress> listen = ParseListenAddress(flags.webhook_listen);
+  if (!listen)
+    throw InputError(fmt::format("--webhook-listen: expected HOST:PORT, found \"{}\"", flags.webhook_listen));
+  const auto endpoint = by_url ? ParseWebhookUrl(flags.webhook_url) : ParseWebhookService(flags.webhook_service);
+  if (!endpoint) {
+    throw InputError(
+        by_url ? fmt::format("--webhook-url: expected https://HOST[:PORT], found \"{}\"", flags.webhook_url)
+               : fmt::format("--webhook-service: expected NAMESPACE/NAME[:PORT], found \"{}\"", flags.webhook_service));
+  }
+  const auto lifetime = std::chrono::ceil<std::chrono::seconds>(flags.webhook_certificate_lifetime);
+  if (lifetime < std::chrono::seconds(10) || lifetime > std::chrono::days(3650)) {
+    throw InputError("--webhook-certificate-lifetime: expected between 10s and 3650d");
+  }
+  const LeaseOptions lease = LeaseFromFlags(flags, options);
+  return WebhookOptions{*listen, *endpoint, lease.name + "-webhook", lease.ns, lifetime};
 }
 
 void LoadRunSettings(const RunFlags& flags, ServiceOptions& options) {
@@ -73,6 +102,7 @@ int RunScheduler(const RunFlags& flags) {
   }
   options.cluster = LoadClusterConfig(flags.source);
   if (flags.leader_elect && !flags.dry_run) options.lease = LeaseFromFlags(flags, options);
+  options.webhook = WebhookFromFlags(flags, options);
   RunSchedulerService(std::move(options));
   return kExitSuccess;
 }
@@ -98,6 +128,13 @@ Command RunCommand() {
       .ValueName("NAME");
   flags.Add("--leader-elect-resource-name", values->lease.name, "Default: the first scheduler name").ValueName("NAME");
   flags.Add("--leader-elect-lease-duration", values->lease_duration, "How long a silent leader keeps the Lease");
+  flags.Add("--webhook-listen", values->webhook_listen, "Serve the admission webhook for GPU classes and shares here")
+      .ValueName("HOST:PORT");
+  flags.Add("--webhook-service", values->webhook_service, "The Service by which the API server reaches the webhook")
+      .ValueName("NAMESPACE/NAME[:PORT]");
+  flags.Add("--webhook-url", values->webhook_url, "Or its URL, for Muster outside the cluster")
+      .ValueName("https://HOST[:PORT]");
+  flags.Add("--webhook-certificate-lifetime", values->webhook_certificate_lifetime, "It is renewed after two thirds");
   values->log.AddTo(flags);
   return command;
 }

@@ -21,6 +21,7 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
       feed_(client, {.set =
                          [this](Object object) {
                            if (pretended_gone_.contains(RefOf(object).uid)) return;
+                           if (observer_) observer_(object, true);
                            claims_.Set(object);
                            engine_.Set(std::move(object));
                            DecideSoon();
@@ -28,6 +29,7 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
                      .remove =
                          [this](const Object& object) {
                            pretended_gone_.erase(RefOf(object).uid);
+                           if (observer_) observer_(object, false);
                            claims_.Remove(object);
                            engine_.Remove(object);
                            DecideSoon();

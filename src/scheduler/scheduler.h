@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "engine/engine.h"
 #include "scheduler/claims/claim_view.h"
@@ -26,6 +27,8 @@ class Scheduler {
   // Makes no further decisions; those already made go on.
   void StopDeciding();
   void Configure(Settings settings);
+  // Has `observer` told of every object too. `present` is false for one that is gone.
+  void Tell(std::function<void(const Object& object, bool present)> observer) { observer_ = std::move(observer); }
   // For a dry run: the engine hears no more of this pod.
   void PretendGone(const ObjectRef& pod);
 
@@ -40,6 +43,7 @@ class Scheduler {
 
   SchedulerMetrics& metrics_;
   const std::function<void(bool synced)> readiness_changed_;
+  std::function<void(const Object& object, bool present)> observer_;
   ClaimView claims_;
   Engine engine_;
   std::set<std::string> pretended_gone_;  // UIDs.

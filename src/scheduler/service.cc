@@ -15,6 +15,7 @@
 #include "scheduler/claims/claim_step.h"
 #include "scheduler/cluster_writer.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/webhook/webhook.h"
 #include "server/probes.h"
 
 namespace muster {
@@ -35,6 +36,7 @@ class SchedulerService {
 
   void Run() {
     loop_.OnTermination([this] { ++signals_; });
+    if (options_.webhook) webhook_.emplace(client_, *options_.webhook, options_.settings);
     if (options_.listen) Listen();
     spdlog::info("scheduling for {} on {}", fmt::join(options_.settings.scheduler_names, ", "),
                  client_.config().server);
@@ -62,12 +64,15 @@ class SchedulerService {
  private:
   void Listen() {
     server_.emplace(ServerOptions{.listen = *options_.listen});
-    ServeProbes(
-        *server_, [this] { return CheckLoop(); },
-        [this] { return std::string(ready_ ? "" : "the cluster has not been read yet"); });
+    ServeProbes(*server_, [this] { return CheckLoop(); }, [this] { return CheckReady(); });
     ServeMetrics(*server_, metrics_.collectable());
     server_->Start();
     spdlog::info("probes and metrics are on port {}", server_->port());
+  }
+
+  std::string CheckReady() const {
+    if (!ready_) return "the cluster has not been read yet";
+    return webhook_ && !webhook_->serving() ? "the webhook is not registered yet" : "";
   }
 
   // On the server's thread. Each probe pings the loop, and fails if an old ping has had no answer.
@@ -105,8 +110,12 @@ class SchedulerService {
     if (signals_ > 0) return;
     scheduler_.emplace(client_, options_.settings, metrics_, [this](bool synced) {
       if (synced && !ready_) spdlog::info("the cluster has been read");
+      if (synced && webhook_) webhook_->ClusterWasRead();
       ready_ = synced;
     });
+    if (!webhook_) return;
+    webhook_->reviewer().StartOver(options_.settings);
+    scheduler_->Tell([this](const Object& object, bool present) { webhook_->reviewer().Observe(object, present); });
   }
 
   void Lead(bool after_waiting) {
@@ -134,6 +143,7 @@ class SchedulerService {
   void Configure(Settings settings) {
     options_.settings = std::move(settings);
     if (scheduler_) scheduler_->Configure(options_.settings);
+    if (webhook_) webhook_->Configure(options_.settings);
   }
 
   // A second signal cuts each wait short.
@@ -163,6 +173,7 @@ class SchedulerService {
   SchedulerMetrics metrics_;
   Timer contact_retry_;
   std::optional<LeaderElection> election_;
+  std::optional<Webhook> webhook_;
   std::optional<Scheduler> scheduler_;
   std::optional<ConfigReload> reload_;
   int signals_ = 0;

@@ -7,6 +7,7 @@
 #include "model/settings.h"
 #include "scheduler/config_reload.h"
 #include "scheduler/dry_run.h"
+#include "scheduler/webhook/options.h"
 #include "server/server.h"
 
 namespace muster {
@@ -18,6 +19,7 @@ struct ServiceOptions {
   std::optional<DryRunFormat> dry_run;  // Prints decisions instead of carrying them out. Requires: no `lease`.
   std::optional<ListenAddress> listen;  // For probes and metrics.
   std::optional<LeaseOptions> lease;    // Unset leads at once. Its `identity` is filled in.
+  std::optional<WebhookOptions> webhook;
 };
 
 // Schedules until SIGINT or SIGTERM. Throws std::runtime_error if the port is taken, or if the API server cannot be

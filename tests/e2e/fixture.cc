@@ -93,6 +93,10 @@ Process& ClusterTest::StartMuster(const MusterOptions& options) {
   if (!options.config.empty()) {
     command.push_back("--config=" + control_plane().dir().Write("muster.yaml", options.config));
   }
+  if (options.webhook_port != 0) {
+    command.push_back(fmt::format("--webhook-listen=127.0.0.1:{}", options.webhook_port));
+    command.push_back(fmt::format("--webhook-url=https://127.0.0.1:{}", options.webhook_port));
+  }
   command.insert(command.end(), options.flags.begin(), options.flags.end());
   muster_ = &Adopt(control_plane().Start(command));
   return *muster_;
@@ -106,6 +110,14 @@ AdminApi::Reply ClusterTest::GetFromMuster(const std::string& path) {
 
 void ClusterTest::WaitUntilMusterIsReady() {
   Eventually("muster is ready", [&] { return GetFromMuster("/readyz").ok(); });
+}
+
+bool ClusterTest::WebhookAnswers(const std::string& scheduler) {
+  const std::string pod = fmt::format(R"({{"metadata": {{"name": "probe", "annotations": {{"muster.dev/gpus": "x"}}}},
+      "spec": {{"schedulerName": "{}", "containers": [{{"name": "main", "image": "none"}}]}}}})",
+                                      scheduler);
+  const ApiObject reviewed(api().MustCall("POST", "/api/v1/namespaces/default/pods?dryRun=All", pod));
+  return !reviewed["metadata"]["annotations"]["muster.dev/gpus"];
 }
 
 void ClusterTest::Eventually(const std::string& what, const std::function<bool()>& done) {

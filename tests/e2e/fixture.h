@@ -21,6 +21,7 @@ struct MusterOptions {
   std::string config;      // The text of a --config file.
   std::string kubeconfig;  // An administrator's, unless given.
   bool leader_elect = false;
+  int webhook_port = 0;  // Serves the admission webhook there, unless 0.
 };
 
 // A test against a real API server. It starts with no nodes or pods, with Muster's CRDs and PeerCrds installed.
@@ -46,6 +47,8 @@ class ClusterTest : public testing::Test {
   AdminApi::Reply GetFromMuster(const std::string& path);
   // Until it has read the whole cluster.
   void WaitUntilMusterIsReady();
+  // Whether the API server has a new pod of this scheduler reviewed. It creates none.
+  bool WebhookAnswers(const std::string& scheduler = "muster");
 
   // WaitUntil, with the kubelets and every stand-in running. So are the waits below.
   void Eventually(const std::string& what, const std::function<bool()>& done);

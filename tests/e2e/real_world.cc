@@ -40,7 +40,10 @@ QueueStatus StoredQueueStatus(const ApiObject& queue) {
 }  // namespace
 
 RealWorld::RealWorld(ClusterTest& cluster, const Scenario& scenario)
-    : cluster_(cluster), api_(cluster.api()), options_{.config = scenario.config} {
+    : cluster_(cluster),
+      api_(cluster.api()),
+      options_{.config = scenario.config, .webhook_port = FreePort()},
+      scheduler_name_(scenario.settings.scheduler_names.front()) {
   for (const std::string& name : scenario.scheduler_names) options_.flags.push_back("--scheduler-name=" + name);
   StartScheduler();
 }
@@ -48,6 +51,7 @@ RealWorld::RealWorld(ClusterTest& cluster, const Scenario& scenario)
 void RealWorld::StartScheduler() {
   scheduler_ = &cluster_.StartMuster(options_);
   cluster_.WaitUntilMusterIsReady();
+  WaitUntil("the webhook answers", [&] { return cluster_.WebhookAnswers(scheduler_name_); });
 }
 
 void RealWorld::RestartScheduler() {

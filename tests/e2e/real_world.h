@@ -36,6 +36,7 @@ class RealWorld : public World {
   ClusterTest& cluster_;
   AdminApi& api_;
   MusterOptions options_;
+  std::string scheduler_name_;
   Process* scheduler_ = nullptr;
   bool counts_budgets_ = false;
   std::string last_kind_;

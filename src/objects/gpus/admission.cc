@@ -103,7 +103,9 @@ class PodGpuEditor {
 
   // CUDA images preset the variable to `all`, so a container that gets no GPU has to be told so.
   static void SetVisibleDevices(JsonArray& env, bool gets_gpus) {
-    const auto is_it = [](boost::json::value& variable) { return variable.as_object()["name"] == boost::json::value(kVisibleDevices); };
+    const auto is_it = [](boost::json::value& variable) {
+      return variable.as_object()["name"] == boost::json::value(kVisibleDevices);
+    };
     JsonObject variable{{"name", kVisibleDevices}};
     if (gets_gpus) {
       variable["valueFrom"].emplace_object()["fieldRef"] = {{"apiVersion", "v1"}, {"fieldPath", kGpusFieldPath}};
@@ -126,6 +128,11 @@ bool WasAdmitted(const Json& spec, const GpuOrder& order) {
 }
 
 }  // namespace
+
+void GpuAdmission::Configure(const Settings& settings) {
+  scheduler_names_ = settings.scheduler_names;
+  shares_ = settings.gpu_shares;
+}
 
 bool GpuAdmission::Reads(const Object& object) {
   return std::holds_alternative<ResourceClass>(object) || std::holds_alternative<Group>(object);

@@ -22,8 +22,8 @@ struct AdmittedPod {
 // environment cannot be added later. The webhook and the simulator both use this. Not thread-safe.
 class GpuAdmission {
  public:
-  explicit GpuAdmission(const Settings& settings)
-      : scheduler_names_(settings.scheduler_names), shares_(settings.gpu_shares) {}
+  explicit GpuAdmission(const Settings& settings) { Configure(settings); }
+  void Configure(const Settings& settings);
 
   // It reads resource classes and the shares of groups; other objects are ignored.
   static bool Reads(const Object& object);

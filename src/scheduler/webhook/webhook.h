@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "kube/client.h"
+#include "scheduler/webhook/registration.h"
+#include "web/admission.h"
+
+namespace muster {
+
+// The admission webhook of one replica, leader or not. Loop thread only, but for `serving`.
+class Webhook {
+ public:
+  // Takes the port. Throws std::runtime_error.
+  Webhook(ApiClient& client, const WebhookOptions& options, const Settings& settings);
+
+  // Is to be told of the cluster's objects.
+  AdmissionReviewer& reviewer() { return reviewer_; }
+  // It starts to serve only now, so that no pod is judged without the classes.
+  void ClusterWasRead();
+  void Configure(const Settings& settings);
+  bool serving() const { return serving_; }
+
+ private:
+  // On the server's thread.
+  ServerResponse Answer(const ServerRequest& request);
+  std::string CreateTemplate(const std::string& ns, const std::string& manifest);
+
+  ApiClient& client_;
+  std::vector<std::string> scheduler_names_;
+  bool started_ = false;
+  std::atomic<bool> serving_ = false;
+  std::mutex path_mutex_;
+  std::string path_;
+  AdmissionReviewer reviewer_;
+  WebhookRegistration registration_;
+  Server server_;  // Last, so that its thread ends before what it reads.
+};
+
+}  // namespace muster

@@ -1,0 +1,1 @@
+muster_library(web USES engine objects server)

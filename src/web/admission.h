@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "objects/gpus/admission.h"
+#include "server/server.h"
+
+namespace muster {
+
+// Answers the API server's AdmissionReviews of new pods. Any thread may call it.
+class AdmissionReviewer {
+ public:
+  // Sees to it that the ResourceClaimTemplate exists, and may block. Returns why it could not; empty on success.
+  using CreateTemplate = std::function<std::string(const std::string& ns, const std::string& manifest)>;
+
+  AdmissionReviewer(const Settings& settings, CreateTemplate create_template)
+      : create_template_(std::move(create_template)), current_(settings) {}
+
+  void Configure(const Settings& settings);
+  void Observe(const Object& object, bool present);
+  // Between these two calls the whole cluster is observed afresh, and answers rest on what was known before.
+  void StartOver(const Settings& settings);
+  void CaughtUp();
+
+  // 400 for a body that is no AdmissionReview.
+  ServerResponse Review(const std::string& body);
+
+ private:
+  std::optional<AdmittedPod> Admit(const Json& request);
+
+  const CreateTemplate create_template_;
+  std::mutex mutex_;
+  GpuAdmission current_;
+  std::optional<GpuAdmission> next_;
+};
+
+}  // namespace muster
