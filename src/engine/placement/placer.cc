@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <climits>
+#include <functional>
 #include <iterator>
 #include <map>
+#include <set>
+#include <utility>
 
 namespace muster {
 namespace {
@@ -44,6 +47,24 @@ bool WeighsOtherPods(const Seat& seat) {
          !relations->spread.empty();
 }
 
+std::pair<int64_t, size_t> Bulk(const Party& party) {
+  const std::vector<Seat> seats = party.AllSeats();
+  int64_t gpu_milli = 0;
+  for (const Seat& seat : seats) gpu_milli += seat.entry->shape->gpu_milli;
+  return {gpu_milli, seats.size()};
+}
+
+// The nodes of every domain that has one of `beside`.
+std::vector<NodeId> Neighbours(const Domains& level, const std::vector<NodeId>& beside) {
+  std::set<int> domains;
+  for (NodeId node : beside) domains.insert(level.of_node[Index(node)]);
+  domains.erase(Domains::kNone);
+  std::vector<NodeId> nodes;
+  for (int domain : domains) nodes.insert(nodes.end(), level.nodes[domain].begin(), level.nodes[domain].end());
+  std::ranges::sort(nodes);
+  return nodes;
+}
+
 }  // namespace
 
 // The search for one party's place within one scope.
@@ -59,6 +80,8 @@ class Placer::Attempt {
     std::ranges::copy_if(seats_, std::back_inserter(core_), [](const Seat& seat) { return UsesDevices(*seat.entry); });
     if (core_.empty()) core_ = seats_;
     shapes_ = CountShapes(core_);
+    for (const Party& part : party.parts) parts_.push_back(&part);
+    std::ranges::stable_sort(parts_, std::greater(), [](const Party* part) { return Bulk(*part); });
   }
 
   bool Run(Scope scope) {
@@ -127,15 +150,48 @@ class Placer::Attempt {
 
   // The core on `nodes`, and the other seats near it.
   bool Within(const std::vector<NodeId>& nodes, const Domains* required, Scope scope) {
-    if (!required) return Fill(&nodes, scope);
+    if (!required) return FillNear(nodes, scope);
     const int domain = CommonDomain(*required, nodes);
     const int home = HomeDomain(*required, party_.beside);
     if (domain == Domains::kNone || (home != Domains::kNone && home != domain)) return false;
     const std::vector<NodeId> outer = Intersection(required->nodes[domain], scope);
-    return Fill(&nodes, &outer);
+    return FillNear(nodes, &outer);
+  }
+
+  // Seats that need no device and are better off elsewhere go to the nearest nodes that have no GPUs to strand.
+  bool FillNear(const std::vector<NodeId>& nodes, Scope outer) {
+    const auto helper = std::ranges::find_if(seats_, [](const Seat& seat) { return !UsesDevices(*seat.entry); });
+    if (helper == seats_.end() || core_.size() == seats_.size()) return Fill(&nodes, outer);
+    for (const Domains* level : placer_.topology_.Levels()) {
+      if (CommonDomain(*level, nodes) == Domains::kNone) continue;
+      const std::vector<NodeId> around = Intersection(Neighbours(*level, nodes), outer);
+      const Ranking& ranking = placer_.rankings_.For(helper->entry->shape);
+      const int liked = ranking.Best(1).value_or(Merit{}).dislike;
+      const auto spare = [&](NodeId node) { return ranking.row(node).room > 0 && ranking.row(node).dislike <= liked; };
+      if (std::ranges::any_of(around, spare) && Fill(&nodes, &around)) return true;
+    }
+    return Fill(&nodes, outer);
+  }
+
+  // Narrowest first, with the party's preferred level last.
+  std::vector<const Domains*> LevelsOfInterest() {
+    std::vector<const Domains*> levels = placer_.topology_.Levels();
+    const Domains* preferred = placer_.topology_.Preferred(party_.topology);
+    if (preferred && std::ranges::count(levels, preferred) == 0) levels.push_back(preferred);
+    return levels;
+  }
+
+  // A gang that already spans several domains keeps to those.
+  bool AmongOwn(Scope scope) {
+    if (party_.beside.empty() || std::ranges::any_of(seats_, WeighsOtherPods)) return false;
+    return std::ranges::any_of(LevelsOfInterest(), [&](const Domains* level) {
+      const std::vector<NodeId> near = Intersection(Neighbours(*level, party_.beside), scope);
+      return LeastDislike(&near) <= LeastDislike(scope) && Fill(&near, scope);
+    });
   }
 
   bool Anywhere(Scope scope) {
+    if (AmongOwn(scope)) return true;
     const bool gathers = seats_.size() > 1 && std::ranges::none_of(seats_, WeighsOtherPods);
     const std::optional<std::vector<NodeId>> narrow = gathers ? Narrowed(scope) : std::nullopt;
     if ((narrow && Fill(&*narrow, scope)) || Fill(scope, scope) || FollowAffinity(scope)) return true;
@@ -163,8 +219,8 @@ class Placer::Attempt {
     const size_t mark = trial_.mark();
     const size_t own = own_.size();
     const bool placed =
-        std::ranges::all_of(party_.parts,
-                            [&](const Party& part) { return Attempt(placer_, part, own_, trial_).Run(scope); }) &&
+        std::ranges::all_of(parts_,
+                            [&](const Party* part) { return Attempt(placer_, *part, own_, trial_).Run(scope); }) &&
         placer_.seating_.Greedy(party_.seats, scope, outer, own_, trial_).empty();
     if (placed) return true;
     trial_.RollBack(mark);
@@ -221,7 +277,7 @@ class Placer::Attempt {
   // The fewest domains of each level, from the widest down, that have room for the core. Nothing if that is all.
   std::optional<std::vector<NodeId>> Narrowed(Scope scope) {
     std::optional<std::vector<NodeId>> narrow;
-    const std::vector<const Domains*>& levels = placer_.topology_.Levels();
+    const std::vector<const Domains*> levels = LevelsOfInterest();
     if (levels.empty() || !party_.beside.empty()) return narrow;
     const int liked = LeastDislike(scope);
     for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
@@ -265,7 +321,8 @@ class Placer::Attempt {
   std::vector<Seat> seats_;
   int64_t work_limit_;
   std::vector<Seat> core_;  // The seats that use devices, or all if none does. They decide where the party goes.
-  std::vector<ShapeCount> shapes_;  // Of the core.
+  std::vector<ShapeCount> shapes_;   // Of the core.
+  std::vector<const Party*> parts_;  // The largest first, as it has the fewest domains to choose from.
 };
 
 bool Placer::Place(const Party& party, Trial& trial, Scope scope) {

@@ -147,13 +147,12 @@ std::optional<std::string> ExplainLeftover(Cluster& cluster, const std::vector<S
 std::string ExplainTopology(Cluster& cluster, const Party& party, const std::vector<ShapeCount>& shapes) {
   const std::string needs = Needs(cluster, shapes);
   const auto scopes = cluster.placer.RequiredScopes(party);
-  if (!scopes) {
-    const auto bound = [&](const Party& part) { return cluster.topology.Required(part.topology) != nullptr; };
-    const auto part = std::ranges::find_if(party.parts, bound);
-    if (part == party.parts.end()) return needs + ", and no way to place them together was found";
-    return fmt::format("{} with each subgroup in {}, and they do not fit that way", needs,
-                       DescribeRequired(part->topology));
+  const auto bound = [&](const Party& part) { return cluster.topology.Required(part.topology) != nullptr; };
+  if (const auto part = std::ranges::find_if(party.parts, bound); part != party.parts.end()) {
+    return fmt::format("{}{} with each subgroup in {}, and they do not fit that way", needs,
+                       scopes ? " in " + DescribeRequired(party.topology) : "", DescribeRequired(part->topology));
   }
+  if (!scopes) return needs + ", and no way to place them together was found";
   const std::string text = fmt::format("{} in {}", needs, DescribeRequired(party.topology));
   if (scopes->empty()) return text + ", but no node is in one";
   int64_t most = 0;
