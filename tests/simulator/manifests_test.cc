@@ -154,6 +154,27 @@ TEST(Examples, Queues) {
   EXPECT_THAT(PodsIn(outcome.pending), ElementsAre(StartsWith("default/detect")));
 }
 
+// Each placed pod as `node` or `node#gpu`.
+std::vector<std::string> PlacesOfGpuExample(const std::string& name) {
+  const Outcome outcome = OutcomeOf(ReadDocuments({"examples/gpus/cluster.yaml", "examples/gpus/" + name + ".yaml"}));
+  EXPECT_THAT(PodsIn(outcome.pending), IsEmpty());
+  std::vector<std::string> places;
+  for (const Outcome::Placement& placement : outcome.placements) {
+    std::string& place = places.emplace_back(placement.node);
+    for (const int gpu : placement.gpus) place += fmt::format("#{}", gpu);
+  }
+  return places;
+}
+
+TEST(Examples, Gpus) {
+  const auto in_rack_b = testing::Each(StartsWith("k80-b"));
+  EXPECT_THAT(PlacesOfGpuExample("k80-tfjob"), testing::AllOf(testing::SizeIs(6), in_rack_b));
+  EXPECT_THAT(PlacesOfGpuExample("rack-mpijob"), testing::AllOf(testing::SizeIs(3), in_rack_b));
+  EXPECT_THAT(PlacesOfGpuExample("large-model"), ElementsAre("mixed#1"));
+  EXPECT_THAT(PlacesOfGpuExample("shared-inference"),
+              testing::AllOf(testing::SizeIs(5), testing::Each(StartsWith("mixed#"))));
+}
+
 TEST(Examples, Holds) {
   const Outcome outcome = OutcomeOfExample("examples/holds.yaml");
   EXPECT_THAT(PodsIn(outcome.placements), UnorderedElementsAre("default/llm-0", "default/llm-0-1", "default/demo-0"));

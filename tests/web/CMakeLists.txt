@@ -1,0 +1,1 @@
+muster_test(web LIBRARIES muster_web)
