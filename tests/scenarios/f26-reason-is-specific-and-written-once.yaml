@@ -1,7 +1,5 @@
 kind: Scenario
 description: The reason is specific, current, and written only when it changes.
-# A hold for a starving pod would be news, and so a second write.
-settings: {holds: {starvationDelay: never}}
 steps:
   - nodes:
       - {name: n1, spec: {taints: [{key: dedicated, effect: NoSchedule}]}}

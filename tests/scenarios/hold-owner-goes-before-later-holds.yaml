@@ -9,6 +9,6 @@ steps:
   - pods: {name: urgent, gpus: 4, priority: 100}
   - expect: {evicted: victim, nominated: {urgent: n1}}
   - pods: {name: patient, gpus: 4}
-  - expect: {pending: {patient: is held for it}}
+  - expect: {events: {patient: {reason: CapacityHeld}}}
   - stop: victim
   - expect: {bound: urgent, unbound: patient}

@@ -1,5 +1,7 @@
 #include "engine/holds/keeping.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "engine/eviction/clearing.h"
@@ -27,6 +29,18 @@ bool HoldsQuotaAlready(Cluster& cluster, const QueueNode& queue) {
   return std::ranges::any_of(cluster.holds.all(), [&](const Hold& hold) {
     return hold.kind == Hold::Kind::kStarvation && queue.Covers(*hold.queue);
   });
+}
+
+void Announce(Cluster& cluster, const Gang& gang, const Hold& hold) {
+  const size_t nodes = hold.Nodes().size();
+  const std::string what = nodes == 0 ? "the next free quota of queue " + hold.short_queue->name
+                                      : fmt::format("capacity on {} node{}", nodes, nodes == 1 ? "" : "s");
+  for (ObjectRef& ref : gang.Representatives()) {
+    cluster.decisions.emplace_back(
+        Notice{std::move(ref), false, "CapacityHeld",
+               fmt::format("After {} of waiting, {} is held for {} as running work ends",
+                           FormatDuration(cluster.now - gang.wait->since), what, gang.Title())});
+  }
 }
 
 bool FitsEmptyCluster(Cluster& cluster, const Party& party) {
@@ -108,6 +122,7 @@ Starvation HoldForStarving(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   }
   const Time expires = std::max(hold.needed_at, cluster.now) + cluster.settings.holds.starvation_timeout;
   hold.expires = old && !old->places.empty() ? old->expires : expires;
+  if (!old) Announce(cluster, gang, hold);
   cluster.holds.Begin(std::move(hold), cluster.now, lineup.quota);
   cluster.roster.Touch(gang);
   return Starvation::kHeld;

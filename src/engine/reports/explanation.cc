@@ -163,17 +163,13 @@ std::string ExplainTopology(Cluster& cluster, const Party& party, const std::vec
          (party.beside.empty() ? fmt::format(" in the best of {}", scopes->size()) : " where its other members are");
 }
 
+// A starving gang's hold comes with time alone and changes nothing about why it waits, so an event tells of it.
 std::string DescribeHold(const Hold& hold) {
+  if (hold.kind == Hold::Kind::kStarvation) return {};
   const std::string nodes = Plural(std::ssize(hold.Nodes()), "node");
-  switch (hold.kind) {
-    case Hold::Kind::kPreemption:
-      return fmt::format(". Its place on {} is held while pods there terminate", nodes);
-    case Hold::Kind::kStarvation:
-      if (hold.places.empty()) return ". It is next in its queue";
-      return fmt::format(". Capacity on {} is held for it as running work ends", nodes);
-    default:
-      return fmt::format(". Capacity on {} is held for it", nodes);
-  }
+  if (hold.kind == Hold::Kind::kPreemption)
+    return fmt::format(". Its place on {} is held while pods there terminate", nodes);
+  return fmt::format(". Capacity on {} is held for it", nodes);
 }
 
 }  // namespace
