@@ -1,0 +1,83 @@
+{{/* These take (list $ COMPONENT). */}}
+{{- define "muster.selector" -}}
+app.kubernetes.io/name: muster
+app.kubernetes.io/instance: {{ (first .).Release.Name }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{- define "muster.labels" -}}
+{{ include "muster.selector" . }}
+app.kubernetes.io/version: {{ (first .).Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
+{{- end }}
+
+{{/* The scheduler's objects have the release's name. */}}
+{{- define "muster.name" -}}
+{{ (first .).Release.Name }}{{ if ne (last .) "scheduler" }}-{{ last . }}{{ end }}
+{{- end }}
+
+{{- define "muster.clusterMetadata" -}}
+metadata:
+  name: {{ include "muster.name" . }}
+  labels: {{- include "muster.labels" . | nindent 4 }}
+{{- end }}
+
+{{- define "muster.metadata" -}}
+{{ include "muster.clusterMetadata" . }}
+  namespace: {{ (first .).Release.Namespace }}
+{{- end }}
+
+{{/* A service account, bound to the ClusterRole of its name. */}}
+{{- define "muster.account" -}}
+apiVersion: v1
+kind: ServiceAccount
+{{ include "muster.metadata" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+{{ include "muster.clusterMetadata" . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "muster.name" . }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "muster.name" . }}, namespace: {{ (first .).Release.Namespace }}}
+{{- end }}
+
+{{/* A pod template up to its one container's arguments, which the caller goes on from. */}}
+{{- define "muster.pod" -}}
+{{- $root := first . }}
+{{- $values := get $root.Values (last .) -}}
+metadata:
+  labels: {{- include "muster.labels" . | nindent 4 }}
+  annotations: {{ toJson $values.podAnnotations }}
+spec:
+  serviceAccountName: {{ include "muster.name" . }}
+  priorityClassName: {{ quote $values.priorityClassName }}
+  nodeSelector: {{ toJson $values.nodeSelector }}
+  tolerations: {{ toJson $values.tolerations }}
+  imagePullSecrets: {{ toJson $root.Values.image.pullSecrets }}
+  {{- with $values.runtimeClassName }}
+  runtimeClassName: {{ . }}
+  {{- end }}
+  containers:
+    - name: {{ last . }}
+      image: "{{ $root.Values.image.repository }}:{{ $root.Values.image.tag | default $root.Chart.AppVersion }}"
+      imagePullPolicy: {{ $root.Values.image.pullPolicy }}
+      resources: {{ toJson $values.resources }}
+      securityContext:
+        runAsNonRoot: {{ not $values.readKubeletSocket }}
+        runAsUser: {{ if $values.readKubeletSocket }}0{{ else }}65532{{ end }}
+        runAsGroup: 65532
+        readOnlyRootFilesystem: true
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}
+        seccompProfile: {type: RuntimeDefault}
+      livenessProbe:
+        httpGet: {path: /healthz, port: http}
+        timeoutSeconds: 5
+      readinessProbe:
+        httpGet: {path: /readyz, port: http}
+        timeoutSeconds: 5
+{{- end }}
+
+{{/* These take $, and are empty for false. */}}
+{{- define "muster.hasAgent" }}{{ if and .Values.agent.enabled (not .Values.dryRun) }}true{{ end }}{{ end }}
+{{- define "muster.hasWebhook" }}{{ if and .Values.webhook.enabled (not .Values.dryRun) }}true{{ end }}{{ end }}

@@ -1,0 +1,94 @@
+{{- $self := list $ "scheduler" }}
+{{ include "muster.account" $self }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "muster.clusterMetadata" $self }}
+rules:
+  {{- $watched := dict
+    "" "pods, nodes, namespaces, persistentvolumes, persistentvolumeclaims"
+    "apiextensions.k8s.io" "customresourcedefinitions"
+    "policy" "poddisruptionbudgets"
+    "storage.k8s.io" "storageclasses, csinodes, csidrivers, csistoragecapacities"
+    "resource.k8s.io" "resourceslices, deviceclasses, devicetaintrules, resourceclaims"
+    "muster.dev" "queues, reservations, resourceclasses, gpunodes"
+    "scheduling.k8s.io" "priorityclasses, podgroups, workloads"
+    "scheduling.volcano.sh" "podgroups, queues"
+    "topology.volcano.sh" "hypernodes"
+    "batch.volcano.sh" "jobs"
+    "scheduling.x-k8s.io" "podgroups, elasticquotas"
+    "scheduling.sigs.k8s.io" "podgroups, elasticquotas"
+    "scheduling.run.ai" "podgroups"
+    "kubeflow.org" "tfjobs, pytorchjobs, mpijobs"
+    "jobset.x-k8s.io" "jobsets"
+    "leaderworkerset.x-k8s.io" "leaderworkersets"
+    "ray.io" "rayclusters"
+    "sparkoperator.k8s.io" "sparkapplications" }}
+  {{- range $group, $resources := $watched }}
+  - {apiGroups: [{{ quote $group }}], resources: [{{ $resources }}], verbs: [list, watch]}
+  {{- end }}
+  - {apiGroups: [metrics.k8s.io], resources: [nodes, pods], verbs: [list]}
+  # To ask who may see the dashboard. Neither is stored.
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  {{- if not .Values.dryRun }}
+
+  # Binding and evicting. Each patch is computed from a fresh `get`.
+  - {apiGroups: [""], resources: [pods], verbs: [get]}
+  - {apiGroups: [""], resources: [pods/binding, pods/eviction, events], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [get, patch]}
+  # Only the admission policy knows this verb. It lets a Binding carry `muster.dev/gpus`.
+  - {apiGroups: [muster.dev], resources: [gpunodes], verbs: [assign]}
+  {{- if hasKey (dig "holds" dict .Values.config) "taintNodes" }}
+  - {apiGroups: [""], resources: [nodes], verbs: [get, patch]}
+  {{- end }}
+
+  # Allocating devices, and withholding quarantined ones.
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, create, patch, delete]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [patch]}
+  - {apiGroups: [resource.k8s.io], resources: [devicetaintrules], verbs: [create, delete]}
+
+  # Statuses.
+  {{- range $group, $resources := dict
+    "muster.dev" (list "queues" "reservations")
+    "scheduling.k8s.io" (list "podgroups")
+    "scheduling.volcano.sh" (list "queues")
+    "scheduling.x-k8s.io" (list "podgroups" "elasticquotas")
+    "scheduling.run.ai" (list "podgroups") }}
+  - {apiGroups: [{{ $group }}], resources: [{{ join ", " $resources }}], verbs: [get]}
+  - {apiGroups: [{{ $group }}], resources: [{{ join "/status, " $resources }}/status], verbs: [patch]}
+  {{- end }}
+  # These have no status subresource.
+  - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get, patch]}
+  - {apiGroups: [scheduling.sigs.k8s.io], resources: [podgroups, elasticquotas], verbs: [get, patch]}
+  {{- if .Values.webhook.enabled }}
+
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [create]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [{{ .Release.Name }}-webhook]
+    verbs: [get, patch]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "muster.metadata" $self }}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ .Release.Name }}]
+    verbs: [get, list, watch, update]
+  {{- if .Values.webhook.enabled }}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [{{ .Release.Name }}-webhook], verbs: [get, update]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+{{ include "muster.metadata" $self }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ .Release.Name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }}}
+  {{- end }}

@@ -1,0 +1,55 @@
+image:
+  # Build it from the Dockerfile, and push it where your nodes can pull it.
+  repository: muster
+  tag: "" # The chart's appVersion.
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# The config file. A change takes effect without a restart.
+config: {}
+
+# Only log what would be done: one replica that may only read, and no agent, webhook or policies.
+dryRun: false
+
+logFormat: text
+
+scheduler:
+  replicas: 2
+  extraArgs: []
+  resources:
+    requests: {cpu: 250m, memory: 256Mi}
+  priorityClassName: system-cluster-critical
+  nodeSelector: {}
+  tolerations: []
+  podAnnotations: {}
+
+webhook:
+  # Needed for resource classes and GPU shares.
+  enabled: true
+
+agent:
+  enabled: true
+  source: nvml
+  # Set it to `nvidia` where that is not the nodes' default runtime.
+  runtimeClassName: ""
+  # Asks the kubelet which pod has which GPU. The agent then runs as root.
+  readKubeletSocket: false
+  # For `muster.dev/throughput-pattern`. The agent may then read the log of any pod.
+  readPodLogs: false
+  extraArgs: []
+  resources:
+    requests: {cpu: 10m, memory: 64Mi}
+  priorityClassName: system-node-critical
+  nodeSelector:
+    nvidia.com/gpu.present: "true"
+  tolerations:
+    - operator: Exists
+  podAnnotations: {}
+
+# Keeps users from forging `muster.dev/gpus`, and each agent to its own node.
+admissionPolicies:
+  enabled: true
+
+serviceMonitor:
+  enabled: false
+  labels: {}

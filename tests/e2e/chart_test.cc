@@ -1,0 +1,256 @@
+// The Helm chart, installed by helm. The tests play the kubelet's part in starting its containers.
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "formats/document.h"
+#include "kube/client.h"
+#include "objects/kinds.h"
+#include "tests/agent/stand_in_gpus.h"
+#include "tests/e2e/fixture.h"
+
+namespace muster {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Chart : public ClusterTest {
+ protected:
+  using Words = std::vector<std::string>;
+
+  void SetUp() override {
+    ClusterTest::SetUp();
+    if (IsSkipped() || HasFailure()) return;
+    if (!FindProgram("helm")) GTEST_SKIP() << "needs helm";
+  }
+
+  CommandResult Helm(Words words, const std::string& values) {
+    words.insert(words.begin(), *FindProgram("helm"));
+    words.insert(words.end(),
+                 {"muster", "deploy/chart", "--namespace=ml", "--values=" + dir_.Write("values.yaml", values)});
+    return RunCommand(words, {"HOME=" + dir_.path().string()});
+  }
+  void Install(const std::string& values) {
+    const CommandResult result =
+        Helm({"upgrade", "--install", "--create-namespace", "--kubeconfig=" + control_plane().kubeconfig()}, values);
+    ASSERT_EQ(result.status, 0) << result.output;
+  }
+
+  // A kubeconfig with the token that the account's pod on this node would have.
+  std::string KubeconfigOf(const std::string& account, const std::string& node = "elsewhere") {
+    const std::string pod = account + "-" + node;
+    RunOn(node, {.name = "ml/" + pod, .scheduler = "default-scheduler", .spec = "serviceAccountName: " + account});
+    const ApiObject reply(api().MustCall(
+        "POST", fmt::format("/api/v1/namespaces/ml/serviceaccounts/{}/token", account),
+        fmt::format(R"({{"spec": {{"boundObjectRef": {{"apiVersion": "v1", "kind": "Pod", "name": "{}"}}}}}})", pod)));
+    return control_plane().KubeconfigWithToken(std::string(reply["status"]["token"].String()));
+  }
+
+  // With the rendered arguments, then those that put its files and ports on this machine.
+  Process& StartContainer(const ApiObject& workload, const std::string& node, const Words& local) {
+    const Json spec = workload["spec"]["template"]["spec"];
+    const Json container = spec["containers"].Items().at(0);
+    Words command = {"env", "NODE_NAME=" + node, "NVML_STAND_IN=" + gpus_.path(), BuiltProgram("muster")};
+    for (std::string& arg : container["args"].Strings()) command.push_back(std::move(arg));
+    command.insert(command.end(), local.begin(), local.end());
+    const std::string address = fmt::format("127.0.0.1:{}", FreePort());
+    command.push_back("--listen=" + address);
+    command.push_back("--kubeconfig=" + KubeconfigOf(std::string(spec["serviceAccountName"].String()), node));
+    Process& process = Adopt(control_plane().Start(command));
+    for (const char* probe : {"livenessProbe", "readinessProbe"}) {
+      Eventually(fmt::format("the {} of {} passes", probe, workload.name()), [&] {
+        if (!process.Running()) throw std::runtime_error(workload.name() + " ended");
+        EventLoop loop;
+        return ApiClient(loop, {.server = "http://" + address})
+            .Call({.path = std::string(container[probe]["httpGet"]["path"].String())})
+            .ok();
+      });
+    }
+    return process;
+  }
+  Process& StartScheduler(Words local = {}) {
+    const std::string config(api().Get("configmaps", "ml/muster")["data"]["config.yaml"].String());
+    local.push_back("--config=" + dir_.Write("config.yaml", config));
+    return StartContainer(api().Get("deployments.apps", "ml/muster"), "elsewhere", local);
+  }
+  Process& StartAgent(const std::string& node) {
+    return StartContainer(
+        api().Get("daemonsets.apps", "ml/muster-agent"), node,
+        {"--nvml-library=" + StandInGpus::Library(), "--pod-resources-socket=" + (dir_.path() / "none").string()});
+  }
+
+  bool SchedulerMay(std::string_view verb, std::string_view group, std::string_view resource,
+                    std::string_view subresource = {}) {
+    const std::string review =
+        fmt::format(R"({{"spec": {{"user": "system:serviceaccount:ml:muster", "resourceAttributes": )"
+                    R"({{"verb": "{}", "group": "{}", "resource": "{}", "subresource": "{}"}}}}}})",
+                    verb, group, resource, subresource);
+    return ApiObject(api().MustCall("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+                                    review))["status"]["allowed"]
+        .Bool();
+  }
+
+  struct Attempt {
+    const char* method;
+    std::string path;
+    std::string body;
+    const char* refusal;  // Null if it is allowed.
+  };
+  // A policy comes into force a moment after it is created.
+  void ExpectOutcomes(const std::string& kubeconfig, const std::vector<Attempt>& attempts) {
+    AdminApi caller(kubeconfig);
+    for (const Attempt& attempt : attempts) {
+      Eventually(fmt::format("{} {} is {}", attempt.path, attempt.body, attempt.refusal ? "refused" : "allowed"), [&] {
+        const AdminApi::Reply reply = caller.Call(attempt.method, attempt.path + "?dryRun=All", attempt.body);
+        return attempt.refusal ? reply.status == 403 && reply.body.find(attempt.refusal) != std::string::npos
+                               : reply.ok();
+      });
+    }
+  }
+
+  void ExpectWebhookRewritesShares() {
+    constexpr char kPod[] = R"({"metadata": {"name": "share", "annotations": {"muster.dev/gpu-fraction": "0.5"}},
+                                "spec": {"schedulerName": "muster", "containers": [{"name": "c", "image": "i"}]}})";
+    Eventually("the webhook rewrites a pod", [&] {
+      const std::string pod = api().MustCall("POST", "/api/v1/namespaces/default/pods?dryRun=All", kPod);
+      return pod.find("NVIDIA_VISIBLE_DEVICES") != std::string::npos;
+    });
+  }
+  void ExpectAnnotationIsGuarded();
+  void ExpectAgentIsConfined();
+
+  TempDir dir_;
+  StandInGpus gpus_{"GPU-a\nGPU-b"};
+};
+
+void Chart::ExpectAnnotationIsGuarded() {
+  Apply(R"(
+{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: ml, name: user}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: pods},
+ rules: [{apiGroups: [''], resources: [pods, pods/status, pods/binding, bindings], verbs: ['*']}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: pods},
+ roleRef: {kind: Role, name: pods}, subjects: [{kind: ServiceAccount, namespace: ml, name: user}]})" +
+        PodManifests(2, {.name = "p", .scheduler = "nobody"}));
+  const std::string pods = "/api/v1/namespaces/default/pods";
+  const auto forged = [](std::string_view name, std::string_view rest = {}) {
+    return fmt::format(R"({{"metadata": {{"name": "{}", "annotations": {{"muster.dev/gpus": "GPU-b"}}}}{}}})", name,
+                       rest);
+  };
+  constexpr std::string_view kTarget = R"(, "target": {"name": "n1"})";
+  constexpr char kRefusal[] = "only Muster sets";
+  const std::string user = KubeconfigOf("user");
+  ExpectOutcomes(user,
+                 {{"POST", pods, forged("new", R"(, "spec": {"containers": [{"name": "c", "image": "i"}]})"), kRefusal},
+                  {"PATCH", pods + "/p-0", forged("p-0"), kRefusal},
+                  {"PATCH", pods + "/p-0/status", forged("p-0"), kRefusal},
+                  {"POST", pods + "/p-0/binding", forged("p-0", kTarget), kRefusal},
+                  {"POST", "/api/v1/namespaces/default/bindings", forged("p-0", kTarget), kRefusal},
+                  {"POST", pods + "/p-0/binding", R"({"metadata": {"name": "p-0"}, "target": {"name": "n1"}})"}});
+
+  AdminApi(KubeconfigOf("muster")).MustCall("POST", pods + "/p-1/binding", forged("p-1", kTarget));
+  ExpectOutcomes(user,
+                 {{"PATCH", pods + "/p-1", R"({"metadata": {"annotations": {"muster.dev/gpus": "all"}}})", kRefusal},
+                  {"PATCH", pods + "/p-1", R"({"metadata": {"annotations": null}})", kRefusal},
+                  {"PATCH", pods + "/p-1", R"({"metadata": {"annotations": {"other": "fine"}}})"}});
+}
+
+void Chart::ExpectAgentIsConfined() {
+  const std::string gpu_nodes = "/apis/muster.dev/v1/gpunodes";
+  constexpr char kCondition[] = R"({"status": {"conditions": [{"type": "GpuQuarantined", "status": "True"}]}})";
+  constexpr char kNoGpus[] = R"({"status": {"gpus": []}})";
+  ExpectOutcomes(KubeconfigOf("muster-agent", "n2"),
+                 {{"PATCH", gpu_nodes + "/n1/status", kNoGpus, "its own node"},
+                  {"POST", gpu_nodes,
+                   R"({"apiVersion": "muster.dev/v1", "kind": "GpuNode", "metadata": {"name": "n3"}})", "its own node"},
+                  {"PATCH", "/api/v1/nodes/n1/status", kCondition, "its own node"},
+                  {"PATCH", "/api/v1/nodes/n2/status", kCondition},
+                  {"PATCH", "/api/v1/nodes/n2/status", R"({"status": {"allocatable": {"cpu": "999"}}})", "resources"}});
+  ExpectOutcomes(KubeconfigOf("muster-agent", "n1"),
+                 {{"PATCH", gpu_nodes + "/n1/status", kNoGpus},
+                  {"PATCH", gpu_nodes + "/n1", R"({"spec": {"cordoned": ["GPU-a"]}})", "cordoned"}});
+}
+
+TEST_F(Chart, GoesFromADryRunToSchedulingUnderItsOwnAccounts) {
+  UseOwnControlPlane();
+  Apply(PeerCrds() + GpuNodes(2) +
+        PodManifests(2, {.name = "low", .gpus = 8, .annotations = {{"scheduling.k8s.io/group-name", "low"}}}) + R"(
+---
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: low}, spec: {minMember: 2}}
+---
+{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 9})");
+  ASSERT_NO_FATAL_FAILURE(Install("dryRun: true"));
+  Process& trial = StartScheduler();
+  Eventually("the dry run reports", [&] { return trial.Log().find("bind    default/low-1") != std::string::npos; });
+  EXPECT_FALSE(SchedulerMay("create", "", "pods", "binding"));
+  EXPECT_EQ(trial.Stop(), 0);
+
+  ASSERT_NO_FATAL_FAILURE(Install("config: {holds: {taintNodes: true}}"));
+  EXPECT_EQ(api().Get("deployments.apps", "ml/muster")["spec"]["replicas"].Int(), 2);
+  // With no pod network, the Service has to name this machine.
+  api().Patch("services", "ml/muster-webhook", "spec: {type: ExternalName, externalName: localhost}");
+  const int port = FreePort();
+  const auto webhook_on = [&](int own_port) {
+    return Words{fmt::format("--webhook-listen=127.0.0.1:{}", own_port),
+                 fmt::format("--webhook-service=ml/muster-webhook:{}", port)};
+  };
+  Process& leader = StartScheduler(webhook_on(port));
+  Process& agent = StartAgent("n1");
+  WaitBound(PodNames(2, "low"));
+  Eventually("the PodGroup is Running", [&] {
+    return api().Get("podgroups.scheduling.volcano.sh", "low")["status"]["phase"].String() == "Running";
+  });
+  Eventually("the node has a condition", [&] { return bool{api().Get("nodes", "n1").Condition("GpuQuarantined")}; });
+  ExpectWebhookRewritesShares();
+  // An upgrade must neither conflict with what the scheduler wrote nor undo it.
+  ASSERT_NO_FATAL_FAILURE(Install("{logFormat: json, config: {holds: {taintNodes: true}}}"));
+  ExpectWebhookRewritesShares();
+
+  Process& standby = StartScheduler(webhook_on(FreePort()));
+  EXPECT_EQ(leader.Stop(), 0);
+  Apply("{apiVersion: muster.dev/v1, kind: Queue, metadata: {name: default}, spec: {}}" +
+        PodManifest({.name = "high", .gpus = 8, .spec = "priorityClassName: high"}));
+  WaitForEvent("high", "Scheduled");
+  Eventually("the queue has a status", [&] { return bool{api().Get("queues.muster.dev", "default")["status"]}; });
+  for (const Process* process : {&trial, &leader, &standby, &agent})
+    EXPECT_THAT(process->Log(), Not(HasSubstr("orbidden")));
+
+  for (const Kind& kind : AllKinds()) {
+    if (kind.read == nullptr) continue;
+    EXPECT_TRUE(SchedulerMay("list", kind.group, kind.plural)) << kind.QualifiedName();
+  }
+  EXPECT_FALSE(SchedulerMay("get", "", "secrets"));
+  for (const char* verb : {"create", "patch", "delete"}) EXPECT_FALSE(SchedulerMay(verb, "", "pods")) << verb;
+  ExpectAnnotationIsGuarded();
+  ExpectAgentIsConfined();
+}
+
+TEST_F(Chart, OnlyTheKubeletsSocketMakesAnythingRoot) {
+  for (const bool socket : {false, true}) {
+    const CommandResult rendered = Helm(
+        {"template"}, fmt::format("{{agent: {{readKubeletSocket: {}}}, serviceMonitor: {{enabled: true}}}}", socket));
+    ASSERT_EQ(rendered.status, 0) << rendered.output;
+    EXPECT_THAT(rendered.output, HasSubstr("kind: ServiceMonitor"));
+    int containers = 0;
+    for (const Document& document : ParseDocuments(rendered.output, "rendered")) {
+      for (const Json& container : document.root()["spec"]["template"]["spec"]["containers"].Items()) {
+        ++containers;
+        EXPECT_TRUE(container["securityContext"]["readOnlyRootFilesystem"].Bool());
+        EXPECT_EQ(container["securityContext"]["runAsUser"].Int() == 0,
+                  socket && container["name"].String() == "agent");
+      }
+    }
+    EXPECT_EQ(containers, 2);
+  }
+}
+
+TEST_F(Chart, AMisspeltValueIsRefused) {
+  const CommandResult rendered = Helm({"template"}, "webhook: {enable: false}");
+  EXPECT_NE(rendered.status, 0);
+  EXPECT_THAT(rendered.output, HasSubstr("enable"));
+}
+
+}  // namespace
+}  // namespace muster
