@@ -28,12 +28,12 @@ struct Cluster {
 
   Ledger ledger;
   GpuClasses gpu_classes{settings};
-  Packing packing{settings};
+  Packing packing{ledger, settings};
   Rankings rankings{ledger, settings, packing};
   Topology topology{ledger.nodes(), settings};
   Placer placer{ledger, rankings, packing, topology};
   QueueTree queues{ledger, settings};
-  Roster roster{ledger, queues, settings};
+  Roster roster{ledger, queues, packing, settings};
   Holds holds{ledger, queues};
   Evictor evictor{roster, holds, decisions};
   Waitlist waitlist{queues};

@@ -21,9 +21,17 @@ class Engine::Core {
   void Configure(Settings settings) {
     cluster_.settings = std::move(settings);
     cluster_.topology.SettingsChanged();
+    cluster_.packing.SettingsChanged();
     cluster_.ledger.Reconsider();
     cluster_.roster.Reassign();
     Upheave();
+  }
+
+  void Foretell(const std::vector<std::shared_ptr<const Demands>>& pods) {
+    std::vector<ShapeRef> shapes;
+    shapes.reserve(pods.size());
+    for (const auto& demands : pods) shapes.push_back(cluster_.ledger.shapes().Intern(demands));
+    cluster_.packing.Foretell(shapes);
   }
 
   // `present` is false for an object that is gone.
@@ -50,6 +58,7 @@ class Engine::Core {
       cluster_.roster.Touch(gang);
     }
     cluster_.ledger.TakeSupplies();
+    cluster_.packing.Learn();
     if (std::exchange(upheaval_, false)) StartAfresh();
     Settle();
     cluster_.alarms.Tick(cluster_.now);
@@ -254,6 +263,8 @@ Engine& Engine::operator=(Engine&&) noexcept = default;
 Engine::~Engine() = default;
 
 void Engine::Configure(Settings settings) { core_->Configure(std::move(settings)); }
+
+void Engine::Foretell(const std::vector<std::shared_ptr<const Demands>>& pods) { core_->Foretell(pods); }
 
 void Engine::Set(Object object) { core_->Take(std::move(object), /*present=*/true); }
 

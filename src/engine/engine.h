@@ -24,6 +24,8 @@ class Engine {
   ~Engine();
 
   void Configure(Settings settings);
+  // Tells the FGD baseline what every pod to come will ask for. No other policy listens.
+  void Foretell(const std::vector<std::shared_ptr<const Demands>>& pods);
 
   // The object exists and looks like this. Give it every pod, whoever schedules it. A pod that reuses a name under a
   // new UID replaces the old one.

@@ -69,6 +69,7 @@ void Roster::Add(Pod pod) {
   member.entry.member = &member;
   member.entry.shape = ledger_.shapes().Intern(member.pod.demands);
   member.pod.demands = member.entry.shape->demands;
+  if (member.ours || member.entry.shape->gpu_milli > 0) packing_.Observe(member.entry.shape);
   Seat(member, std::nullopt);
   Join(member);
 }

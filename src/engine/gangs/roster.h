@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/gangs/gang.h"
+#include "engine/placement/packing.h"
 #include "engine/queues/queue_tree.h"
 
 namespace muster {
@@ -17,8 +18,8 @@ namespace muster {
 // facts changed; what follows from them is the survey's job.
 class Roster {
  public:
-  Roster(Ledger& ledger, QueueTree& queues, const Settings& settings)
-      : ledger_(ledger), queues_(queues), settings_(settings) {}
+  Roster(Ledger& ledger, QueueTree& queues, Packing& packing, const Settings& settings)
+      : ledger_(ledger), queues_(queues), packing_(packing), settings_(settings) {}
 
   // Each is true if something that scheduling reads has changed.
   bool SetPod(Pod pod);
@@ -74,6 +75,7 @@ class Roster {
 
   Ledger& ledger_;
   QueueTree& queues_;
+  Packing& packing_;
   const Settings& settings_;
   boost::unordered_flat_map<Name, std::unique_ptr<Member>> members_;
   boost::unordered_flat_map<std::string, std::unique_ptr<GroupRecord>> records_;

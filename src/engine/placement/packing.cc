@@ -1,12 +1,25 @@
 #include "engine/placement/packing.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
 #include <tuple>
 
 #include "engine/gpus/link_choice.h"
+#include "engine/placement/packing/outlook.h"
 
 namespace muster {
 namespace {
+
+// Fewer pods than this say little about those to come.
+constexpr uint64_t kLeastArrivals = 32;
+// An epoch scores every node again, so on a large cluster there are more arrivals between two.
+constexpr uint64_t kArrivalsPerHalfLife = 8192;
+constexpr uint64_t kArrivalsPerNode = 4;
+constexpr double kLeastDrift = 0.02;
+
+constexpr int kTightnessBits = 20;
 
 // Requires: the grants on Suspect GPUs come last.
 void KeepBestLinked(const NodeState& node, size_t count, std::vector<GpuGrant>& grants) {
@@ -18,27 +31,207 @@ void KeepBestLinked(const NodeState& node, size_t count, std::vector<GpuGrant>& 
   std::erase_if(grants, [&](const GpuGrant& grant) { return std::ranges::count(chosen, grant.index) == 0; });
 }
 
-}  // namespace
-
-// Best fit: the fewest GPUs left, then the least CPU.
-int64_t Packing::Cost(const NodeState& node, const Shape& shape) const {
-  constexpr int64_t kLimit = (1 << 19) - 1;
-  const int64_t gpus_left = std::clamp<int64_t>(node.GpuMilli(node.free) - shape.gpu_milli, 0, kLimit);
-  const int64_t cpu_left = std::clamp<int64_t>((node.free.amounts[kCpuId] - shape.Request(kCpuId)) / 10, 0, kLimit);
-  const int64_t left = gpus_left * (kLimit + 1) + cpu_left;
-  return settings_.packing == Settings::Packing::kSpread ? -left : left;
+// The fewest GPUs left, then the least CPU, in kTightnessBits.
+int64_t Tightness(int64_t gpu_milli_left, int64_t cpu_left) {
+  constexpr int64_t kSteps = 1 << (kTightnessBits / 2);
+  return std::clamp<int64_t>(gpu_milli_left / 20, 0, kSteps - 1) * kSteps +
+         std::clamp<int64_t>(cpu_left / 250, 0, kSteps - 1);
 }
 
-std::vector<GpuGrant> Packing::ChooseGpus(const NodeState& node, const Shape& shape) const {
+// The published baselines give whole scores from 0 to 100, the highest being best.
+int64_t BestFitScore(int64_t gpu_milli_left, int64_t cpu_left) {
+  const double left = (static_cast<double>(gpu_milli_left) / 8'000 + static_cast<double>(cpu_left) / 128'000) / 2;
+  return static_cast<int64_t>(100 * (1 - left));
+}
+int64_t FgdScore(float rise) {
+  return static_cast<int64_t>(100 / (1 + std::exp(static_cast<double>(rise) / kWholeGpu)));
+}
+
+// In quarters of a thousandth of a GPU.
+int64_t RoundedRise(float rise) {
+  constexpr float kLimit = 1 << 18;
+  return static_cast<int64_t>(std::clamp(4 * rise, -kLimit, kLimit) + kLimit + 0.5F) - static_cast<int64_t>(kLimit);
+}
+
+bool TakesOneShare(const Shape& shape) {
+  return shape.direct_gpus().count == 1 && shape.direct_gpus().milli < kWholeGpu;
+}
+
+// Of the devices that are partly used.
+float WasteInGaps(const Outlook::Prospect& prospect, const NodeState& node) {
+  float waste = 0;
+  for (size_t i = 0; i < node.devices.size(); ++i) {
+    const int free = node.free.gpu_milli[i];
+    if (free > 0 && free < kWholeGpu && node.devices[i].usable) waste += prospect.OfGap(free);
+  }
+  return waste;
+}
+
+}  // namespace
+
+// What every shape's cost on a node starts from.
+struct Packing::Appraisal {
+  uint64_t last_change = 0;
+  const Outlook::Pool* pool = nullptr;
+  uint32_t spec_version = 0;
+  int gpus = 0;
+  int whole = 0;
+  float waste = 0;
+  int64_t free_milli = 0;
+
+  bool has_gaps() const { return free_milli != int64_t{whole} * kWholeGpu; }
+};
+
+// The rise in a node's expected waste when one pod of a shape comes.
+class Packing::Change {
+ public:
+  Change(const Outlook& outlook, const NodeState& node, const Appraisal& before, const Shape& shape)
+      : node_(node),
+        before_(before),
+        shape_(shape),
+        after_(outlook, *before.pool, node.free.amounts[kCpuId] - shape.Request(kCpuId),
+               node.free.amounts[kMemoryId] - shape.Request(kMemoryId)),
+        base_((before.has_gaps() ? WasteInGaps(after_, node) : 0) - before.waste) {}
+
+  // For a share of `milli` on a device that has `free`.
+  float OnDevice(int free, int milli) const {
+    const bool opens = free == kWholeGpu;
+    return Rise(milli, opens ? 1 : 0) + after_.OfGap(free - milli) - (opens ? 0 : after_.OfGap(free));
+  }
+
+  // Shares of several devices are rare, and are counted as whole ones.
+  float Least() const {
+    if (!TakesOneShare(shape_)) {
+      return Rise(shape_.gpu_milli, static_cast<int>(shape_.Request(kGpuId)) + shape_.direct_gpus().count);
+    }
+    float least = std::numeric_limits<float>::max();
+    int tried = 0;
+    for (size_t i = 0; i < node_.devices.size(); ++i) {
+      const int free = node_.free.gpu_milli[i];
+      if (free == tried || free < shape_.direct_gpus().milli) continue;
+      const std::optional<int> share = ShareOn(node_.devices[i], shape_);
+      if (!share || *share > free) continue;
+      least = std::min(least, OnDevice(free, *share));
+      tried = free;
+    }
+    return least;
+  }
+
+ private:
+  float Rise(int64_t milli, int whole) const {
+    return base_ + after_.OfTotal(before_.free_milli - milli) +
+           after_.OfWhole(std::max(before_.whole - whole, 0), before_.gpus);
+  }
+
+  const NodeState& node_;
+  const Appraisal& before_;
+  const Shape& shape_;
+  Outlook::Prospect after_;
+  float base_;
+};
+
+Packing::Packing(const Ledger& ledger, const Settings& settings) : ledger_(ledger), settings_(settings) {}
+Packing::~Packing() = default;
+
+void Packing::Learn() {
+  const uint64_t arrived = arrivals_.total();
+  if (settings_.packing != Settings::Packing::kMuster || arrived < kLeastArrivals) return;
+  const bool resized = std::abs(ledger_.gpu_milli() - learnt_gpu_milli_) > learnt_gpu_milli_ / 4;
+  if (arrived < learn_at_ && !resized) return;
+
+  const uint64_t half_life = std::max(kArrivalsPerHalfLife, kArrivalsPerNode * ledger_.nodes().size());
+  learn_at_ = arrived + std::min(arrived / 2, half_life / 2);
+  Mix mix = arrivals_.Recent();
+  if (arrived >= faded_at_ + half_life) {
+    arrivals_.Fade();
+    faded_at_ = arrived;
+  }
+  if (outlook_ && !resized && Drift(outlook_->mix(), mix) < kLeastDrift) return;
+  learnt_gpu_milli_ = ledger_.gpu_milli();
+  Adopt(std::make_unique<Outlook>(ledger_, settings_, std::move(mix), Outlook::Counts::kAllWaste));
+}
+
+void Packing::Foretell(std::span<const ShapeRef> pods) {
+  constexpr double kTypicalPods = 0.95;
+  if (settings_.packing != Settings::Packing::kFgd) return;
+  Arrivals all;
+  for (const ShapeRef& shape : pods) all.Count(shape);
+  Adopt(std::make_unique<Outlook>(ledger_, settings_, Commonest(all.Recent(), kTypicalPods),
+                                  Outlook::Counts::kOnlyFragmentation));
+}
+
+void Packing::SettingsChanged() {
+  learn_at_ = 0;
+  Adopt(nullptr);
+}
+
+void Packing::Adopt(std::unique_ptr<Outlook> outlook) {
+  outlook_ = std::move(outlook);
+  appraisals_.clear();
+  ++epoch_;
+}
+
+const Packing::Appraisal& Packing::Appraise(NodeId id) const {
+  if (Index(id) >= appraisals_.size()) appraisals_.resize(ledger_.nodes().size());
+  Appraisal& known = appraisals_[Index(id)];
+  const NodeState& node = ledger_.state(id);
+  if (known.last_change == node.last_change) return known;
+  known.last_change = node.last_change;
+  known.free_milli = node.GpuMilli(node.free);
+  if (!outlook_) return known;
+
+  if (std::exchange(known.spec_version, node.spec_version) != node.spec_version) {
+    known.pool = &outlook_->PoolOf(id);
+    known.gpus = static_cast<int>(node.GpuMilli(node.empty) / kWholeGpu);
+  }
+  known.whole = static_cast<int>(std::clamp<int64_t>(node.free.amounts[kGpuId], 0, known.gpus));
+  for (size_t i = 0; i < node.devices.size(); ++i) {
+    known.whole += node.devices[i].usable && node.free.gpu_milli[i] == kWholeGpu ? 1 : 0;
+  }
+  const Outlook::Prospect now(*outlook_, *known.pool, node.free.amounts[kCpuId], node.free.amounts[kMemoryId]);
+  known.waste = now.OfTotal(known.free_milli) + now.OfWhole(known.whole, known.gpus) + WasteInGaps(now, node);
+  return known;
+}
+
+int64_t Packing::Cost(NodeId id, const Shape& shape) const {
+  const NodeState& node = ledger_.state(id);
+  const Appraisal& before = Appraise(id);
+  const int64_t gpus_left = before.free_milli - shape.gpu_milli;
+  const int64_t cpu_left = node.free.amounts[kCpuId] - shape.Request(kCpuId);
+  const float rise = outlook_ && before.free_milli > 0 ? Change(*outlook_, node, before, shape).Least() : 0;
+  switch (settings_.packing) {
+    case Settings::Packing::kSpread:
+      return -Tightness(gpus_left, cpu_left);
+    case Settings::Packing::kBestFit:
+      return -BestFitScore(gpus_left, cpu_left);
+    case Settings::Packing::kFgd:
+      return -FgdScore(rise);
+    case Settings::Packing::kMuster:
+      break;
+  }
+  return RoundedRise(rise) * (1 << kTightnessBits) + Tightness(gpus_left, cpu_left);
+}
+
+std::vector<GpuGrant> Packing::ChooseGpus(NodeId id, const Shape& shape) const {
   std::vector<GpuGrant> grants;
   if (shape.direct_gpus().count == 0) return grants;
+  const NodeState& node = ledger_.state(id);
   for (size_t i = 0; i < node.devices.size(); ++i) {
     const std::optional<int> share = ShareOn(node.devices[i], shape);
     if (share && *share <= node.free.gpu_milli[i]) grants.push_back({.index = static_cast<int>(i), .milli = *share});
   }
+  std::optional<Change> change;
+  if (outlook_ && TakesOneShare(shape)) change.emplace(*outlook_, node, Appraise(id), shape);
+  const auto cost = [&](int free, int milli) -> std::pair<int64_t, int> {
+    if (settings_.packing == Settings::Packing::kSpread) return {0, milli - free};
+    if (!change) return {0, free - milli};
+    const float rise = change->OnDevice(free, milli);
+    if (settings_.packing == Settings::Packing::kFgd) return {-FgdScore(rise), 0};
+    return {RoundedRise(rise), free - milli};
+  };
   std::ranges::sort(grants, {}, [&](const GpuGrant& grant) {
     const DirectGpu& device = node.devices[grant.index];
-    return std::tuple(device.suspect, node.free.gpu_milli[grant.index] - grant.milli, device.memory, grant.index);
+    return std::tuple(device.suspect, cost(node.free.gpu_milli[grant.index], grant.milli), device.memory, grant.index);
   });
   if (shape.direct_gpus().count > 1) KeepBestLinked(node, shape.direct_gpus().count, grants);
   grants.resize(shape.direct_gpus().count);

@@ -1,29 +1,60 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "engine/ledger/ledger.h"
+#include "engine/placement/packing/mix.h"
 #include "model/settings.h"
 
 namespace muster {
 
+class Outlook;
+
 // Chooses among the nodes and devices that fit, so that what is left stays useful.
+//
+// The default policy assumes that pods to come will resemble those that came. A placement costs the rise in the GPU
+// capacity that such pods would leave unused on the node; see Outlook. Ties, and every choice until some dozens of
+// pods have come, go to the tightest fit.
 class Packing {
  public:
-  explicit Packing(const Settings& settings) : settings_(settings) {}
+  Packing(const Ledger& ledger, const Settings& settings);
+  ~Packing();
+
+  // A pod has come. O(1); costs change only in Learn.
+  void Observe(const ShapeRef& shape) { arrivals_.Count(shape); }
+  // Starts a new epoch if the mix of pods or the cluster has changed enough, which is ever rarer as the mix settles.
+  void Learn();
+  // Tells the FGD baseline of every pod that will come.
+  void Foretell(std::span<const ShapeRef> pods);
+  void SettingsChanged();
 
   // What one pod of the shape costs the cluster on this node; lower is better, and within +-2^39. It may depend only
   // on the node's state, the shape and the epoch. Requires: the pod fits.
-  int64_t Cost(const NodeState& node, const Shape& shape) const;
+  int64_t Cost(NodeId node, const Shape& shape) const;
   // The devices for one pod on the direct route. Requires: the pod fits.
-  std::vector<GpuGrant> ChooseGpus(const NodeState& node, const Shape& shape) const;
+  std::vector<GpuGrant> ChooseGpus(NodeId node, const Shape& shape) const;
   // Changes whenever costs do for a reason that the ledger does not log.
   uint64_t epoch() const { return epoch_; }
 
  private:
+  struct Appraisal;
+  class Change;
+
+  void Adopt(std::unique_ptr<Outlook> outlook);
+  const Appraisal& Appraise(NodeId node) const;
+
+  const Ledger& ledger_;
   const Settings& settings_;
+  Arrivals arrivals_;
+  uint64_t learn_at_ = 0;  // These two count arrivals.
+  uint64_t faded_at_ = 0;
+  int64_t learnt_gpu_milli_ = 0;
   uint64_t epoch_ = 0;
+  std::unique_ptr<Outlook> outlook_;           // Null for a policy that needs none, and while there is no history.
+  mutable std::vector<Appraisal> appraisals_;  // By node.
 };
 
 }  // namespace muster

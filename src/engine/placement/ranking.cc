@@ -159,7 +159,7 @@ Ranking::Row Rankings::Evaluate(const Ranking& ranking, NodeId node) const {
     row.room_if_empty = row.unsuited == Unsuited::kGone ? 0 : Room(state, state.empty, shape);
   }
   row.room = row.suited() ? Room(state, state.free, shape) : 0;
-  row.cost = row.room > 0 ? packing_.Cost(state, shape) : 0;
+  row.cost = row.room > 0 ? packing_.Cost(node, shape) : 0;
   row.obstacle = static_cast<uint8_t>(row.suited() && row.room == 0 ? ObstacleOn(state, shape) : Index(row.unsuited));
   return row;
 }

@@ -81,7 +81,7 @@ void SortSeats(std::vector<Seat>& seats) {
 void Seating::Put(Entry& entry, NodeId node, const Checks& checks, Trial& trial) {
   ++work_;
   entry.node = node;
-  entry.grants = {.gpus = packing_.ChooseGpus(ledger_.state(node), *entry.shape)};
+  entry.grants = {.gpus = packing_.ChooseGpus(node, *entry.shape)};
   checks.Grant(node, entry.grants);
   trial.Charge(entry);
 }
