@@ -44,7 +44,8 @@ int64_t BestFitScore(int64_t gpu_milli_left, int64_t cpu_left) {
   return static_cast<int64_t>(100 * (1 - left));
 }
 int64_t FgdScore(float rise) {
-  return static_cast<int64_t>(100 / (1 + std::exp(static_cast<double>(rise) / kWholeGpu)));
+  constexpr double kRoundingNoise = 0.01;  // No change at all must score exactly 50.
+  return static_cast<int64_t>(100 / (1 + std::exp((rise - kRoundingNoise) / kWholeGpu)));
 }
 
 // In quarters of a thousandth of a GPU.

@@ -84,6 +84,7 @@ void Outlook::WeighWaste(const std::vector<GpuDemand>& demands) {
   const auto wholeness = static_cast<float>(shares == 0 ? 1 : std::max(1 - shares / pods / kFewShares, 0.0));
   togetherness_ = 1 + 20 * wholeness;
   intact_node_worth_ = 2 * kWholeGpu * wholeness;
+  scarcity_weight_ = 1 + 3 * wholeness;
 }
 
 // Pours each audience's demand, a little at a time, into the least loaded of its pools.
@@ -115,7 +116,8 @@ void Outlook::PriceScarcity(const std::vector<GpuDemand>& demands) {
     }
   }
   for (const auto& [audiences, supply] : supplies) {
-    PoolServing(audiences).scarcity = static_cast<float>(std::clamp(supply.load, 0.0, kMostScarcity));
+    PoolServing(audiences).scarcity =
+        scarcity_weight_ * static_cast<float>(std::clamp(supply.load, 0.0, kMostScarcity));
   }
 }
 

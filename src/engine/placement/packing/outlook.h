@@ -89,6 +89,7 @@ class Outlook {
   Stranding memory_;
   float togetherness_ = 0;  // The worth of whole GPUs on one node grows with the square of their number.
   float intact_node_worth_ = 0;
+  float scarcity_weight_ = 1;  // Keeps a scarce pool dearer than an intact node.
 };
 
 }  // namespace muster
