@@ -1,4 +1,5 @@
 find_package(simdjson REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 muster_library(formats LIBRARIES Boost::json)
-target_link_libraries(muster_formats PRIVATE simdjson::simdjson yaml-cpp)
+target_link_libraries(muster_formats PRIVATE simdjson::simdjson yaml-cpp ${CSV_LIBRARY})
