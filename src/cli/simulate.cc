@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cli/commands.h"
+#include "cli/simulate_trace.h"
 #include "formats/table.h"
 #include "objects/config.h"
 #include "simulator/outcome.h"
@@ -22,6 +23,7 @@ struct SimulateOptions {
   std::string ns = "default";
   std::string now;
   std::string output = "table";
+  TraceOptions trace;
 };
 
 void PrintNotes(const std::vector<std::string>& notes) {
@@ -80,7 +82,18 @@ int PlayScenarios(const SimulateOptions& options, const std::vector<Document>& d
   return failed == 0 ? kExitSuccess : kExitFailure;
 }
 
+int SimulateJobList(const SimulateOptions& options) {
+  if (!options.files.empty() || !options.scheduler_names.empty() || !options.now.empty() || options.ns != "default") {
+    throw InputError("give either manifests or a list of jobs (--pods), and only the flags that go with it");
+  }
+  SimulateTrace(options.trace, options.config.empty() ? Settings{} : ReadSettings(options.config), options.output);
+  return kExitSuccess;
+}
+
 int Simulate(const SimulateOptions& options) {
+  if (options.trace != TraceOptions{}) return SimulateJobList(options);
+  if (options.files.empty()) throw InputError("give a FILE of manifests, or --nodes CSV and --pods CSV");
+  if (options.output == "html") throw InputError("--output: html is for a list of jobs (--pods)");
   if (options.ns.empty()) throw InputError("--namespace: must not be empty");
   std::vector<Document> documents = ReadDocuments(options.files);
   if (std::ranges::any_of(documents, IsScenario)) return PlayScenarios(options, documents);
@@ -92,19 +105,20 @@ int Simulate(const SimulateOptions& options) {
 
 Command SimulateCommand() {
   const auto options = std::make_shared<SimulateOptions>();
-  Command command{.name = "simulate",
-                  .summary = "Show what the scheduler would do with manifests, or play scenarios, without a cluster",
-                  .run = [options] { return Simulate(*options); }};
+  Command command{
+      .name = "simulate",
+      .summary =
+          "Show what the scheduler would do with manifests or a list of jobs, or play scenarios, without a cluster",
+      .run = [options] { return Simulate(*options); }};
   Flags& flags = command.flags;
-  flags.Add("FILE", options->files, "YAML or JSON files, folders of them, or - for standard input")
-      .ValueName("")
-      .Required();
+  flags.Add("FILE", options->files, "YAML or JSON files, folders of them, or - for standard input").ValueName("");
   flags.Add("--config", options->config, "The scheduler's config file").ValueName("FILE");
   flags.Add("--scheduler-name", options->scheduler_names,
             "Place only the pods that name this scheduler (repeatable; default: all)");
   flags.Add("-n,--namespace", options->ns, "For objects that name none");
   flags.Add("--now", options->now, "The time, in RFC 3339 (default: the latest in the input)").ValueName("TIME");
-  flags.Add("-o,--output", options->output, "The format of the result").OneOf({"table", "json"});
+  flags.Add("-o,--output", options->output, "The format of the result").OneOf({"table", "json", "html"});
+  AddTraceFlags(flags, options->trace);
   return command;
 }
 

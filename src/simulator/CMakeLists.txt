@@ -1,1 +1,2 @@
 muster_library(simulator USES engine objects formats)
+target_link_libraries(muster_simulator PRIVATE ${RE2_LIBRARY})

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/flags.h"
+#include "model/settings.h"
+
+namespace muster {
+
+// The part of `muster simulate` that runs a list of jobs.
+struct TraceOptions {
+  std::string nodes;
+  std::string pods;
+  std::vector<std::string> node_columns;
+  std::vector<std::string> pod_columns;
+  int node_count = 0;
+  int gpus_per_node = 8;
+  std::string cpu_per_node;
+  std::string memory_per_node;
+  std::string topology;
+  std::vector<std::string> policies;
+  std::string report;
+  int64_t seed = 42;
+
+  bool fill = false;
+  bool shuffle = false;
+  double load = 0;
+  int seeds = 1;
+
+  double declared_factor = 0;
+  std::string faults;
+  int fault_fleet = 0;
+  Duration checkpoint_interval = std::chrono::hours(1);
+
+  bool operator==(const TraceOptions&) const = default;
+};
+
+void AddTraceFlags(Flags& flags, TraceOptions& options);
+
+// Prints the result as `output`: table, json or html. Throws InputError.
+void SimulateTrace(const TraceOptions& options, const Settings& settings, const std::string& output);
+
+}  // namespace muster

@@ -1,0 +1,260 @@
+#include "simulator/traces/comparison.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <numeric>
+
+namespace muster {
+namespace {
+
+constexpr double kNoFigure = std::numeric_limits<double>::quiet_NaN();
+
+class Sample {
+ public:
+  void Add(double value) {
+    if (!std::isnan(value)) values_.push_back(value);
+  }
+  double count() const { return static_cast<double>(values_.size()); }
+  double Mean() const {
+    return values_.empty() ? kNoFigure : std::accumulate(values_.begin(), values_.end(), 0.0) / count();
+  }
+  double Deviation() const {
+    const double mean = Mean();
+    double squares = 0;
+    for (double value : values_) squares += (value - mean) * (value - mean);
+    return values_.size() < 2 ? kNoFigure : std::sqrt(squares / (count() - 1));
+  }
+  // By nearest rank.
+  double Percentile(size_t percent) {
+    if (values_.empty()) return kNoFigure;
+    const auto at = values_.begin() + static_cast<ptrdiff_t>((values_.size() * percent + 99) / 100 - 1);
+    std::ranges::nth_element(values_, at);
+    return *at;
+  }
+
+ private:
+  std::vector<double> values_;
+};
+
+std::string TraceInWords(const Trace& trace) {
+  return fmt::format("{} jobs on {} nodes with {} GPUs", trace.jobs.size(), trace.nodes.size(),
+                     trace.gpu_milli() / kWholeGpu);
+}
+
+RunProgress PartOfRuns(const RunProgress& progress, size_t run, size_t runs) {
+  return
+      [&progress, run, runs](double done) { progress((static_cast<double>(run) + done) / static_cast<double>(runs)); };
+}
+
+// One policy's fills.
+struct FillSamples {
+  void Add(const FillResult& result) {
+    by_load.resize(std::max(by_load.size(), result.allocated_by_load.size()));
+    for (size_t i = 0; i < result.allocated_by_load.size(); ++i) by_load[i].Add(result.allocated_by_load[i]);
+    allocated.Add(result.allocated);
+    free_on_used_nodes.Add(result.free_on_used_nodes);
+    free_on_used_gpus.Add(result.free_on_used_gpus);
+    placed.Add(static_cast<double>(result.outcome.placements.size()));
+    pending.Add(static_cast<double>(result.outcome.pending.size()));
+  }
+
+  void AddTo(RunReport& report, const std::string& policy) const {
+    report.sections[0].rows.push_back(
+        {{policy},
+         {by_load.size() > 100 ? by_load[100].Mean() : kNoFigure, allocated.Mean(), allocated.Deviation(),
+          free_on_used_nodes.Mean(), free_on_used_gpus.Mean(), placed.Mean(), pending.Mean()}});
+    for (RunReport::Chart& chart : report.charts) chart.series.push_back({policy});
+    for (size_t i = 0; i < by_load.size(); ++i) {
+      if (by_load[i].count() == 0) continue;
+      const auto load = static_cast<double>(i);
+      report.charts[0].series.back().points.emplace_back(load, by_load[i].Mean());
+      report.charts[1].series.back().points.emplace_back(load,
+                                                         std::max(std::min(load, 100.0) - by_load[i].Mean(), 0.0));
+    }
+  }
+
+  std::vector<Sample> by_load;
+  Sample allocated;
+  Sample free_on_used_nodes;
+  Sample free_on_used_gpus;
+  Sample placed;
+  Sample pending;
+};
+
+constexpr std::string_view kJobSizes[] = {"0", "under 1", "1", "2-7", "8-15", "16+"};
+
+size_t SizeClassOf(const TraceJob& job) {
+  constexpr int64_t kLeastMilli[] = {1, 1000, 1001, 8000, 16'000};
+  return std::ranges::upper_bound(kLeastMilli, job.gpu_milli()) - std::begin(kLeastMilli);
+}
+
+RunReport::Section WaitSection(std::string key, std::string title, RunReport::Column group) {
+  return {std::move(key),
+          std::move(title),
+          {std::move(group),
+           {"policy", "Policy"},
+           {"jobs", "Jobs", 0},
+           {"mean_hours", "Mean"},
+           {"median_hours", "Median"},
+           {"p95_hours", "P95"},
+           {"max_hours", "Longest"}}};
+}
+
+// The figures of every policy's replay.
+class ReplaySamples {
+ public:
+  explicit ReplaySamples(const Trace& trace) : trace_(trace) {}
+
+  void Add(const std::string& policy, const ReplayResult& result) {
+    Sample waits;
+    Sample leaves;
+    Sample spines;
+    std::map<size_t, Sample> by_size;
+    std::map<std::string, Sample> by_queue;
+    for (size_t i = 0; i < result.jobs.size(); ++i) {
+      const ReplayResult::Job& job = result.jobs[i];
+      if (!job.ended) continue;
+      const std::string& queue = trace_.jobs[i].queue;
+      for (Sample* sample :
+           {&waits, &by_size[SizeClassOf(trace_.jobs[i])], &by_queue[queue.empty() ? "default" : queue]}) {
+        sample->Add(InHours(job.waited));
+      }
+      if (job.leaves == 0) continue;
+      leaves.Add(job.leaves);
+      spines.Add(job.spines);
+    }
+    summary_.rows.push_back(
+        {{policy},
+         {result.allocated, result.free_on_used_nodes, waits.Mean(), waits.Percentile(95),
+          static_cast<double>(result.jobs.size()) - waits.count(), static_cast<double>(result.evictions),
+          static_cast<double>(result.failures), result.lost_gpu_hours}});
+    if (leaves.count() > 0) spread_.rows.push_back({{policy}, {leaves.count(), leaves.Mean(), spines.Mean()}});
+    for (auto& [size, sample] : by_size) by_size_.emplace(size, WaitRow(kJobSizes[size], policy, sample));
+    for (auto& [queue, sample] : by_queue) by_queue_.emplace(queue, WaitRow(queue, policy, sample));
+    Plot(policy, result, waits, by_size.empty() ? waits : by_size.rbegin()->second);
+  }
+
+  void AddTo(RunReport& report) const {
+    report.sections = {summary_, WaitSection("waits_by_size", "Hours waited, by size of job", {"gpus", "GPUs"})};
+    for (const auto& [size, row] : by_size_) report.sections.back().rows.push_back(row);
+    if (by_queue_.size() > by_queue_.count("default")) {
+      report.sections.push_back(WaitSection("waits_by_queue", "Hours waited, by queue", {"queue", "Queue"}));
+      for (const auto& [queue, row] : by_queue_) report.sections.back().rows.push_back(row);
+    }
+    if (!spread_.rows.empty()) report.sections.push_back(spread_);
+    report.charts = charts_;
+  }
+
+ private:
+  static RunReport::Row WaitRow(std::string_view group, const std::string& policy, Sample& waits) {
+    return {{std::string(group), policy},
+            {waits.count(), waits.Mean(), waits.Percentile(50), waits.Percentile(95), waits.Percentile(100)}};
+  }
+
+  void Plot(const std::string& policy, const ReplayResult& result, Sample& all, Sample& largest) {
+    for (RunReport::Chart& chart : charts_) chart.series.push_back({policy});
+    const std::vector<double>& parts = result.allocated_by_time;
+    for (size_t i = 0; i < parts.size(); ++i) {
+      const double days =
+          InHours(result.span) / 24 * (static_cast<double>(i) + 0.5) / static_cast<double>(parts.size());
+      charts_[0].series.back().points.emplace_back(days, parts[i]);
+    }
+    for (size_t percent = 1; percent < 100 && all.count() > 0; ++percent) {
+      charts_[1].series.back().points.emplace_back(percent, all.Percentile(percent));
+      charts_[2].series.back().points.emplace_back(percent, largest.Percentile(percent));
+    }
+  }
+
+  const Trace& trace_;
+  RunReport::Section summary_{"policies",
+                              "Policies",
+                              {{"policy", "Policy"},
+                               {"allocated_percent", "Allocated %"},
+                               {"fragmented_percent", "Fragmented %"},
+                               {"mean_wait_hours", "Mean wait h"},
+                               {"p95_wait_hours", "P95 wait h"},
+                               {"unfinished", "Unfinished", 0},
+                               {"evictions", "Evictions", 0},
+                               {"failures", "Failures", 0},
+                               {"lost_gpu_hours", "Lost GPU h", 1}}};
+  RunReport::Section spread_{
+      "topology",
+      "Switches spanned by a job of several nodes",
+      {{"policy", "Policy"}, {"jobs", "Jobs", 0}, {"mean_leaves", "Leaves"}, {"mean_spines", "Spines"}}};
+  std::multimap<size_t, RunReport::Row> by_size_;
+  std::multimap<std::string, RunReport::Row> by_queue_;
+  std::vector<RunReport::Chart> charts_ = {{"Allocation over time", "Days", "GPUs allocated, %"},
+                                           {"Waits of all jobs", "Percentile", "Hours"},
+                                           {"Waits of the largest jobs", "Percentile", "Hours"}};
+};
+
+RunReport::Section JobTimes(const Trace& trace, const ReplayResult& result) {
+  const auto seconds = [](std::optional<Duration> time) {
+    return time ? std::chrono::duration<double>(*time).count() : kNoFigure;
+  };
+  RunReport::Section times{.key = "jobs",
+                           .columns = {{"job"}, {"submitted", "", 3}, {"started", "", 3}, {"ended", "", 3}}};
+  for (size_t i = 0; i < trace.jobs.size(); ++i) {
+    times.rows.push_back(
+        {{trace.jobs[i].name},
+         {seconds(trace.jobs[i].submitted), seconds(result.jobs[i].started), seconds(result.jobs[i].ended)}});
+  }
+  return times;
+}
+
+}  // namespace
+
+RunReport CompareFills(const Trace& trace, const Comparison& comparison, const RunProgress& progress) {
+  RunReport report{.subject = fmt::format(
+                       "{}, offered one at a time{}{}{}", TraceInWords(trace), comparison.shuffle ? ", shuffled" : "",
+                       comparison.load > 0 ? fmt::format(", up to {}% of the GPUs", comparison.load) : "",
+                       comparison.runs > 1 ? fmt::format("; means of {} runs", comparison.runs) : ""),
+                   .sections = {{"policies",
+                                 "Percent of the GPUs allocated at 100% load and at the end, and left in fragments",
+                                 {{"policy", "Policy"},
+                                  {"allocated_percent_at_100", "At 100%"},
+                                  {"allocated_percent", "At end"},
+                                  {"deviation", "Deviation"},
+                                  {"fragmented_percent", "Fragmented"},
+                                  {"gaps_percent", "In gaps"},
+                                  {"placed", "Placed", 0},
+                                  {"pending", "Pending", 0}}}},
+                   .charts = {{"Allocation", "GPUs asked for so far, %", "GPUs allocated, %"},
+                              {"GPUs idle although asked for", "GPUs asked for so far, %", "GPUs, %"}}};
+  const size_t policies = comparison.policies.size();
+  std::vector<FillSamples> samples(policies);
+  for (int run = 0; run < comparison.runs; ++run) {
+    Trace drawn = trace;
+    if (comparison.shuffle) ShuffleTrace(drawn, comparison.seed + run);
+    if (comparison.load > 0) SetOfferedLoad(drawn, comparison.load, comparison.seed + run);
+    for (size_t i = 0; i < policies; ++i) {
+      FillResult result = Fill(drawn, comparison.policies[i], comparison.settings,
+                               PartOfRuns(progress, run * policies + i, comparison.runs * policies));
+      samples[i].Add(result);
+      if (run == 0 && i == 0) report.outcome = std::move(result.outcome);
+    }
+  }
+  for (size_t i = 0; i < policies; ++i) samples[i].AddTo(report, comparison.policies[i].name);
+  return report;
+}
+
+RunReport CompareReplays(const Trace& trace, const Comparison& comparison, const RunProgress& progress) {
+  RunReport report{.subject = TraceInWords(trace) + ", replayed by their times"};
+  ReplaySamples samples(trace);
+  for (size_t i = 0; i < comparison.policies.size(); ++i) {
+    ReplayResult result = Replay(trace, comparison.policies[i], comparison.settings, comparison.checkpoint_interval,
+                                 PartOfRuns(progress, i, comparison.policies.size()));
+    samples.Add(comparison.policies[i].name, result);
+    if (i > 0) continue;
+    report.jobs = JobTimes(trace, result);
+    report.outcome = std::move(result.outcome);
+  }
+  samples.AddTo(report);
+  return report;
+}
+
+}  // namespace muster

@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "formats/csv.h"
+#include "formats/document.h"
+#include "simulator/traces/draws.h"
+#include "simulator/traces/runs.h"
+#include "simulator/traces/trace_cluster.h"
+
+namespace muster {
+
+const std::vector<TracePolicy>& TracePolicies() {
+  static const std::vector<TracePolicy> kPolicies = {{.name = "muster"},
+                                                     {.name = "spread", .packing = Settings::Packing::kSpread},
+                                                     {.name = "best-fit", .packing = Settings::Packing::kBestFit},
+                                                     {.name = "fgd", .packing = Settings::Packing::kFgd},
+                                                     {.name = "fifo", .waiting = TracePolicy::Waiting::kStrictFifo},
+                                                     {.name = "greedy", .waiting = TracePolicy::Waiting::kGreedy}};
+  return kPolicies;
+}
+
+FillResult Fill(const Trace& trace, const TracePolicy& policy, Settings settings, const RunProgress& progress) {
+  constexpr size_t kMostPercent = 1000;
+  settings.packing = policy.packing;
+  settings.holds.starvation_delay.reset();
+  TraceCluster cluster(trace, settings, /*with_queues=*/false);
+  const auto capacity = static_cast<double>(std::max<int64_t>(trace.gpu_milli(), 1));
+  const auto percent = [capacity](int64_t milli) { return 100 * static_cast<double>(milli) / capacity; };
+
+  FillResult result;
+  std::vector<std::pair<double, int>> sums;
+  int64_t offered = 0;
+  for (size_t job = 0; job < trace.jobs.size(); ++job) {
+    cluster.Submit(job, Duration{0});
+    const bool placed = !cluster.Decide(Duration{0}).started.empty();
+    cluster.Describe(job, result.outcome);
+    if (!placed) cluster.Withdraw(job);
+    progress(static_cast<double>(job) / static_cast<double>(trace.jobs.size()));
+    offered += trace.jobs[job].gpu_milli();
+    const auto load = static_cast<size_t>(std::llround(percent(offered)));
+    if (load > kMostPercent) continue;
+    sums.resize(load + 1);
+    sums[load].first += percent(cluster.tally().allocated);
+    ++sums[load].second;
+  }
+  for (const auto& [sum, count] : sums) {
+    result.allocated_by_load.push_back(count > 0 ? sum / count : std::numeric_limits<double>::quiet_NaN());
+  }
+  result.allocated = percent(cluster.tally().allocated);
+  result.free_on_used_nodes = percent(cluster.tally().free_on_used_nodes);
+  result.free_on_used_gpus = percent(cluster.tally().free_on_used_gpus);
+  return result;
+}
+
+void ShuffleTrace(Trace& trace, uint64_t seed) {
+  Draws draws(seed);
+  draws.Shuffle(trace.jobs);
+  draws.Shuffle(trace.nodes);
+}
+
+void SetOfferedLoad(Trace& trace, double percent, uint64_t seed) {
+  std::vector<TraceJob>& jobs = trace.jobs;
+  trace.drawn_from = jobs;
+  const int64_t target = std::llround(static_cast<double>(trace.gpu_milli()) * percent / 100);
+  int64_t demand = 0;
+  for (const TraceJob& job : jobs) demand += job.gpu_milli();
+  if (demand == 0) throw InputError("--load: no job asks for a GPU");
+  if (demand >= target) {
+    for (; demand > target; jobs.pop_back()) demand -= jobs.back().gpu_milli();
+    return;
+  }
+  Draws draws(~seed);
+  for (const size_t originals = jobs.size(); jobs.size() < kMaxCsvRows;) {
+    TraceJob copy = jobs[draws.Below(originals)];
+    // As published, the draw that ends it is judged by one of its GPUs.
+    if (demand + (copy.gpus.count > 0 ? copy.gpus.milli : 0) > target) return;
+    demand += copy.gpu_milli();
+    copy.name += fmt::format("-copy-{}", jobs.size() - originals);
+    jobs.push_back(std::move(copy));
+  }
+  throw InputError(fmt::format("--load: it takes more than the limit of {} jobs", kMaxCsvRows));
+}
+
+}  // namespace muster

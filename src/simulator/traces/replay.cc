@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <set>
+
+#include "simulator/traces/runs.h"
+#include "simulator/traces/trace_cluster.h"
+
+namespace muster {
+namespace {
+
+int64_t PodsOnEmptyNode(const TraceNode& node, const TraceJob& job) {
+  const GpuRequest& gpus = job.gpus;
+  if (gpus.count > node.gpus || (!gpus.models.empty() && std::ranges::count(gpus.models, node.model) == 0)) return 0;
+  int64_t pods = gpus.count > 0 ? node.gpus * (kWholeGpu / gpus.milli) / gpus.count : job.pods;
+  if (job.cpu > 0) pods = std::min(pods, node.cpu / job.cpu);
+  return job.memory > 0 ? std::min(pods, node.memory / job.memory) : pods;
+}
+
+bool CanEverRun(const Trace& trace, const TraceJob& job) {
+  int64_t room = 0;
+  return std::ranges::any_of(trace.nodes,
+                             [&](const TraceNode& node) { return (room += PodsOnEmptyNode(node, job)) >= job.pods; });
+}
+
+class Replayer {
+ public:
+  Replayer(const Trace& trace, const Settings& settings, bool with_queues, Duration checkpoint_interval)
+      : trace_(trace),
+        checkpoint_interval_(checkpoint_interval),
+        cluster_(trace, settings, with_queues),
+        courses_(trace.jobs.size()),
+        faults_by_node_(trace.nodes.size()) {
+    result_.jobs.resize(trace.jobs.size());
+  }
+
+  ReplayResult Run(const RunProgress& progress) && {
+    while (next_job_ < trace_.jobs.size() || unfinished_ > 0) {
+      const Duration next = NextEvent();
+      // Holds for jobs that cannot start would come and go for ever.
+      if (next == Duration::max() && cluster_.NextWake() > last_event_ + kPatience) break;
+      now_ = std::max(now_, std::min(next, cluster_.NextWake()));
+      if (now_ == next) last_event_ = now_;
+      TakeEvents();
+      Schedule();
+      history_.emplace_back(now_, cluster_.tally());
+      progress(static_cast<double>(next_job_ - unfinished_) / static_cast<double>(trace_.jobs.size()));
+    }
+    for (size_t job = 0; job < trace_.jobs.size(); ++job) cluster_.Describe(job, result_.outcome);
+    Average();
+    return std::move(result_);
+  }
+
+ private:
+  static constexpr Duration kPatience = std::chrono::days(7);
+
+  struct Course {
+    Duration since{};  // It has waited, or has run, from then on.
+    Duration saved{};  // Work that need not be done again.
+  };
+
+  Duration NextEvent() const {
+    return std::min({next_job_ < trace_.jobs.size() ? trace_.jobs[next_job_].submitted : Duration::max(),
+                     next_fault_ < trace_.faults.size() ? trace_.faults[next_fault_].at : Duration::max(),
+                     ends_.empty() ? Duration::max() : ends_.begin()->first});
+  }
+
+  Duration EndOf(size_t job) const { return courses_[job].since + trace_.jobs[job].duration - courses_[job].saved; }
+
+  void TakeEvents() {
+    while (!ends_.empty() && ends_.begin()->first <= now_) {
+      const size_t job = ends_.extract(ends_.begin()).value().second;
+      cluster_.Describe(job, result_.outcome);
+      cluster_.Withdraw(job);
+      result_.jobs[job].ended = now_;
+      --unfinished_;
+    }
+    while (next_fault_ < trace_.faults.size() && trace_.faults[next_fault_].at <= now_)
+      Take(trace_.faults[next_fault_++]);
+    for (; next_job_ < trace_.jobs.size() && trace_.jobs[next_job_].submitted <= now_; ++next_job_) {
+      // Under strict FIFO such a job would stop all that follow.
+      if (!CanEverRun(trace_, trace_.jobs[next_job_])) {
+        result_.outcome.pending.push_back({trace_.jobs[next_job_].name, "it would not fit even on the empty cluster"});
+        continue;
+      }
+      ++unfinished_;
+      Submit(next_job_);
+    }
+  }
+
+  void Take(const NodeFault& fault) {
+    int& faults = faults_by_node_[fault.node];
+    faults = std::max(faults + (fault.begins ? 1 : -1), 0);
+    cluster_.SetCordoned(fault.node, faults > 0);
+    if (!fault.begins) return;
+    for (const auto& [end, job] : std::set(ends_)) {
+      if (std::ranges::count(cluster_.places(job), fault.node, &TraceCluster::Place::node) == 0) continue;
+      ++result_.failures;
+      Restart(job);
+    }
+  }
+
+  void Submit(size_t job) {
+    courses_[job].since = now_;
+    cluster_.Submit(job, now_);
+  }
+
+  void Schedule() {
+    for (bool again = true; again;) {
+      const TraceCluster::News news = cluster_.Decide(now_);
+      for (size_t job : news.started) Start(job);
+      for (size_t job : news.evicted) {
+        ++result_.evictions;
+        result_.outcome.evictions.push_back(
+            {trace_.jobs[job].name, trace_.nodes[cluster_.places(job).front().node].name, cluster_.reason(job)});
+        Restart(job);
+      }
+      again = !news.evicted.empty();
+    }
+  }
+
+  void Start(size_t index) {
+    ReplayResult::Job& job = result_.jobs[index];
+    if (!job.started) job.started = now_;
+    job.waited += now_ - std::exchange(courses_[index].since, now_);
+    ends_.emplace(EndOf(index), index);
+    std::set<size_t> nodes;
+    std::set<std::string_view> leaves;
+    std::set<std::string_view> spines;
+    for (const TraceCluster::Place& place : cluster_.places(index)) {
+      nodes.insert(place.node);
+      leaves.insert(trace_.nodes[place.node].switches[0]);
+      spines.insert(trace_.nodes[place.node].switches[1]);
+    }
+    job.leaves = nodes.size() > 1 && !leaves.contains("") ? static_cast<int>(leaves.size()) : 0;
+    job.spines = job.leaves > 0 ? static_cast<int>(spines.size()) : 0;
+  }
+
+  void Restart(size_t job) {
+    ends_.erase({EndOf(job), job});
+    const Duration ran = now_ - courses_[job].since;
+    const Duration lost = checkpoint_interval_ > Duration{0} ? ran % checkpoint_interval_ : ran;
+    courses_[job].saved += ran - lost;
+    result_.lost_gpu_hours += InHours(lost) * static_cast<double>(trace_.jobs[job].gpu_milli()) / kWholeGpu;
+    cluster_.Withdraw(job);
+    Submit(job);
+  }
+
+  void Average() {
+    constexpr int kParts = 120;
+    const Duration last_arrival = trace_.jobs.back().submitted;
+    result_.span = last_arrival > Duration{0} ? last_arrival : last_event_;
+    const double part = InHours(result_.span) / kParts;
+    if (part == 0 || trace_.gpu_milli() == 0) return;
+    const double to_percent = 100 / part / static_cast<double>(trace_.gpu_milli());
+    result_.allocated_by_time.resize(kParts);
+    for (size_t i = 0; i + 1 < history_.size(); ++i) {
+      const double from = InHours(history_[i].first);
+      const double to = InHours(history_[i + 1].first);
+      const TraceCluster::Tally& tally = history_[i].second;
+      for (auto at = static_cast<int64_t>(from / part); at < kParts && static_cast<double>(at) * part < to; ++at) {
+        const double begins = static_cast<double>(at) * part;
+        const double weight = (std::min(to, begins + part) - std::max(from, begins)) * to_percent;
+        result_.allocated_by_time[at] += weight * static_cast<double>(tally.allocated);
+        result_.allocated += weight * static_cast<double>(tally.allocated) / kParts;
+        result_.free_on_used_nodes += weight * static_cast<double>(tally.free_on_used_nodes) / kParts;
+      }
+    }
+  }
+
+  const Trace& trace_;
+  const Duration checkpoint_interval_;
+  TraceCluster cluster_;
+  ReplayResult result_;
+  Duration now_{};
+  Duration last_event_{};
+  size_t next_job_ = 0;
+  size_t next_fault_ = 0;
+  size_t unfinished_ = 0;
+  std::vector<Course> courses_;
+  std::vector<int> faults_by_node_;
+  std::set<std::pair<Duration, size_t>> ends_;  // Of the running jobs.
+  std::vector<std::pair<Duration, TraceCluster::Tally>> history_;
+};
+
+}  // namespace
+
+ReplayResult Replay(const Trace& trace, const TracePolicy& policy, Settings settings, Duration checkpoint_interval,
+                    const RunProgress& progress) {
+  const bool ours = policy.waiting == TracePolicy::Waiting::kMuster;
+  settings.packing = policy.packing;
+  settings.strict_fifo = policy.waiting == TracePolicy::Waiting::kStrictFifo;
+  if (!ours) settings.holds.starvation_delay.reset();
+  return Replayer(trace, settings, /*with_queues=*/ours, checkpoint_interval).Run(progress);
+}
+
+}  // namespace muster

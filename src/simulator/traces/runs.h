@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/settings.h"
+#include "simulator/outcome.h"
+#include "simulator/traces/trace.h"
+
+namespace muster {
+
+// Muster's own behaviour, or a baseline that differs from it in packing or in waiting.
+struct TracePolicy {
+  std::string name;
+  Settings::Packing packing = Settings::Packing::kMuster;
+  enum class Waiting : uint8_t { kMuster, kStrictFifo, kGreedy } waiting = Waiting::kMuster;
+};
+const std::vector<TracePolicy>& TracePolicies();
+
+// Told now and then what part of a run is done.
+using RunProgress = std::function<void(double)>;
+
+// Percentages are of the cluster's GPUs.
+struct FillResult {
+  Outcome outcome;
+  std::vector<double> allocated_by_load;  // By the percentage offered so far; NaN where no pod arrived.
+  double allocated = 0;
+  double free_on_used_nodes = 0;
+  double free_on_used_gpus = 0;
+};
+
+// Offers the jobs in order, one at a time. Nothing ends, moves or is retried.
+FillResult Fill(const Trace& trace, const TracePolicy& policy, Settings settings, const RunProgress& progress);
+
+// The protocol of Weng et al.: shuffles the jobs and the order in which nodes break ties.
+void ShuffleTrace(Trace& trace, uint64_t seed);
+// Draws further jobs from the trace's own, or drops its last ones, until they ask for this percentage of the GPUs.
+void SetOfferedLoad(Trace& trace, double percent, uint64_t seed);
+
+struct ReplayResult {
+  struct Job {
+    std::optional<Duration> started;  // For the first time.
+    std::optional<Duration> ended;
+    Duration waited{};  // Also after being stopped.
+    int leaves = 0;     // The switches that it last ran under, if it had several nodes.
+    int spines = 0;
+  };
+  Outcome outcome;
+  std::vector<Job> jobs;
+  // Means over the time from the first arrival to the last, or to the last end if all arrive at once.
+  double allocated = 0;
+  double free_on_used_nodes = 0;
+  Duration span{};
+  std::vector<double> allocated_by_time;  // In equal parts of the span.
+  int evictions = 0;
+  int failures = 0;  // Jobs stopped by a node's fault.
+  double lost_gpu_hours = 0;
+};
+
+// Jobs arrive and end by their times, until all that can run have. One that is stopped loses its work since the last
+// multiple of `checkpoint_interval`, or all of it if that is 0, and is submitted again.
+ReplayResult Replay(const Trace& trace, const TracePolicy& policy, Settings settings, Duration checkpoint_interval,
+                    const RunProgress& progress);
+
+}  // namespace muster

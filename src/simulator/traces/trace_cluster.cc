@@ -1,0 +1,177 @@
+#include "simulator/traces/trace_cluster.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace muster {
+namespace {
+
+constexpr Time kTraceStart{std::chrono::sys_days(std::chrono::year(2025) / 1 / 1)};
+
+Node NodeOfTrace(const TraceNode& node) {
+  constexpr std::string_view kLevels[] = {"network.topology.nvidia.com/leaf", "network.topology.nvidia.com/spine",
+                                          "network.topology.nvidia.com/core"};
+  std::vector<Labels::Item> labels = {{kGpuRouteLabel, "direct"}};
+  for (size_t i = 0; i < node.switches.size(); ++i) {
+    if (!node.switches[i].empty()) labels.emplace_back(kLevels[i], node.switches[i]);
+  }
+  return {.ref = {.kind = "Node", .name = node.name},
+          .labels = Labels(std::move(labels)),
+          .allocatable = {{kCpu, node.cpu}, {kMemory, node.memory}, {kPods, 1'000'000}}};
+}
+
+GpuNode InventoryOfTrace(const TraceNode& node) {
+  GpuNode inventory{.ref = {.kind = "muster.dev/GpuNode", .name = node.name}};
+  for (int i = 0; i < node.gpus; ++i) inventory.gpus.push_back({.uuid = fmt::format("GPU-{}", i), .model = node.model});
+  return inventory;
+}
+
+std::shared_ptr<const Demands> DemandsOfJob(const TraceJob& job) {
+  Demands demands{.requests = {{kPods, 1}}, .direct_gpus = job.gpus};
+  if (job.cpu > 0) demands.requests.Set(kCpu, job.cpu);
+  if (job.memory > 0) demands.requests.Set(kMemory, job.memory);
+  return std::make_shared<const Demands>(std::move(demands));
+}
+
+// FGD does not tell shapes apart by memory.
+std::vector<std::shared_ptr<const Demands>> WorkloadForFgd(const Trace& trace) {
+  std::vector<std::shared_ptr<const Demands>> pods;
+  for (const TraceJob& job : trace.drawn_from.empty() ? trace.jobs : trace.drawn_from) {
+    pods.insert(pods.end(), job.pods, DemandsOfJob({.cpu = job.cpu, .gpus = job.gpus}));
+  }
+  return pods;
+}
+
+std::string PodNameInJob(const TraceJob& job, size_t pod) {
+  return job.pods == 1 ? job.name : fmt::format("{}-{}", job.name, pod);
+}
+
+}  // namespace
+
+TraceCluster::TraceCluster(const Trace& trace, const Settings& settings, bool with_queues)
+    : trace_(trace), with_queues_(with_queues), engine_(settings), jobs_(trace.jobs.size()) {
+  for (const TraceNode& node : trace.nodes) {
+    nodes_by_name_[node.name] = uses_.size();
+    uses_.push_back({.milli = std::vector<int>(node.gpus)});
+    engine_.Set(NodeOfTrace(node));
+    if (node.gpus > 0) engine_.Set(InventoryOfTrace(node));
+  }
+  std::set<std::string> queues;
+  for (const TraceJob& job : trace.jobs) {
+    if (with_queues && !job.queue.empty()) queues.insert(job.queue);
+  }
+  for (const std::string& name : queues) engine_.Set(Queue{.ref = {.kind = "muster.dev/Queue", .name = name}});
+  if (settings.packing == Settings::Packing::kFgd) engine_.Foretell(WorkloadForFgd(trace));
+}
+
+void TraceCluster::Submit(size_t index, Duration now) {
+  const TraceJob& job = trace_.jobs[index];
+  // A namespace for each job keeps the names of its pods apart from those of others.
+  Pod pod{.ref = {.kind = "Pod", .ns = fmt::to_string(index)},
+          .created = kTraceStart + now,
+          .scheduler_name = "muster",
+          .controller_uid = job.name,
+          .demands = DemandsOfJob(job),
+          .wishes = std::make_shared<const Wishes>(
+              Wishes{.queue = with_queues_ ? job.queue : "", .max_runtime = job.declared}),
+          .priority = with_queues_ ? job.priority : 0};
+  if (job.pods > 1) {
+    pod.membership = std::make_shared<const Membership>(
+        Membership{.group = {.kind = "muster.dev/gang", .ns = fmt::to_string(next_uid_), .name = job.name},
+                   .declared_by_pods = true,
+                   .min_members = job.pods});
+  }
+  for (int i = 0; i < job.pods; ++i) {
+    pod.ref.name = PodNameInJob(job, i);
+    pod.ref.uid = fmt::to_string(next_uid_++);
+    pods_by_uid_[pod.ref.uid] = {index, i};
+    engine_.Set(jobs_[index].pods.emplace_back(pod));
+  }
+}
+
+void TraceCluster::Withdraw(size_t index) {
+  JobState job = std::exchange(jobs_[index], {});
+  for (const Place& place : job.places) Count(place, -1);
+  for (Pod& pod : job.pods) {
+    pods_by_uid_.erase(pod.ref.uid);
+    engine_.Remove(std::move(pod));
+  }
+}
+
+void TraceCluster::SetCordoned(size_t index, bool cordoned) {
+  Node node = NodeOfTrace(trace_.nodes[index]);
+  node.cordoned = cordoned;
+  engine_.Set(std::move(node));
+}
+
+TraceCluster::News TraceCluster::Decide(Duration now) {
+  News news;
+  do {
+    for (Decision& decision : engine_.Decide(kTraceStart + now)) {
+      if (const auto* bind = std::get_if<Bind>(&decision)) {
+        Started(*bind, now, news);
+      } else if (const auto* evict = std::get_if<Evict>(&decision)) {
+        engine_.EvictionEnded(evict->pod, EvictionOutcome::kAccepted);
+        const size_t job = pods_by_uid_.at(evict->pod.uid).first;
+        jobs_[job].reason = evict->message;
+        if (std::ranges::count(news.evicted, job) == 0) news.evicted.push_back(job);
+      } else if (auto* waiting = std::get_if<ReportWaiting>(&decision)) {
+        jobs_[pods_by_uid_.at(waiting->pod.uid).first].reason = std::move(waiting->message);
+      }
+    }
+  } while (NextWake() <= now);
+  return news;
+}
+
+Duration TraceCluster::NextWake() const {
+  const Time wake = engine_.NextWake();
+  return wake >= kNever ? Duration::max() : wake - kTraceStart;
+}
+
+void TraceCluster::Started(const Bind& bind, Duration now, News& news) {
+  const auto [index, member] = pods_by_uid_.at(bind.pod.uid);
+  JobState& job = jobs_[index];
+  Count(job.places.emplace_back(Place{nodes_by_name_.at(bind.node), bind.grants.gpus}), +1);
+  job.bound.push_back(member);
+  if (job.places.size() == job.pods.size()) news.started.push_back(index);
+
+  Pod& pod = job.pods[member];
+  pod.node_name = bind.node;
+  for (const GpuGrant& gpu : bind.grants.gpus) pod.gpus.push_back(gpu.uuid);
+  pod.phase = PodPhase::kRunning;
+  pod.ready = true;
+  pod.scheduled = kTraceStart + now;
+  engine_.BindEnded(bind.pod, BindOutcome::kBound);
+  engine_.Set(pod);
+}
+
+void TraceCluster::Count(const Place& place, int sign) {
+  NodeUse& use = uses_[place.node];
+  for (const GpuGrant& gpu : place.gpus) use.milli[gpu.index] += sign * gpu.milli;
+  const Tally old = std::exchange(use.tally, {});
+  for (int milli : use.milli) {
+    use.tally.allocated += milli;
+    if (milli > 0) use.tally.free_on_used_gpus += kWholeGpu - milli;
+  }
+  if (use.tally.allocated > 0) use.tally.free_on_used_nodes = std::ssize(use.milli) * kWholeGpu - use.tally.allocated;
+  for (const auto part : {&Tally::allocated, &Tally::free_on_used_nodes, &Tally::free_on_used_gpus}) {
+    tally_.*part += use.tally.*part - old.*part;
+  }
+}
+
+void TraceCluster::Describe(size_t index, Outcome& outcome) const {
+  const JobState& job = jobs_[index];
+  for (size_t i = 0; i < job.places.size(); ++i) {
+    Outcome::Placement& placement = outcome.placements.emplace_back();
+    placement.pod = job.pods[job.bound[i]].ref.name;
+    placement.node = trace_.nodes[job.places[i].node].name;
+    for (const GpuGrant& gpu : job.places[i].gpus) placement.gpus.push_back(gpu.index);
+  }
+  for (const Pod& pod : job.pods) {
+    if (pod.node_name.empty()) outcome.pending.push_back({pod.ref.name, job.reason});
+  }
+}
+
+}  // namespace muster

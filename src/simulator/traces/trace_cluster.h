@@ -1,0 +1,78 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+#include "simulator/outcome.h"
+#include "simulator/traces/trace.h"
+
+namespace muster {
+
+// The engine with a trace's nodes, and an API server that grants every write at once. Jobs are indexes into the trace.
+class TraceCluster {
+ public:
+  struct Place {
+    size_t node = 0;
+    std::vector<GpuGrant> gpus;
+  };
+  // In thousandths of a GPU.
+  struct Tally {
+    int64_t allocated = 0;
+    int64_t free_on_used_nodes = 0;
+    int64_t free_on_used_gpus = 0;
+  };
+  struct News {
+    std::vector<size_t> started;
+    std::vector<size_t> evicted;  // They still run; Withdraw them.
+  };
+
+  // The trace must outlive this. Without `with_queues`, jobs have neither queues nor priorities.
+  TraceCluster(const Trace& trace, const Settings& settings, bool with_queues);
+
+  void Submit(size_t job, Duration now);
+  void Withdraw(size_t job);
+  void SetCordoned(size_t node, bool cordoned);
+  // Lets the engine do all that it can at this time.
+  News Decide(Duration now);
+  // Duration::max() at rest.
+  Duration NextWake() const;
+
+  // Of its pods that are bound.
+  const std::vector<Place>& places(size_t job) const { return jobs_[job].places; }
+  // Why it waits, or was evicted.
+  const std::string& reason(size_t job) const { return jobs_[job].reason; }
+  const Tally& tally() const { return tally_; }
+  // Adds the job's pods to the placements or to those pending.
+  void Describe(size_t job, Outcome& outcome) const;
+
+ private:
+  struct JobState {
+    std::vector<Pod> pods;
+    std::vector<Place> places;
+    std::vector<size_t> bound;  // The pod of each place.
+    std::string reason;
+  };
+  struct NodeUse {
+    std::vector<int> milli;  // By device.
+    Tally tally;
+  };
+
+  void Started(const Bind& bind, Duration now, News& news);
+  void Count(const Place& place, int sign);
+
+  const Trace& trace_;
+  const bool with_queues_;
+  Engine engine_;
+  std::vector<JobState> jobs_;
+  std::vector<NodeUse> uses_;
+  boost::unordered_flat_map<std::string, size_t> nodes_by_name_;
+  boost::unordered_flat_map<std::string, std::pair<size_t, size_t>> pods_by_uid_;  // Job and pod.
+  uint64_t next_uid_ = 0;
+  Tally tally_;
+};
+
+}  // namespace muster

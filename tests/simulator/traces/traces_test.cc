@@ -1,0 +1,199 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "formats/document.h"
+#include "simulator/traces/comparison.h"
+#include "simulator/traces/draws.h"
+#include "simulator/traces/reading.h"
+
+namespace muster {
+namespace {
+
+using std::chrono::hours;
+using std::chrono::minutes;
+
+class TraceFile {
+ public:
+  explicit TraceFile(const std::string& text) { std::ofstream(path) << text; }
+  TraceFile(const TraceFile&) = delete;
+  TraceFile& operator=(const TraceFile&) = delete;
+  ~TraceFile() { std::filesystem::remove(path); }
+
+  const std::string path = fmt::format("{}trace-{}.csv", testing::TempDir(), getpid());
+};
+
+const TracePolicy& PolicyNamed(const std::string& name) {
+  return *std::ranges::find(TracePolicies(), name, &TracePolicy::name);
+}
+
+Trace TraceOfNodes(int count, int gpus = 8) {
+  Trace trace;
+  for (int i = 0; i < count; ++i) trace.nodes.push_back({.name = fmt::format("n{}", i), .cpu = 96'000, .gpus = gpus});
+  return trace;
+}
+
+TraceJob& AddJob(Trace& trace, GpuRequest gpus, Duration submitted = {}, Duration duration = {}) {
+  return trace.jobs.emplace_back(TraceJob{.name = fmt::format("j{}", trace.jobs.size()),
+                                          .gpus = std::move(gpus),
+                                          .submitted = submitted,
+                                          .duration = duration});
+}
+
+FillResult FillBy(const Trace& trace, const std::string& policy) {
+  return Fill(trace, PolicyNamed(policy), {}, [](double) {});
+}
+
+ReplayResult ReplayBy(const Trace& trace, const std::string& policy) {
+  return Replay(trace, PolicyNamed(policy), {}, hours(1), [](double) {});
+}
+
+TEST(TraceReading, LayoutsGiveTheSameJobs) {
+  const std::vector<TraceJob> expected = {
+      {.name = "a", .pods = 2, .gpus = {.count = 8}, .duration = hours(1)},
+      {.name = "b", .gpus = {.count = 1, .milli = 250}, .submitted = minutes(1), .duration = minutes(90)}};
+  const std::pair<const char*, std::vector<std::string>> cases[] = {
+      {"job_id,submission_time,duration,num_gpu\na,100,3600,16\nb,160,5400,0.25\n", {}},
+      {"\xEF\xBB\xBFGPUs;Name;Submit;Elapsed\r\n0,25;b;31.01.2025 "
+       "09:01;1:30:00\r\n16;a;2025-01-31T10:00:00+01:00;1h\r\n",
+       {}},
+      {"name,pods,num_gpu,gpu_milli,creation_time,scheduled_time,deletion_time\na,2,8,1000,0,50,3650\nb,1,1,250,60,,"
+       "5460\n",
+       {}},
+      {"name,cards,when,duration\na,16,0,3600\nb,.25,60,5400\n", {"gpus=Cards", "submitted=when"}},
+  };
+  for (const auto& [text, mappings] : cases) {
+    EXPECT_EQ(ReadTraceJobs(TraceFile(text).path, {.mappings = mappings, .timed = true}), expected) << text;
+  }
+}
+
+TEST(TraceReading, ErrorsNameLineAndCause) {
+  const std::pair<std::string, const char*> cases[] = {
+      {"name,submit,duration\na,0,1\n", ":1: no column gives the number of GPUs (gpus); name it with --pod-column"},
+      {"name,gpus,submit,duration\n", ":1: no job follows the header"},
+      {"name,gpus,submit,duration\na,1,0,1\na,1,0,1\n", ":3: the job \"a\" is also on line 2"},
+      {"name,gpus,submit,duration\na,1.5,0,1\n", ":2: gpus: expected a whole number"},
+      {"name,gpus,submit,duration\na,1,0,-1\n", ":2: duration: expected a number from 0"},
+      {"name,gpus,submit,duration\na,1,01/02/2025,1\n", ":2: submit: expected seconds, or a date with the year first"},
+      {"name,gpus,submit,duration\na,1,2025-01-02,1\nb,1,5,1\n", ":3: submit: expected a date"},
+      {"name,gpus,submit,duration,memory\na,1,0,1,64\n", ":2: memory: expected a unit"},
+  };
+  for (const auto& c : cases) {
+    EXPECT_THAT([&] { ReadTraceJobs(TraceFile(c.first).path, {.timed = true}); },
+                testing::ThrowsMessage<InputError>(testing::HasSubstr(c.second)));
+  }
+}
+
+TEST(TraceFill, ReportsDevicesAndReasons) {
+  Trace trace = TraceOfNodes(1, 2);
+  for (int milli : {600, 600, 400, 1000}) AddJob(trace, {.count = 1, .milli = milli});
+  const FillResult result = FillBy(trace, "muster");
+  std::vector<int> devices;
+  for (const auto& placement : result.outcome.placements) devices.push_back(placement.gpus.at(0));
+  EXPECT_THAT(devices, testing::ElementsAre(0, 1, 0));
+  ASSERT_EQ(result.outcome.pending.size(), 1U);
+  EXPECT_EQ(result.outcome.pending[0].pod, "j3");
+  EXPECT_THAT(result.outcome.pending[0].reason, testing::HasSubstr("GPU"));
+  EXPECT_DOUBLE_EQ(result.allocated, 80);
+  EXPECT_DOUBLE_EQ(result.free_on_used_gpus, 20);
+}
+
+TEST(TracePacking, WholeGpuJobsLeaveWholeNodesFree) {
+  Trace trace = TraceOfNodes(40);
+  Draws draws(1);
+  int gpus = 0;
+  while (gpus < 200) {
+    TraceJob& job = AddJob(trace, {.count = 1 << draws.Below(3)});
+    job.cpu = job.gpus.count * static_cast<int64_t>(2'000 + 2'000 * draws.Below(6));
+    gpus += job.gpus.count;
+  }
+  std::set<std::string> used;
+  for (const auto& placement : FillBy(trace, "muster").outcome.placements) used.insert(placement.node);
+  EXPECT_LE(used.size(), (gpus + 7U) / 8 + 1);
+}
+
+TEST(TracePacking, KeepsSmallSharesForTheGapsThatNeedThem) {
+  Trace trace = TraceOfNodes(25);
+  for (int milli : {800, 650, 650, 450, 450, 350, 200, 200, 150}) AddJob(trace, {.count = 1, .milli = milli});
+  SetOfferedLoad(trace, 100, 1);
+  EXPECT_GT(FillBy(trace, "muster").allocated, FillBy(trace, "best-fit").allocated);
+}
+
+TEST(TracePacking, LeavesAScarceModelToThePodsThatNeedIt) {
+  Trace trace = TraceOfNodes(40);
+  for (size_t i = 0; i < trace.nodes.size(); ++i) trace.nodes[i].model = i % 4 == 3 ? "rare" : "common";
+  for (int i = 0; i < 272; ++i)
+    AddJob(trace, {.count = 1, .models = std::vector<std::string>(i % 4 == 3 ? 1 : 0, "rare")});
+  EXPECT_THAT(FillBy(trace, "muster").outcome.pending, testing::IsEmpty());
+  EXPECT_THAT(FillBy(trace, "best-fit").outcome.pending, testing::Not(testing::IsEmpty()));
+}
+
+TEST(TraceReplay, PoliciesDifferInWhoWaits) {
+  Trace trace = TraceOfNodes(1);
+  AddJob(trace, {.count = 4}, hours(0), hours(100));
+  AddJob(trace, {.count = 8}, hours(1), hours(1));
+  AddJob(trace, {.count = 4}, hours(90), hours(1));
+  AddJob(trace, {.count = 4}, hours(95), hours(50));
+  AddJob(trace, {.count = 9}, hours(96), hours(1));
+  for (TraceJob& job : trace.jobs) job.declared = job.duration;
+  const std::pair<const char*, std::vector<int64_t>> cases[] = {
+      {"muster", {0, 100, 90, 101, -1}}, {"fifo", {0, 100, 101, 101, -1}}, {"greedy", {0, 145, 90, 95, -1}}};
+  for (const auto& [policy, expected] : cases) {
+    std::vector<int64_t> starts;
+    for (const auto& job : ReplayBy(trace, policy).jobs) starts.push_back(job.started.value_or(hours(-1)) / hours(1));
+    EXPECT_EQ(starts, expected) << policy;
+  }
+}
+
+TEST(TraceReplay, AFaultCostsAGangItsWorkSinceTheCheckpoint) {
+  Trace trace = TraceOfNodes(2);
+  AddJob(trace, {.count = 8}, hours(0), hours(10)).pods = 2;
+  trace.faults = ReadNodeFaults(TraceFile(R"([{"node_id": "n1", "event_time": 0.0625, "event_type": "fault_start"},
+                                              {"node_id": "n1", "event_time": 0.25, "event_type": "fault_end"}])")
+                                    .path,
+                                trace.nodes, 0, 1);
+  const ReplayResult result = ReplayBy(trace, "muster");
+  EXPECT_EQ(result.failures, 1);
+  EXPECT_DOUBLE_EQ(result.lost_gpu_hours, 8);
+  EXPECT_EQ(result.jobs[0].waited, minutes(270));
+  EXPECT_EQ(result.jobs[0].ended, hours(15));
+}
+
+TEST(TraceReplay, AGangStaysUnderOneLeaf) {
+  Trace trace = TraceOfNodes(4);
+  ReadSwitches(TraceFile("ip,DSW,PSW,ASW\nn0,g,p1,s\nn1,g,p2,s\nn2,g,p1,s\nn3,g,p2,s\n").path, trace.nodes);
+  EXPECT_NE(trace.nodes[0].switches[0], trace.nodes[1].switches[0]);
+  AddJob(trace, {.count = 8}, hours(0), hours(1)).pods = 2;
+  EXPECT_EQ(ReplayBy(trace, "muster").jobs[0].leaves, 1);
+}
+
+TEST(TraceReport, ASeedFixesEveryByte) {
+  Trace trace = TraceOfNodes(4);
+  for (int milli : {200, 450, 700, 1000}) AddJob(trace, {.count = 1, .milli = milli});
+  const auto json = [&](uint64_t seed) {
+    const Comparison comparison{
+        .policies = {PolicyNamed("muster"), PolicyNamed("fgd")}, .seed = seed, .shuffle = true, .load = 130};
+    return ReportAsJson(CompareFills(trace, comparison, [](double) {}));
+  };
+  EXPECT_EQ(json(1), json(1));
+  EXPECT_NE(json(1), json(2));
+  EXPECT_EQ(JsonParser().Parse(json(1))["policies"].Items().size(), 2U);
+}
+
+TEST(TraceReport, NamesStayTextInHtml) {
+  Trace trace = TraceOfNodes(1);
+  AddJob(trace, {.count = 1}, hours(0), hours(1)).queue = "<b>ml";
+  const std::string html = ReportAsHtml(CompareReplays(trace, {.policies = TracePolicies()}, [](double) {}));
+  EXPECT_THAT(html, testing::HasSubstr("&#60;b&#62;ml"));
+  EXPECT_THAT(html, testing::HasSubstr("<polyline"));
+}
+
+}  // namespace
+}  // namespace muster
