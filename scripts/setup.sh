@@ -85,3 +85,15 @@ Found no ${missing% }. To get a control plane, do one of these and run this agai
 END
   return 1
 }
+
+# Puts Debian's Prometheus server on PATH. The package is unpacked into the cache, as installing it would start a
+# service that listens on every interface.
+need_prometheus() {
+  local prefix=$cache/prometheus
+  export PATH=$PATH:$prefix/usr/bin
+  have prometheus && return 0
+  have apt-get || return 1
+  say "Unpacking Prometheus in $prefix"
+  mkdir -p "$prefix"
+  (cd "$prefix" && rm -f ./*.deb && apt-get download -qq prometheus && dpkg-deb -x ./*.deb . && rm ./*.deb) >&2
+}

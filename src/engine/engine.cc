@@ -10,6 +10,7 @@
 #include "engine/holds/keeping.h"
 #include "engine/holds/reservations.h"
 #include "engine/reports/reporter.h"
+#include "engine/rescheduling/rescheduler.h"
 #include "engine/waiting/turn.h"
 
 namespace muster {
@@ -24,6 +25,7 @@ class Engine::Core {
     cluster_.packing.SettingsChanged();
     cluster_.ledger.Reconsider();
     cluster_.roster.Reassign();
+    rescheduler_.SettingsChanged();
     Upheave();
   }
 
@@ -36,6 +38,11 @@ class Engine::Core {
 
   // `present` is false for an object that is gone.
   void Take(Object object, bool present) {
+    rescheduler_.Screen(object, present);
+    Deliver(std::move(object), present);
+  }
+
+  void Deliver(Object object, bool present) {
     const bool for_rules = !std::holds_alternative<Pod>(object) && !std::holds_alternative<Node>(object) &&
                            !std::holds_alternative<Group>(object);
     for (const std::unique_ptr<Rule>& rule : cluster_.ledger.rules()) {
@@ -59,11 +66,16 @@ class Engine::Core {
     }
     cluster_.ledger.TakeSupplies();
     cluster_.packing.Learn();
+    rescheduler_.Prepare();
     if (std::exchange(upheaval_, false)) StartAfresh();
+    Settle();
+    rescheduler_.ActOnHealth();
     Settle();
     cluster_.alarms.Tick(cluster_.now);
     if (!std::exchange(started_, true)) ResumeHolds();
     Serve();
+    rescheduler_.RunStrategies();
+    Settle();
     reporter_.Report();
     cluster_.ledger.ForgetGoneNodes();
     // A taint has to be asked for before the bind that it protects the rest of.
@@ -77,7 +89,7 @@ class Engine::Core {
       return cluster_.now;
     return std::min({cluster_.timers.empty() ? kNever : cluster_.timers.begin()->first.first,
                      cluster_.alarms.NextWake(), cluster_.evictor.NextWake(), NextReservationWake(cluster_),
-                     reporter_.NextWake()});
+                     rescheduler_.NextWake(), reporter_.NextWake()});
   }
 
  private:
@@ -149,6 +161,7 @@ class Engine::Core {
       if (gang.hold && gang.hold->short_queue) cluster_.holds.End(*gang.hold, cluster_.now);
     }
     cluster_.queues.Rebuild();
+    rescheduler_.moves().QueuesChanged();
     cluster_.roster.TouchAll();
     for (auto& [name, booking] : cluster_.bookings) booking.stale = true;
     Settle();
@@ -176,6 +189,7 @@ class Engine::Core {
       for (Gang* gang : cluster_.roster.TakeTouched()) {
         gang->touched = false;
         if (!Roster::IsSpent(*gang)) {
+          rescheduler_.moves().Match(*gang);
           Survey(cluster_, *gang);
           reporter_.Note(*gang);
           continue;
@@ -251,6 +265,7 @@ class Engine::Core {
 
   Cluster cluster_;
   Reporter reporter_{cluster_};
+  Rescheduler rescheduler_{cluster_, [this](Object object) { Deliver(std::move(object), /*present=*/true); }};
   std::vector<std::function<void(Cluster&)>> answers_;
   bool upheaval_ = true;
   bool started_ = false;

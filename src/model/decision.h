@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 
 #include "model/grants.h"
@@ -75,6 +77,13 @@ struct MarkHeld {
   bool held = false;
 };
 
+// Keeps a DRA device from other schedulers, by a DeviceTaintRule or else a ResourceClaim of the marker's name.
+struct Withhold {
+  static constexpr std::string_view kNamePrefix = "muster-quarantine.";
+  ObjectRef marker;                // Has a kind only when it is to be removed.
+  std::optional<DeviceId> device;  // Unset removes the marker.
+};
+
 // An event on an object.
 struct Notice {
   ObjectRef about;
@@ -83,7 +92,7 @@ struct Notice {
   std::string message;
 };
 
-using Decision =
-    std::variant<Bind, Evict, ReportWaiting, Nominate, ReportGroup, ReportQueue, ReportReservation, MarkHeld, Notice>;
+using Decision = std::variant<Bind, Evict, ReportWaiting, Nominate, ReportGroup, ReportQueue, ReportReservation,
+                              MarkHeld, Withhold, Notice>;
 
 }  // namespace muster

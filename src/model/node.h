@@ -7,6 +7,7 @@
 #include "model/labels.h"
 #include "model/object_ref.h"
 #include "model/resources.h"
+#include "model/time.h"
 
 namespace muster {
 
@@ -42,6 +43,8 @@ struct Node {
   std::vector<Taint> taints;  // Without kHeldTaint.
   bool cordoned = false;
   bool has_held_taint = false;
+  // When its agent last vouched for its GpuNode: the epoch if it cannot read the GPUs, unset if it never said.
+  std::optional<Time> gpus_read_at;
   std::string problem;  // Why the object could not be read. Such a node takes no pods.
 
   bool operator==(const Node&) const = default;

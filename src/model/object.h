@@ -6,6 +6,7 @@
 #include "model/gpu.h"
 #include "model/group.h"
 #include "model/hyper_node.h"
+#include "model/load.h"
 #include "model/node.h"
 #include "model/pod.h"
 #include "model/queue.h"
@@ -14,9 +15,10 @@
 namespace muster {
 
 // Anything that the API server stores and the engine reads.
-using Object = std::variant<Node, Pod, Group, Namespace, PriorityClass, DisruptionBudget, Queue, Reservation, GpuNode,
-                            ResourceClass, HyperNode, VolumeClaim, Volume, StorageClass, AttachLimits, CsiDriver,
-                            StorageCapacity, ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim, ClaimTemplate>;
+using Object =
+    std::variant<Node, Pod, Group, Namespace, PriorityClass, DisruptionBudget, Queue, Reservation, GpuNode,
+                 ResourceClass, HyperNode, VolumeClaim, Volume, StorageClass, AttachLimits, CsiDriver, StorageCapacity,
+                 ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim, ClaimTemplate, LoadReading>;
 
 const ObjectRef& RefOf(const Object& object);
 

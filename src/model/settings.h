@@ -8,6 +8,7 @@
 
 #include "model/gpu.h"
 #include "model/labels.h"
+#include "model/rescheduling.h"
 #include "model/time.h"
 
 namespace muster {
@@ -80,6 +81,9 @@ struct Settings {
     Mode mode = Mode::kExceptVolcano;
     Duration min_runtime{0};  // Younger work is not displaced.
   } preemption;
+
+  GpuHealthSettings gpu_health;
+  Rescheduling rescheduling;
 
   // A queue's past usage counts half as much after this long.
   Duration usage_half_life = std::chrono::hours(1);

@@ -18,6 +18,7 @@ void Wishes::FillFrom(const Wishes& other) {
   if (!last_checkpoint) last_checkpoint = other.last_checkpoint;
   if (!preemptible) preemptible = other.preemptible;
   if (!movable) movable = other.movable;
+  revocable |= other.revocable;
 }
 
 }  // namespace muster

@@ -34,6 +34,7 @@ struct Wishes {
   std::optional<Time> last_checkpoint;
   std::optional<bool> preemptible;
   std::optional<bool> movable;
+  bool revocable = false;  // By Volcano's keys, it may borrow a node for a time window.
 
   // Takes from `other` whatever this leaves unsaid.
   void FillFrom(const Wishes& other);

@@ -1,1 +1,2 @@
-muster_library(objects USES model formats LIBRARIES ${RE2_LIBRARY})
+find_library(CCTZ_LIBRARY cctz REQUIRED)
+muster_library(objects USES model formats LIBRARIES ${RE2_LIBRARY} ${CCTZ_LIBRARY})

@@ -46,6 +46,7 @@ struct Api {
   API(GpuNodes)          \
   API(ResourceClasses)   \
   API(HyperNodes)        \
+  API(Metrics)           \
   API(Queues)            \
   API(VolcanoQueues)     \
   API(ElasticQuotas)     \

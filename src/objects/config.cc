@@ -5,39 +5,12 @@
 #include <vector>
 
 #include "formats/document.h"
+#include "objects/config_section.h"
 #include "objects/fields.h"
 #include "objects/selectors.h"
 
 namespace muster {
 namespace {
-
-// One key of the file. To add a setting, add a row to its section and to docs/configuration.md.
-struct ConfigKey {
-  std::string_view name;
-  std::function<void(const Json& value)> read;  // Not called for a missing key.
-};
-
-void ReadSection(const Json& section, const std::vector<ConfigKey>& keys) {
-  std::vector<std::string_view> names;
-  names.reserve(keys.size());
-  for (const ConfigKey& key : keys) names.push_back(key.name);
-  RefuseUnknownKeys(section, names);
-  for (const ConfigKey& key : keys) {
-    if (const Json value = section[key.name]) key.read(value);
-  }
-}
-
-Duration ReadPositiveDuration(const Json& value) {
-  const Duration duration = *ReadDuration(value);
-  if (duration == Duration{0}) value.Fail("must be longer than 0");
-  return duration;
-}
-
-int ReadPercent(const Json& value) {
-  const int percent = *ReadCount(value);
-  if (percent > 100) value.Fail("must be at most 100");
-  return percent;
-}
 
 void ExpectText(const Json& value, std::string_view wanted) {
   if (value.String() != wanted) value.Fail(ExpectedOneOf({wanted}, value.String()));
@@ -115,12 +88,36 @@ void ReadTopSettings(const Json& root, Settings& settings) {
                         {"gangTimeout", [&](const Json& v) { settings.gang_timeout = ReadPositiveDuration(v); }},
                         {"holds", [&](const Json& v) { ReadHoldSettings(v, settings.holds); }},
                         {"preemption", [&](const Json& v) { ReadPreemptionSettings(v, settings.preemption); }},
+                        {"gpuHealth", [&](const Json& v) { ReadGpuHealthSettings(v, settings.gpu_health); }},
+                        {"rescheduling", [&](const Json& v) { ReadRescheduling(v, settings.rescheduling); }},
                         {"usageHalfLife", [&](const Json& v) { settings.usage_half_life = ReadPositiveDuration(v); }},
                         {"maxBindsInFlight", [&](const Json& v) { settings.max_binds_in_flight = *ReadCount(v, 1); }},
                     });
 }
 
 }  // namespace
+
+void ReadSection(const Json& section, const std::vector<ConfigKey>& keys) {
+  std::vector<std::string_view> names;
+  names.reserve(keys.size());
+  for (const ConfigKey& key : keys) names.push_back(key.name);
+  RefuseUnknownKeys(section, names);
+  for (const ConfigKey& key : keys) {
+    if (const Json value = section[key.name]) key.read(value);
+  }
+}
+
+Duration ReadPositiveDuration(const Json& value) {
+  const Duration duration = *ReadDuration(value);
+  if (duration == Duration{0}) value.Fail("must be longer than 0");
+  return duration;
+}
+
+int ReadPercent(const Json& value) {
+  const int percent = *ReadCount(value);
+  if (percent > 100) value.Fail("must be at most 100");
+  return percent;
+}
 
 Settings ReadSettings(const Json& root) {
   Settings settings;

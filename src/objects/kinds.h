@@ -28,6 +28,7 @@ struct Kind {
   std::string_view plural;
   bool namespaced = true;
   bool optional = true;  // A cluster may not serve it, or may start to later.
+  bool watchable = true;
 
   // Null for a kind that the engine does not read, such as Deployment. Throws FieldError.
   Object (*read)(const Json& object) = nullptr;

@@ -88,6 +88,8 @@ void ReadWishes(const Metadata& metadata, Wishes& wishes) {
   wishes.preemptible = ReadPreemptible(metadata);
   wishes.gpu_share = ReadGpuShare(metadata);
   wishes.movable = ReadFlag(metadata.Either("muster.dev/movable"));
+  wishes.revocable = ReadText(metadata.annotations["volcano.sh/revocable-zone"]) == "*" ||
+                     (metadata.Either("volcano.sh/preemptable") && wishes.preemptible == true);
   wishes.needs = ReadCommaList(metadata.Either("muster.dev/needs"));
   wishes.prefers = ReadCommaList(metadata.Either("muster.dev/prefers"));
   ReadTopologyWish(metadata, wishes.topology);

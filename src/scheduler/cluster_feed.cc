@@ -24,7 +24,7 @@ WatchedResource ResourceOf(const Kind& kind) {
 ClusterFeed::ClusterFeed(ApiClient& client, FeedHandlers handlers)
     : handlers_(std::move(handlers)), informers_(client) {
   for (const Kind& kind : AllKinds()) {
-    if (kind.read == nullptr) continue;
+    if (kind.read == nullptr || !kind.watchable) continue;
     const auto changed = [this, &kind](const Json& object) { handlers_.set(ReadLeniently(kind, object)); };
     const auto removed = [this, &kind](std::string_view ns, std::string_view name, std::string_view uid) {
       handlers_.remove(kind.blank({kind.QualifiedName(), std::string(ns), std::string(name), std::string(uid)}, {}));

@@ -6,6 +6,7 @@
 #include "scheduler/executor.h"
 #include "scheduler/pod_writer.h"
 #include "scheduler/reporter.h"
+#include "scheduler/withholder.h"
 
 namespace muster {
 
@@ -26,6 +27,7 @@ class ClusterWriter : public Executor {
   void Carry(const ReportQueue& report);
   void Carry(const ReportReservation& report);
   void Carry(const MarkHeld& mark);
+  void Carry(Withhold withhold) { withholder_.Start(std::move(withhold)); }
   void Carry(Notice notice);
   void BindEnded(const Bind& bind, BindOutcome outcome, const std::string& detail, double seconds);
   void EvictionEnded(const Evict& evict, EvictionOutcome outcome, bool evicted);
@@ -36,6 +38,7 @@ class ClusterWriter : public Executor {
   Complaints complaints_;
   ReportWriter reporter_;
   PodWriter pods_;
+  Withholder withholder_{access_};
 };
 
 }  // namespace muster

@@ -39,6 +39,10 @@ std::optional<Intent> IntentOf(const Evict& evict) { return Intent{"evict", evic
 std::optional<Intent> IntentOf(const ReportWaiting& report) { return Intent{"wait", report.pod, {}, report.message}; }
 std::optional<Intent> IntentOf(const Notice& notice) { return Intent{"notice", notice.about, {}, notice.message}; }
 std::optional<Intent> IntentOf(const MarkHeld& mark) { return Intent{mark.held ? "taint" : "untaint", mark.node}; }
+std::optional<Intent> IntentOf(const Withhold& withhold) {
+  return withhold.device ? Intent{"create", withhold.marker, {}, "withholds device " + withhold.device->Key()}
+                         : Intent{"delete", withhold.marker};
+}
 std::optional<Intent> IntentOf(const Nominate& nominate) {
   return nominate.node.empty() ? std::nullopt : std::optional(Intent{"hold", nominate.pod, nominate.node});
 }

@@ -12,9 +12,11 @@ using namespace std::chrono_literals;
 
 Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& metrics,
                      std::function<void(bool synced)> readiness_changed)
-    : metrics_(metrics),
+    : client_(client),
+      metrics_(metrics),
       readiness_changed_(std::move(readiness_changed)),
       claims_(settings.scheduler_names),
+      rescheduling_(settings.rescheduling),
       engine_(std::move(settings)),
       soon_(client.loop()),
       wake_(client.loop()),
@@ -39,6 +41,7 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
 void Scheduler::Lead(std::unique_ptr<Executor> executor) {
   executor_ = std::move(executor);
   deciding_ = true;
+  FollowLoad();
   DecideSoon();
 }
 
@@ -46,6 +49,8 @@ void Scheduler::StopDeciding() { deciding_ = false; }
 
 void Scheduler::Configure(Settings settings) {
   claims_.SetSchedulerNames(settings.scheduler_names);
+  rescheduling_ = settings.rescheduling;
+  FollowLoad();
   engine_.Configure(std::move(settings));
   DecideSoon();
 }
@@ -67,6 +72,13 @@ Answers Scheduler::answers() {
                 engine_.EvictionEnded(pod, outcome);
                 DecideSoon();
               }};
+}
+
+// A reading is no cause for a round of its own: it waits for the strategy's next look.
+void Scheduler::FollowLoad() {
+  load_.reset();
+  if (!deciding_ || !rescheduling_.load) return;
+  load_.emplace(client_, rescheduling_, [this](Object reading) { engine_.Set(std::move(reading)); });
 }
 
 // After whatever else has already arrived, so that one round sees a whole batch of facts.

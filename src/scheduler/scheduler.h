@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "scheduler/claims/claim_view.h"
 #include "scheduler/cluster_feed.h"
 #include "scheduler/executor.h"
+#include "scheduler/load_feed.h"
 #include "scheduler/metrics.h"
 
 namespace muster {
@@ -38,13 +40,16 @@ class Scheduler {
   Executor::Backlog backlog() const { return executor_ ? executor_->backlog() : Executor::Backlog::kNone; }
 
  private:
+  void FollowLoad();
   void DecideSoon();
   void Decide();
 
+  ApiClient& client_;
   SchedulerMetrics& metrics_;
   const std::function<void(bool synced)> readiness_changed_;
   std::function<void(const Object& object, bool present)> observer_;
   ClaimView claims_;
+  Rescheduling rescheduling_;
   Engine engine_;
   std::set<std::string> pretended_gone_;  // UIDs.
   Time now_;
@@ -53,6 +58,7 @@ class Scheduler {
   Timer soon_;
   Timer wake_;
   ClusterFeed feed_;
+  std::optional<LoadFeed> load_;  // Only while leading, with the load strategy on.
   std::unique_ptr<Executor> executor_;
 };
 

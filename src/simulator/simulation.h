@@ -87,6 +87,7 @@ class Simulation {
   bool CarryOut(const ReportQueue& report);
   bool CarryOut(const ReportReservation& report);
   bool CarryOut(const MarkHeld& mark);
+  static bool CarryOut(const Withhold&) { return true; }  // There is no other scheduler.
   static bool CarryOut(const Notice&) { return true; }
 
   Options options_;

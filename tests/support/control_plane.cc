@@ -48,8 +48,8 @@ std::string LoopbackUrl(std::string_view scheme, int port) { return fmt::format(
 
 std::optional<std::string> FindProgram(const std::string& name) {
   const std::string cache = Environment("XDG_CACHE_HOME", Environment("HOME") + "/.cache");
-  std::istringstream folders(
-      fmt::format("{}:{}:{}/muster/control-plane/bin", Environment("KUBEBUILDER_ASSETS"), Environment("PATH"), cache));
+  std::istringstream folders(fmt::format("{0}:{1}:{2}/muster/control-plane/bin:{2}/muster/prometheus/usr/bin",
+                                         Environment("KUBEBUILDER_ASSETS"), Environment("PATH"), cache));
   for (std::string folder; std::getline(folders, folder, ':');) {
     std::string path = folder + "/" + name;
     if (!folder.empty() && access(path.c_str(), X_OK) == 0) return path;

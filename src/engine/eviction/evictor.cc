@@ -84,17 +84,29 @@ bool Evictor::KeepsMinimum(const Gang& gang, std::span<Member* const> victims) {
   return std::ranges::all_of(gang.terms.roles, keeps_role) && std::ranges::all_of(gang.terms.subgroups, keeps_subgroup);
 }
 
-bool Evictor::Carry(Proposal proposal, Time now) {
+bool Evictor::Permits(const Proposal& proposal, Time now) const {
+  if (proposal.per_minute) {
+    const auto recent = paced_.end() - std::ranges::upper_bound(paced_, now - 1min);
+    if (recent > 0 && recent + std::ssize(proposal.victims) > *proposal.per_minute) return false;
+  }
   std::vector<Member*> victims;
   std::map<Gang*, std::vector<Member*>> by_gang;
   for (const Proposal::Victim& victim : proposal.victims) {
     if (!victim.member->ours || !victim.member->bound() || victim.member->bind_unsettled()) return false;
+    if (proposal.cool_down > 0s && now < victim.member->since + proposal.cool_down) return false;
     victims.push_back(victim.member);
     by_gang[victim.member->gang].push_back(victim.member);
   }
   const auto keeps_minimum = [](const auto& item) { return KeepsMinimum(*item.first, item.second); };
-  if (!std::ranges::all_of(by_gang, keeps_minimum) || !Allowance(*this).Covers(victims)) return false;
+  return (proposal.breaks_minimums || std::ranges::all_of(by_gang, keeps_minimum)) && Allowance(*this).Covers(victims);
+}
 
+bool Evictor::Carry(Proposal proposal, Time now) {
+  if (!Permits(proposal, now)) return false;
+  if (proposal.per_minute) {
+    paced_.erase(paced_.begin(), std::ranges::upper_bound(paced_, now - 1min));
+    paced_.insert(paced_.end(), proposal.victims.size(), now);
+  }
   for (Hold* hold : proposal.displaced) {
     hold->gang->starves_from = now + kDisplacedFor;
     roster_.Touch(*hold->gang);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <span>
@@ -22,6 +23,11 @@ struct Proposal {
   std::vector<Victim> victims;
   std::vector<Hold*> displaced;  // Holds that end with it.
   std::optional<Hold> hold;      // The capacity that it is all for.
+
+  bool breaks_minimums = false;  // For pods that are of no use to their gang where they are.
+  // The rate limit that it is under and counts towards. A proposal that is larger goes alone.
+  std::optional<int> per_minute;
+  Duration cool_down{0};  // No victim may have been bound more recently.
 };
 
 // The one way to evict. It checks gang minimums and disruption budgets for a whole proposal, holds the capacity that
@@ -49,7 +55,9 @@ class Evictor {
   // Whether evicting these members of a gang leaves it with its minimum, or with nothing.
   static bool KeepsMinimum(const Gang& gang, std::span<Member* const> victims);
 
-  // False, with nothing changed, if the proposal breaks a minimum or a budget.
+  // Whether the proposal keeps minimums and budgets, and any rate limit and cool-down.
+  bool Permits(const Proposal& proposal, Time now) const;
+  // False, with nothing changed, if it is not permitted.
   bool Carry(Proposal proposal, Time now);
   // Evicts all that is bound of one gang.
   bool EvictWhole(Gang& gang, const std::string& reason, const std::string& message, Time now);
@@ -79,6 +87,7 @@ class Evictor {
   std::vector<Decision>& decisions_;
   std::map<std::string, std::map<std::string, Budget>> budgets_;  // By namespace and name.
   std::map<std::string, Errand> errands_;                         // Not yet accepted, by the pod's UID.
+  std::deque<Time> paced_;  // When the latest evictions under a rate limit were made.
   Time retry_at_ = kNever;
 };
 

@@ -32,6 +32,9 @@ struct Member {
   Time since = kNever;          // When it was bound.
   Time leaving_since = kNever;  // When it was first seen to be evicted or terminating.
   Time rebind_at = kNever;      // While its bind is unsure.
+  // What the replacement of a moved pod inherits: its place in line, and until it is bound the place held for it.
+  Time in_line_since = kNever;
+  Hold* move_hold = nullptr;
   bool ours = false;
   bool placed = false;  // Its entry is in the ledger, unless a trial has lifted it.
   bool draws_on_reservation = false;

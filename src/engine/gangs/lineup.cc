@@ -75,7 +75,8 @@ Lineup Assemble(Cluster& cluster, const Gang& gang, std::vector<Member*> members
         party->parts.push_back({.topology = subgroup->policy->topology, .beside = NodesOfBound(subgroup->members)});
       party = &party->parts[at->second];
     }
-    party->seats.push_back({&member->entry, hints.For(member->pod)});
+    const Hold* move = member->move_hold;
+    party->seats.push_back({&member->entry, move ? move->places.front().entry.node : hints.For(member->pod)});
     lineup.quota.Add(member->entry, cluster.ledger);
   }
   for (const LateMembers& role : late) {
@@ -129,6 +130,9 @@ std::optional<Lineup> ElasticLineup(Cluster& cluster, const Gang& gang, Member& 
 void LiftOwnClaims(Gang& gang, Trial& trial, QueueTrial& queue_trial) {
   if (gang.hold) Holds::Lift(*gang.hold, trial, queue_trial);
   if (gang.hold || !gang.wait->bookings.empty()) LiftTurnsAtQuota(gang, queue_trial);
+  for (const Member* member : gang.members) {
+    if (member->move_hold) Holds::Lift(*member->move_hold, trial, queue_trial);
+  }
   for (Booking* booking : gang.wait->bookings) {
     if (booking->hold) Holds::Lift(*booking->hold, trial, queue_trial);
   }

@@ -23,7 +23,7 @@ std::optional<Lineup> EasiestLineup(Cluster& cluster, const Gang& gang);
 // A member above the minimum, with the rest of its subgroup if that has not begun. Nothing if that is incomplete.
 std::optional<Lineup> ElasticLineup(Cluster& cluster, const Gang& gang, Member& member);
 
-// Sets aside the gang's own hold and the reservations that it may draw on.
+// Sets aside the gang's own holds and the reservations that it may draw on.
 void LiftOwnClaims(Gang& gang, Trial& trial, QueueTrial& queue_trial);
 
 }  // namespace muster

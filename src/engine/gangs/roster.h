@@ -35,6 +35,8 @@ class Roster {
   // Bound pods that are evicted or terminating, by serial.
   const std::map<uint64_t, Member*>& leaving() const { return leaving_; }
   bool AnswersTo(std::string_view scheduler_name) const;
+  // No pod that comes later has a lower one.
+  uint64_t next_serial() const { return next_serial_; }
 
   // Takes the member off its node, for a bind that failed.
   void Unplace(Member& member);

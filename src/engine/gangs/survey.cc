@@ -315,7 +315,7 @@ class Surveyor {
     const Wait& wait = *gang_.wait;
     Signature signature{.stage = wait.stage, .queue = gang_.queue, .priority = gang_.rank.priority};
     const auto special = [](const Member* member) {
-      return member->pod.relations || !member->pod.nominated_node.empty();
+      return member->pod.relations || member->move_hold || !member->pod.nominated_node.empty();
     };
     if (wait.stage != Stage::kMinimum || wait.asks_admission || gang_.hold || gang_.singular ||
         gang_.not_before > now_ || gang_.lapsed_at || gang_.starves_from > now_ || !wait.late.empty() ||

@@ -155,7 +155,7 @@ Rank RankOf(const Gang& gang, const std::map<std::string, PriorityClass>& classe
   Rank rank{.priority = gang.members.empty() ? 0 : INT32_MIN, .created = kNever, .serial = gang.rank.serial};
   for (const Member* member : gang.members) {
     rank.priority = std::max(rank.priority, member->pod.priority);
-    rank.created = std::min(rank.created, member->pod.created);
+    rank.created = std::min({rank.created, member->pod.created, member->in_line_since});
   }
   for (const Group* group : {gang.workload_spec(), gang.spec()}) {
     if (!group) continue;

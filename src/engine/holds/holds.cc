@@ -35,7 +35,8 @@ Hold& Holds::Begin(Hold hold, Time now, const Quota& quota) {
     changed_nodes_.push_back(place.entry.node);
   }
   begun.promise.Add(Account::kPromised, promised);
-  if (!begun.gang || !begun.gang->terms.preemptible) begun.promise.Add(Account::kPinned, promised);
+  const bool pinned = begun.gang ? !begun.gang->terms.preemptible : begun.kind == Hold::Kind::kReservation;
+  if (pinned) begun.promise.Add(Account::kPinned, promised);
   if (begun.gang) {
     begun.gang->hold = &begun;
     begun.queue = begun.gang->queue;

@@ -31,11 +31,12 @@ struct Hold {
     kPreemption,   // While the victims drain.
     kStarvation,   // While running work ends by itself.
     kReservation,
+    kMove,  // For the replacement of an evicted pod.
   };
 
   uint64_t serial = 0;
   Kind kind = Kind::kLateMembers;
-  Gang* gang = nullptr;  // Null for a reservation.
+  Gang* gang = nullptr;  // Null for a reservation or a move.
   Time since;
   Time planned_at;
   Time needed_at;  // Work that will be gone by then may use it meanwhile.

@@ -49,9 +49,11 @@ struct NodeState {
   Resources supplied;           // By rules: devices that stand in for an extended resource.
   std::vector<Entry*> entries;  // In no particular order.
   int held_entries = 0;
-  bool has_devices = false;   // GPUs on any route.
-  uint32_t spec_version = 0;  // Changes with anything but the entries.
-  uint64_t last_change = 0;   // The ledger's version when anything last changed.
+  bool has_devices = false;  // GPUs on any route.
+  bool has_suspect_gpu = false;
+  bool bad_gpu_exposed = false;  // Its kubelet could hand out a GPU that is out of use.
+  uint32_t spec_version = 0;     // Changes with anything but the entries.
+  uint64_t last_change = 0;      // The ledger's version when anything last changed.
 
   // GPUs on the direct route and the device plugin's together, in thousandths.
   int64_t GpuMilli(const Capacity& capacity) const;

@@ -44,6 +44,11 @@ void Ledger::SetInventory(std::string_view name, std::optional<GpuNode> inventor
   Rebuild(id);
 }
 
+void Ledger::SetBadGpuExposed(std::string_view name, bool exposed) {
+  const std::optional<NodeId> id = nodes_.Find(name);
+  if (id && std::exchange(states_[Index(*id)].bad_gpu_exposed, exposed) != exposed) Rebuild(*id);
+}
+
 void Ledger::Reconsider() {
   for (size_t i = 0; i < states_.size(); ++i) {
     if (nodes_.Get(static_cast<NodeId>(i))) Rebuild(static_cast<NodeId>(i));
@@ -89,6 +94,8 @@ void Ledger::Rebuild(NodeId id) {
     }
     state.empty.gpu_milli.assign(state.devices.size(), kWholeGpu);
   }
+  state.has_suspect_gpu =
+      state.inventory && std::ranges::count(state.inventory->gpus, GpuHealth::kSuspect, &Gpu::health) > 0;
   state.has_devices = node && (state.inventory || state.supplied.Get(kGpu) > 0 ||
                                std::ranges::any_of(node->allocatable, [](const auto& item) {
                                  return item.second > 0 && item.first.find("gpu") != std::string::npos;

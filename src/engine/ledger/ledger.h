@@ -28,6 +28,9 @@ class Ledger {
   NodeId NodeNamed(std::string_view name);
   void SetNode(std::string_view name, std::optional<Node> node);
   void SetInventory(std::string_view name, std::optional<GpuNode> inventory);
+  void SetBadGpuExposed(std::string_view name, bool exposed);
+  // It is not told of the entries that are already charged.
+  void AddRule(std::unique_ptr<Rule> rule) { rules_.push_back(std::move(rule)); }
   // Has every node judged afresh, after a change to something that filters or scores read.
   void Reconsider();
   // Counts what the rules can supply as allocatable. Nearly free unless that may have changed.

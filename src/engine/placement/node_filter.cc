@@ -78,6 +78,8 @@ std::string_view Describe(Unsuited why) {
       return "have GPUs of another or an unknown kind";
     case Unsuited::kNoDirectRoute:
       return "do not serve the direct route";
+    case Unsuited::kBadGpu:
+      return "have a quarantined GPU that the kubelet could hand out";
     default:
       return {};
   }
@@ -109,8 +111,11 @@ Suitability Judge(const Ledger& ledger, const Settings& settings, NodeId id, con
   Unsuited unsuited = FirstObjection(*node, settings, *shape.demands);
   if (unsuited == Unsuited::kNo) unsuited = HardwareObjection(*node, ledger.state(id), settings, shape);
   if (unsuited != Unsuited::kNo) return {.unsuited = unsuited};
-  const int liked_traits = CountTraits(*node, ledger.state(id), settings, shape.demands->prefers);
-  return {.preference = PreferenceFor(*node, *shape.demands) + kTraitPreference * liked_traits};
+  const NodeState& state = ledger.state(id);
+  if (state.bad_gpu_exposed && shape.Request(kGpuId) > 0) return {.unsuited = Unsuited::kBadGpu};
+  const int suspicion = state.has_suspect_gpu && shape.gpu_milli > 0 ? kUntoleratedPreference : 0;
+  const int liked_traits = CountTraits(*node, state, settings, shape.demands->prefers);
+  return {.preference = PreferenceFor(*node, *shape.demands) + kTraitPreference * liked_traits + suspicion};
 }
 
 }  // namespace muster

@@ -22,6 +22,7 @@ enum class Unsuited : uint8_t {
   kOtherGpus,
   kNoDirectRoute,
   kImpossible,
+  kBadGpu,
   kCount
 };
 

@@ -66,6 +66,10 @@ class Rule {
   // as last time.
   virtual std::optional<std::vector<Resources>> TakeSupplies() { return std::nullopt; }
 
+  // For a rule that hands out devices: the UUIDs of the GPUs that a bound pod has, and the devices that are one GPU.
+  virtual void AddGpusOf(const Pod& /*pod*/, std::vector<std::string>& /*uuids*/) {}
+  virtual void AddDevicesOf(NodeId /*node*/, std::string_view /*uuid*/, std::vector<DeviceId>& /*devices*/) {}
+
   // Null, and quickly, when the rule has nothing to say about the pod on any node.
   virtual std::unique_ptr<NodeCheck> Check(const Pod& pod) = 0;
 };

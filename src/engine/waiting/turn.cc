@@ -29,7 +29,8 @@ void Watch(Alarm& alarm, Alarm::ForShape watch) {
 // Adds what could give the lineup a place. True if a rule had a part in its failure.
 bool WatchLineup(Cluster& cluster, Gang& gang, const Lineup& lineup, std::optional<ShapeCount> reach, Alarm& alarm) {
   // The rankings count what is held for the gang as taken.
-  if (gang.hold || !gang.wait->bookings.empty()) alarm.topics.push_back(Topic::kOpening);
+  const bool inherits = std::ranges::any_of(gang.members, [](const Member* m) { return m->move_hold != nullptr; });
+  if (gang.hold || inherits || !gang.wait->bookings.empty()) alarm.topics.push_back(Topic::kOpening);
   Trial trial(cluster.ledger);
   QueueTrial queue_trial(cluster.queues);
   LiftOwnClaims(gang, trial, queue_trial);

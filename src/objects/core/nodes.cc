@@ -22,6 +22,9 @@ void FillNode(const Json& object, Node& node) {
       node.taints.push_back(std::move(taint));
     }
   }
+  if (const Json condition = FindCondition(object["status"], "GpuQuarantined")) {
+    node.gpus_read_at = condition["status"].String() == "Unknown" ? Time{} : ReadTime(condition["lastHeartbeatTime"]);
+  }
 }
 
 Node ReadNode(const Json& object) {

@@ -83,6 +83,11 @@ const ClaimRecord* ClaimBook::Find(const std::string& path) const {
   return found == records_.end() ? nullptr : &found->second;
 }
 
+std::span<ClaimRecord* const> ClaimBook::ReservedFor(const std::string& pod_uid) const {
+  const auto found = reserved_for_pod_.find(pod_uid);
+  return found == reserved_for_pod_.end() ? std::span<ClaimRecord* const>() : found->second;
+}
+
 void ClaimBook::Replace(ClaimRecord& record, std::optional<ResourceClaim> claim) {
   if (record.claim_) {
     for (const std::string& uid : record.claim_->reserved_for) {

@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -52,6 +53,7 @@ class ClaimBook {
 
   // By `namespace/name`. Null if unknown.
   const ClaimRecord* Find(const std::string& path) const;
+  std::span<ClaimRecord* const> ReservedFor(const std::string& pod_uid) const;
 
  private:
   void Replace(ClaimRecord& record, std::optional<ResourceClaim> claim);

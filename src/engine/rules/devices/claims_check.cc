@@ -34,6 +34,12 @@ std::string ClaimsCheck::AddClaim(const ClaimUse& use) {
   const ClaimRecord* record = world_.claims.Find(PathOf(pod_, use));
   const ResourceClaim* claim = record != nullptr ? record->claim() : nullptr;
   if (claim == nullptr) return fault("does not exist");
+  if (use.anew) {
+    ResourceClaim& copy = copies_.emplace_back(*claim);
+    copy.ref.name += '/' + pod_.ref.uid;
+    claims_.push_back({&copy, nullptr});
+    return AddWants(copy);
+  }
   if (const std::string_view why = WhyUnusable(*record, pod_); !why.empty()) return fault(why);
   if (use.generated && claim->controller_uid != pod_.ref.uid) return fault("was not created for this pod");
   if (!claim->problem.empty()) return fault("cannot be allocated: " + claim->problem);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -59,6 +60,7 @@ class ClaimsCheck final : public NodeCheck {
   std::deque<DeviceWant> wants_;
   std::deque<ResourceClaim> foreseen_claims_;
   ResourceClaim extended_;
+  std::list<ResourceClaim> copies_;  // For ClaimUse::anew.
 
   // A node is asked about several times in a row.
   mutable DeviceSearch search_;

@@ -64,6 +64,27 @@ class DeviceClaimsRule final : public Rule {
     return supplies;
   }
 
+  void AddGpusOf(const Pod& pod, std::vector<std::string>& uuids) override {
+    for (const ClaimRecord* record : world_.claims.ReservedFor(pod.ref.uid)) {
+      if (record->allocation() == nullptr) continue;
+      world_.inventory.Refresh();
+      for (const AllocatedDevice& allocated : record->allocation()->devices) {
+        if (allocated.admin_access) continue;
+        const DeviceState& device = world_.inventory[world_.inventory.Intern(allocated.id)];
+        if (device.spec != nullptr && !GpuUuidOf(device).empty()) uuids.emplace_back(GpuUuidOf(device));
+      }
+    }
+  }
+
+  void AddDevicesOf(NodeId node, std::string_view uuid, std::vector<DeviceId>& devices) override {
+    world_.inventory.Refresh();
+    for (const DeviceGroup* group : world_.inventory.GroupsOn(node)) {
+      for (const DeviceIndex index : group->devices) {
+        if (GpuUuidOf(world_.inventory[index]) == uuid) devices.push_back(world_.inventory[index].Id());
+      }
+    }
+  }
+
  private:
   int64_t CountOn(NodeId node, const Selection& selection) const {
     int64_t count = 0;

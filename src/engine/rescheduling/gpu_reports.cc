@@ -1,0 +1,123 @@
+#include "engine/rescheduling/gpu_reports.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace muster {
+namespace {
+
+// Three of an agent's heartbeats.
+constexpr Duration kAgentSilence = std::chrono::minutes(15);
+
+bool SaidQuarantined(const Gpu& gpu) { return gpu.health == GpuHealth::kQuarantined; }
+
+std::vector<std::string> GpusGrantedTo(const Member& member, const Ledger& ledger) {
+  std::vector<std::string> uuids;
+  uuids.reserve(member.entry.grants.gpus.size());
+  for (const GpuGrant& grant : member.entry.grants.gpus) uuids.push_back(grant.uuid);
+  for (const std::unique_ptr<Rule>& rule : ledger.rules()) rule->AddGpusOf(member.pod, uuids);
+  return uuids;
+}
+
+}  // namespace
+
+bool GpuReports::Report::Cordoned(const Gpu& gpu) const { return std::ranges::count(said.cordoned, gpu.uuid) > 0; }
+
+GpuNode GpuReports::Report::Tempered() const {
+  GpuNode tempered = said;
+  for (Gpu& gpu : tempered.gpus) {
+    if (SaidQuarantined(gpu) && !upheld.contains(gpu.uuid)) gpu.health = GpuHealth::kSuspect;
+  }
+  return tempered;
+}
+
+const GpuReports::Report& GpuReports::Set(GpuNode gpus) {
+  const std::string node = gpus.ref.name;
+  Report& report = reports_[node];
+  cap_stale_ |= !std::ranges::equal(report.said.gpus, gpus.gpus, [](const Gpu& a, const Gpu& b) {
+    return a.uuid == b.uuid && SaidQuarantined(a) == SaidQuarantined(b);
+  });
+  report.said = std::move(gpus);
+  const auto released = [&](const std::string& uuid) {
+    const auto gpu = std::ranges::find(report.said.gpus, uuid, &Gpu::uuid);
+    return gpu == report.said.gpus.end() || !SaidQuarantined(*gpu);
+  };
+  std::erase_if(report.upheld, released);
+  std::erase_if(report.over_cap, released);
+  troubled_.erase(node);
+  if (!report.said.cordoned.empty() || std::ranges::any_of(report.said.gpus, SaidQuarantined)) troubled_.insert(node);
+  return report;
+}
+
+void GpuReports::Remove(const std::string& node) {
+  reports_.erase(node);
+  cap_stale_ |= troubled_.erase(node) > 0;
+}
+
+void GpuReports::SetReadAt(const std::string& node, std::optional<Time> time) {
+  if (time) {
+    read_at_[node] = *time;
+  } else {
+    read_at_.erase(node);
+  }
+}
+
+bool GpuReports::Fresh(const std::string& node) const {
+  const auto read = read_at_.find(node);
+  return read == read_at_.end() || cluster_.now < read->second + kAgentSilence;
+}
+
+std::vector<const GpuReports::Report*> GpuReports::ApplyCap() {
+  std::vector<const Report*> changed;
+  if (!std::exchange(cap_stale_, false) || troubled_.empty()) return changed;
+  size_t total = 0;
+  size_t largest = 0;
+  size_t upheld = 0;
+  for (const auto& [node, report] : reports_) {
+    total += report.said.gpus.size();
+    largest = std::max(largest, report.said.gpus.size());
+    upheld += report.upheld.size();
+  }
+  const size_t cap = std::max(total * cluster_.settings.gpu_health.max_quarantined_percent / 100, largest);
+  for (const std::string& node : troubled_) {
+    Report& report = reports_.at(node);
+    const size_t before = upheld;
+    for (const Gpu& gpu : report.said.gpus) {
+      if (!SaidQuarantined(gpu) || report.upheld.contains(gpu.uuid)) continue;
+      if (upheld < cap) {
+        report.upheld.insert(gpu.uuid);
+        ++upheld;
+      } else if (report.over_cap.insert(gpu.uuid).second) {
+        cluster_.decisions.emplace_back(
+            Notice{report.said.ref, true, "QuarantineCapReached",
+                   fmt::format("{} is treated as Suspect and nothing is evicted from it: {} of the {} GPUs are "
+                               "quarantined already, and the cap is {}",
+                               gpu.uuid, upheld, total, cap)});
+      }
+    }
+    if (upheld > before) changed.push_back(&report);
+  }
+  return changed;
+}
+
+std::vector<GpuReports::Use> GpuReports::UsesOn(const Report& report) const {
+  std::vector<Use> uses;
+  const std::optional<NodeId> node = cluster_.ledger.nodes().Find(report.said.ref.name);
+  if (!node) return uses;
+  for (const Entry* entry : cluster_.ledger.state(*node).entries) {
+    Member* member = entry->member;
+    if (!member || !member->bound() || !UsesDevices(*entry)) continue;
+    const std::vector<std::string> granted = GpusGrantedTo(*member, cluster_.ledger);
+    const std::string path = member->pod.ref.Path();
+    for (const Gpu& gpu : report.said.gpus) {
+      const bool named = granted.empty() && gpu.users && std::ranges::count(*gpu.users, path) > 0;
+      if (named || std::ranges::count(granted, gpu.uuid) > 0) uses.push_back({member, &gpu, named});
+    }
+  }
+  std::ranges::stable_sort(uses, {}, [](const Use& use) { return use.member->serial; });
+  return uses;
+}
+
+}  // namespace muster

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "engine/rescheduling/gpu_reports.h"
+
+namespace muster {
+
+// Keeps a marker in the API server for each DRA device of a GPU that is out of use, and for no other. Markers are
+// known by their names, so a new leader removes what an old one left.
+class Withholding {
+ public:
+  Withholding(Cluster& cluster, const GpuReports& reports) : cluster_(cluster), reports_(reports) {}
+
+  // Offered every DeviceTaintRule and ResourceClaim. True if it is a marker.
+  bool Note(const ObjectRef& object, bool present);
+  // Costs O(devices on troubled nodes).
+  void Reconcile();
+
+ private:
+  struct Marker {
+    ObjectRef ref;
+    bool removal_asked = false;
+  };
+  bool InOtherPool(const std::string& node) const;
+
+  Cluster& cluster_;
+  const GpuReports& reports_;
+  std::map<std::string, Marker> existing_;  // By key.
+  std::set<std::string> asked_;             // Names.
+};
+
+}  // namespace muster

@@ -1,0 +1,23 @@
+kind: Scenario
+description: >-
+  Only the pod on a quarantined GPU goes. Its replacement gets the place held for it, ahead of a pod that came
+  meanwhile, and a cordon by hand does the same.
+steps:
+  - nodes: {name: n1..2, gpus: 0, labels: {muster.dev/gpu-route: direct}}
+  - apply:
+      - {apiVersion: muster.dev/v1, kind: GpuNode, metadata: {name: n1}, status: {gpus: [{uuid: GPU-a}, {uuid: GPU-b}]}}
+      - {apiVersion: muster.dev/v1, kind: GpuNode, metadata: {name: n2}, status: {gpus: [{uuid: GPU-c}]}}
+  - pods:
+      - {name: a, node: n1, owned: true, annotations: {muster.dev/gpu-fraction: "1", muster.dev/gpus: GPU-a}}
+      - {name: b, node: n1, annotations: {muster.dev/gpu-fraction: "1", muster.dev/gpus: GPU-b}}
+  - slowToStop: a
+  - patch: {GpuNode/n1: {status: {gpus: [{uuid: GPU-a, health: Quarantined, reason: it is hot}, {uuid: GPU-b}]}}}
+  - expect:
+      evicted: a
+      events: {a: {reason: GpuQuarantined, message: "GPU-a on n1 is quarantined: it is hot. A place on n2 is held"}}
+  - pods: {name: other, annotations: {muster.dev/gpu-fraction: "1"}}
+  - expect: {pending: {other: held}}
+  - stop: a
+  - expect: {bound: {a: n2, b: n1}, pending: other, evicted: a}
+  - patch: {GpuNode/n1: {spec: {cordoned: [GPU-b]}}}
+  - expect: {evicted: a b, pending: other, events: {b: {reason: GpuCordoned}}}
