@@ -9,6 +9,7 @@
 #include "engine/gangs/survey.h"
 #include "engine/holds/keeping.h"
 #include "engine/holds/reservations.h"
+#include "engine/inspect/inspector.h"
 #include "engine/reports/reporter.h"
 #include "engine/rescheduling/rescheduler.h"
 #include "engine/waiting/turn.h"
@@ -91,6 +92,8 @@ class Engine::Core {
                      cluster_.alarms.NextWake(), cluster_.evictor.NextWake(), NextReservationWake(cluster_),
                      rescheduler_.NextWake(), reporter_.NextWake()});
   }
+
+  Inspector Inspect() { return Inspector(cluster_); }
 
  private:
   // In nodes and entries looked at: some milliseconds.
@@ -297,5 +300,7 @@ void Engine::EvictionEnded(const ObjectRef& pod, EvictionOutcome outcome) {
 std::vector<Decision> Engine::Decide(Time now) { return core_->Decide(now); }
 
 Time Engine::NextWake() const { return core_->NextWake(); }
+
+Inspector Engine::Inspect() { return core_->Inspect(); }
 
 }  // namespace muster

@@ -11,6 +11,8 @@
 
 namespace muster {
 
+class Inspector;
+
 // The scheduler's brain. Facts go in; decisions come out of Decide and nowhere else.
 //
 // It does no I/O, reads no clock and takes no lock: one thread at a time may use it, and the same calls give the same
@@ -43,6 +45,9 @@ class Engine {
   // When Decide must be called again if no fact arrives first: kNever at rest, and no later than the last `now` while
   // work is left. Changed reasons and statuses are gathered for up to a second before they are reported.
   Time NextWake() const;
+
+  // Views of what it knows: see inspect/inspector.h.
+  Inspector Inspect();
 
  private:
   class Core;

@@ -1,6 +1,5 @@
 #include "objects/config.h"
 
-#include <functional>
 #include <map>
 #include <vector>
 

@@ -74,6 +74,7 @@ std::optional<Forecast> ForecastPlace(Cluster& cluster, const Party& party) {
   for (const Blocker* blocker : clearing.chosen()) {
     const Time end{Duration(blocker->price.rank)};
     if (end < kNever) forecast.free_at = std::max(forecast.free_at, end);
+    for (const Entry* entry : clearing.EntriesOf(*blocker)) forecast.in_the_way.push_back(entry->member);
   }
   return forecast;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "engine/gangs/lineup.h"
 
@@ -9,6 +10,7 @@ namespace muster {
 // A place that will come free with no eviction.
 struct Forecast {
   Time free_at;  // The last declared end of the work in the way.
+  std::vector<const Member*> in_the_way;
 };
 
 // Finds where the party could go soonest if running work were left to end: work with a declared end first, then the

@@ -25,6 +25,13 @@ struct Occupant {
   bool held = false;
 };
 
+// A device that a driver publishes, and who has it.
+struct PublishedDevice {
+  std::string driver;
+  const Device* device = nullptr;  // Valid until any object changes.
+  std::vector<const Occupant*> users;
+};
+
 // One rule's view of the nodes for one pod. Valid until the ledger or any object changes.
 class NodeCheck {
  public:
@@ -69,6 +76,11 @@ class Rule {
   // For a rule that hands out devices: the UUIDs of the GPUs that a bound pod has, and the devices that are one GPU.
   virtual void AddGpusOf(const Pod& /*pod*/, std::vector<std::string>& /*uuids*/) {}
   virtual void AddDevicesOf(NodeId /*node*/, std::string_view /*uuid*/, std::vector<DeviceId>& /*devices*/) {}
+
+  // For display: the devices that the rule hands out on a node, with their users among `occupants`.
+  virtual std::vector<PublishedDevice> DevicesOn(NodeId /*node*/, const std::vector<const Occupant*>& /*occupants*/) {
+    return {};
+  }
 
   // Null, and quickly, when the rule has nothing to say about the pod on any node.
   virtual std::unique_ptr<NodeCheck> Check(const Pod& pod) = 0;

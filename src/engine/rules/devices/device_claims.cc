@@ -85,7 +85,34 @@ class DeviceClaimsRule final : public Rule {
     }
   }
 
+  std::vector<PublishedDevice> DevicesOn(NodeId node, const std::vector<const Occupant*>& occupants) override {
+    world_.inventory.Refresh();
+    std::vector<PublishedDevice> published;
+    for (const DeviceGroup* group : world_.inventory.GroupsOn(node)) {
+      for (DeviceIndex index : group->devices) {
+        const DeviceState& state = world_.inventory[index];
+        published.push_back({.driver = state.slice->driver, .device = state.spec});
+        for (const Occupant* occupant : occupants) {
+          if (state.in_use() && HasDevice(*occupant, state.Id())) published.back().users.push_back(occupant);
+        }
+      }
+    }
+    return published;
+  }
+
  private:
+  bool HasDevice(const Occupant& occupant, const DeviceId& id) const {
+    const auto lists = [&id](const Allocation& allocation) {
+      return std::ranges::any_of(allocation.devices, [&](const auto& d) { return d.id == id && !d.admin_access; });
+    };
+    if (std::ranges::any_of(occupant.grants.claims, lists, &ClaimGrant::allocation)) return true;
+    const Pod& pod = *occupant.pod;
+    return pod.relations && std::ranges::any_of(pod.relations->device_claims, [&](const ClaimUse& use) {
+             const ClaimRecord* record = world_.claims.Find(pod.ref.ns + '/' + use.name);
+             return record != nullptr && record->allocation() != nullptr && lists(*record->allocation());
+           });
+  }
+
   int64_t CountOn(NodeId node, const Selection& selection) const {
     int64_t count = 0;
     for (const DeviceGroup* group : world_.inventory.GroupsOn(node)) {

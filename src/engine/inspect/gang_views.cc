@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "engine/inspect/inspector.h"
+#include "engine/inspect/wording.h"
+
+namespace muster {
+namespace {
+
+int CountPending(const Gang& gang) { return static_cast<int>(std::ranges::count_if(gang.members, &Member::pending)); }
+
+// A PodGroup that outlives its pods waits for nothing.
+bool IsWaiting(const Gang& gang) { return gang.wait && (gang.wait->asks_admission || CountPending(gang) > 0); }
+
+bool IsServedBefore(const Gang* a, const Gang* b) {
+  if (!a->line != !b->line) return a->line != nullptr;
+  return a->wait->stage != b->wait->stage ? a->wait->stage < b->wait->stage : a->rank < b->rank;
+}
+
+std::vector<const Gang*> WaitingInOrder(Cluster& cluster) {
+  std::vector<const Gang*> waiting;
+  for (const Gang& gang : cluster.roster.gangs()) {
+    if (IsWaiting(gang)) waiting.push_back(&gang);
+  }
+  std::ranges::sort(waiting, IsServedBefore);
+  return waiting;
+}
+
+std::string ReportedReason(const Gang& gang) {
+  bool gated = false;
+  for (const Member* member : gang.members) {
+    if (!member->pending()) continue;
+    if (!member->pod.gated && !member->pod.waiting_message.empty()) return member->pod.waiting_message;
+    gated |= member->pod.gated;
+  }
+  if (gang.spec() && gang.spec()->status && !gang.spec()->status->waiting_message.empty())
+    return gang.spec()->status->waiting_message;
+  if (gang.wait && !gang.wait->blocker.empty()) return gang.Subject() + ' ' + gang.wait->blocker;
+  return gated ? gang.Subject() + " has scheduling gates" : "";
+}
+
+GangView ViewOf(const Gang& gang) {
+  using enum GangView::State;
+  GangView view{.title = gang.Title(),
+                .queue = gang.queue ? gang.queue->name : "",
+                .priority = gang.rank.priority,
+                .min_members = std::max(gang.terms.min_members, 1),
+                .bound = gang.bound,
+                .waiting = CountPending(gang),
+                .created = gang.rank.created,
+                .reason = ReportedReason(gang),
+                .hold = gang.hold ? HoldKindName(*gang.hold) : ""};
+  const bool to_come = view.waiting > 0 || gang.members.empty();
+  view.state = gang.partial() ? kPartial : gang.bound > 0 ? kRunning : to_come ? kWaiting : kFinished;
+  int64_t milli = 0;
+  for (const Member* member : gang.members) milli += member->pending() ? member->entry.shape->gpu_milli : 0;
+  view.waiting_gpus = static_cast<double>(milli) / kWholeGpu;
+  return view;
+}
+
+Gang* FindGang(Cluster& cluster, const ObjectRef& ref) {
+  if (ref.kind == "Pod") {
+    const Member* member = cluster.roster.Find(ref);
+    return member && member->ours ? member->gang : nullptr;
+  }
+  const auto found = std::ranges::find(cluster.roster.gangs(), ref.Key(), &Gang::key);
+  return found == cluster.roster.gangs().end() ? nullptr : &*found;
+}
+
+void AddPlaceInLine(Cluster& cluster, const Gang& gang, GangDetails& details) {
+  constexpr size_t kMostNamed = 5;
+  for (const Gang* other : WaitingInOrder(cluster)) {
+    if (!other->line || other->queue != gang.queue) continue;
+    ++details.line_length;
+    if (other == &gang) details.gang.place = details.line_length;
+    if (details.gang.place == 0 && details.ahead.size() < kMostNamed) details.ahead.push_back(other->Title());
+  }
+}
+
+}  // namespace
+
+std::vector<GangView> Inspector::Waiting(size_t most) const {
+  std::vector<GangView> views;
+  std::map<const QueueNode*, int> places;
+  for (const Gang* gang : WaitingInOrder(cluster_)) {
+    if (views.size() == most) break;
+    views.push_back(ViewOf(*gang));
+    if (gang->line) views.back().place = ++places[gang->queue];
+  }
+  return views;
+}
+
+ClusterTotals Inspector::Totals() const {
+  ClusterTotals totals;
+  for (const Gang& gang : cluster_.roster.gangs()) {
+    if (!IsWaiting(gang)) continue;
+    ++totals.waiting_gangs;
+    totals.waiting_pods += CountPending(gang);
+    totals.partial_gangs += gang.partial() ? 1 : 0;
+    if (gang.line && !gang.wait->required.empty())
+      totals.oldest_waiting = std::min(totals.oldest_waiting.value_or(kNever), gang.wait->since);
+  }
+  for (std::string_view kind : kHoldKindNames) totals.holds[std::string(kind)] = 0;
+  for (const Hold& hold : cluster_.holds.all()) {
+    ++totals.holds[HoldKindName(hold)];
+    for (const Standin& place : hold.places)
+      totals.gpus_held += static_cast<double>(place.entry.shape->gpu_milli) / kWholeGpu;
+  }
+  ForEachNode(nullptr, cluster_.ledger.nodes().size(), [&](NodeId node) {
+    const GpuNode* inventory = cluster_.ledger.state(node).inventory.get();
+    if (!inventory) return;
+    for (const Gpu& gpu : inventory->gpus) {
+      totals.suspect_gpus += gpu.health == GpuHealth::kSuspect ? 1 : 0;
+      totals.quarantined_gpus += gpu.health == GpuHealth::kQuarantined ? 1 : 0;
+    }
+  });
+  return totals;
+}
+
+std::optional<GangDetails> Inspector::Describe(const ObjectRef& pod_or_group) const {
+  Gang* gang = FindGang(cluster_, pod_or_group);
+  if (!gang) return std::nullopt;
+  GangDetails details{.gang = ViewOf(*gang), .remedies = RemediesFor(cluster_, *gang)};
+  for (const Member* member : gang->members) {
+    GangDetails::Member& view = details.members.emplace_back(GangDetails::Member{.pod = member->pod.ref.Path()});
+    if (!member->placed) continue;
+    view.node = cluster_.ledger.nodes().name(member->entry.node);
+    for (const GpuGrant& gpu : member->entry.grants.gpus) view.gpus.push_back(gpu.uuid);
+    details.declared_end = std::max(details.declared_end, DeclaredEnd(member->pod.ref));
+  }
+  if (gang->line && IsWaiting(*gang)) AddPlaceInLine(cluster_, *gang, details);
+  if (gang->bound > 0) details.grounds = GroundsFor(cluster_, *gang);
+  return details;
+}
+
+std::optional<Time> Inspector::DeclaredEnd(const ObjectRef& pod) const {
+  const Member* member = cluster_.roster.Find(pod);
+  if (!member || !member->ours || !member->placed || member->since == kNever) return std::nullopt;
+  const Wishes* wishes = member->gang->terms.wishes.get();
+  return wishes && wishes->max_runtime ? std::optional(member->since + *wishes->max_runtime) : std::nullopt;
+}
+
+}  // namespace muster

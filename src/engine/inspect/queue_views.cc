@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/cluster.h"
+#include "engine/inspect/inspector.h"
+
+namespace muster {
+namespace {
+
+QueueView ViewOfQueue(const QueueNode& queue, const ResourceNames& names) {
+  QueueView view{.name = queue.name,
+                 .parent = queue.parent->parent ? queue.parent->name : "",
+                 .weight = queue.spec.weight,
+                 .running_gangs = queue.total.running_gangs,
+                 .waiting_gangs = queue.total.waiting_gangs};
+  const auto in_units = [&](ResourceId resource, int64_t amount) {
+    return static_cast<double>(amount) / static_cast<double>(resource == kCpuId ? 1000 : QuotaScale(resource, names));
+  };
+  const auto add = [&](Account account, double QueueAmounts::* field) {
+    const Amounts& amounts = queue.total.accounts[Index(account)];
+    for (size_t i = 0; i < amounts.size(); ++i) {
+      const auto resource = static_cast<ResourceId>(i);
+      if (amounts[resource] > 0) view.resources[names.name(resource)].*field += in_units(resource, amounts[resource]);
+    }
+  };
+  add(Account::kUsed, &QueueAmounts::used);
+  add(Account::kLeaving, &QueueAmounts::used);
+  add(Account::kPromised, &QueueAmounts::promised);
+  add(Account::kWaiting, &QueueAmounts::waiting);
+  for (const auto& [id, amount] : queue.guarantee) view.resources[names.name(id)].guarantee = in_units(id, amount);
+  for (const auto& [id, amount] : queue.limit) view.resources[names.name(id)].limit = in_units(id, amount);
+  return view;
+}
+
+std::set<const QueueNode*> QueuesUsedBy(Cluster& cluster, const std::string& ns) {
+  std::set<const QueueNode*> used;
+  for (const Gang& gang : cluster.roster.gangs()) {
+    if (gang.members.empty() || !gang.members[0]->ours || gang.members[0]->pod.ref.ns != ns) continue;
+    for (const QueueNode* up = gang.queue; up; up = up->parent) used.insert(up);
+  }
+  return used;
+}
+
+}  // namespace
+
+std::vector<QueueView> Inspector::Queues(const std::string& ns) const {
+  QueueTree& queues = cluster_.queues;
+  std::set<std::string> names = {std::string(kDefaultQueue)};
+  for (const auto& [key, spec] : queues.specs().objects()) names.insert(QueueName(spec));
+  const std::set<const QueueNode*> used = ns.empty() ? std::set<const QueueNode*>() : QueuesUsedBy(cluster_, ns);
+
+  std::map<std::vector<std::string>, QueueView> by_path;
+  for (const std::string& name : names) {
+    const QueueNode* queue = queues.Find(name);
+    if (!ns.empty() && !used.contains(queue)) continue;
+    std::vector<std::string> path = {name};
+    for (const QueueNode* up = queue ? queue->parent : nullptr; up && up->parent; up = up->parent)
+      path.insert(path.begin(), up->name);
+    QueueView& view = by_path[path] = queue ? ViewOfQueue(*queue, cluster_.ledger.resources()) : QueueView{name};
+    view.depth = static_cast<int>(path.size()) - 1;
+    const QueueSpecs::Problem* problem =
+        queue ? queues.specs().ProblemOf(queue->spec.ref) : queues.specs().ProblemOfName(name);
+    if (problem) view.problem = problem->message;
+  }
+  std::vector<QueueView> views;
+  views.reserve(by_path.size());
+  for (auto& [path, view] : by_path) views.push_back(std::move(view));
+  return views;
+}
+
+}  // namespace muster
