@@ -13,6 +13,13 @@ check_shell() {
   shellcheck --external-sources dev .ci/run scripts/*.sh
 }
 
+check_pages() {
+  say "ESLint and tsc"
+  have npm || need_packages npm
+  if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then npm ci --silent --ignore-scripts; fi
+  npm run --silent lint
+}
+
 # tidy_unit FILE
 # Lints one entry of the compilation database, unless the same text has passed under the same checks before.
 tidy_unit() {

@@ -54,6 +54,20 @@ need_packages() {
     die "Could not install ${names[*]}."
 }
 
+# Debian 12 has promtool only in the server's package, which would start a service, so that is unpacked, not installed.
+need_promtool() {
+  export PATH=$PATH:$cache/promtool
+  if have promtool || ! have apt-get; then return 0; fi
+  say "Unpacking promtool in $cache/promtool"
+  as_root apt-get update -qq >&2 || true
+  mkdir -p "$cache/promtool"
+  (
+    cd "$cache/promtool" || exit
+    apt-get download -qq "$(first_available 'promtool|prometheus')" >&2 &&
+      dpkg-deb --fsys-tarfile ./*.deb | tar -x --strip-components=3 ./usr/bin/promtool && rm ./*.deb
+  ) || die "Could not fetch promtool."
+}
+
 missing_programs() {
   local program
   for program in "$@"; do have "$program" || printf '%s ' "$program"; done

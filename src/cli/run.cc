@@ -122,7 +122,7 @@ Command RunCommand() {
   flags.Add("--config", values->config, "A file of settings, read again when it changes").ValueName("FILE");
   flags.Add("--dry-run", values->dry_run, "Print what would be done, and write nothing");
   flags.Add("-o,--output", values->output, "With --dry-run, print one JSON object a line").OneOf({"json"});
-  flags.Add("--listen", values->listen, "Serve /healthz, /readyz and /metrics here").ValueName("HOST:PORT");
+  flags.Add("--listen", values->listen, "Serve probes, metrics and the dashboard here").ValueName("HOST:PORT");
   flags.Add("--leader-elect", values->leader_elect, "Schedule only while holding a Lease");
   flags.Add("--leader-elect-namespace", values->lease.ns, "Default: the namespace of the context or the pod")
       .ValueName("NAME");

@@ -94,7 +94,7 @@ void ClusterWriter::BindEnded(const Bind& bind, BindOutcome outcome, const std::
 }
 
 void ClusterWriter::EvictionEnded(const Evict& evict, EvictionOutcome outcome, bool evicted) {
-  metrics_.CountEviction(outcome);
+  metrics_.CountEviction(evict, outcome);
   if (evicted) Carry(EvictedNotice(evict));
   answers_.eviction_ended(evict.pod, outcome);
 }

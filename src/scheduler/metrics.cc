@@ -7,6 +7,9 @@
 
 #include <string>
 
+#include "scheduler/cluster_gauges.h"
+#include "scheduler/wall_clock.h"
+
 namespace muster {
 namespace {
 
@@ -36,8 +39,10 @@ SchedulerMetrics::SchedulerMetrics()
     : registry_(std::make_shared<prometheus::Registry>()),
       binds_(CountersByOutcome<4>(*registry_, "muster_binds_total", "Attempts to bind a pod.",
                                   {"bound", "refused", "superseded", "unknown"})),
-      evictions_(CountersByOutcome<3>(*registry_, "muster_evictions_total", "Attempts to evict a pod.",
-                                      {"accepted", "refused", "unknown"})),
+      evictions_(prometheus::BuildCounter()
+                     .Name("muster_evictions_total")
+                     .Help("Attempts to evict a pod.")
+                     .Register(*registry_)),
       bind_seconds_(SecondsHistogram(*registry_, "muster_bind_duration_seconds", "From a placement to its answer.")),
       decide_seconds_(SecondsHistogram(*registry_, "muster_decide_duration_seconds", "One round of decisions.")),
       dropped_reports_(prometheus::BuildCounter()
@@ -47,23 +52,38 @@ SchedulerMetrics::SchedulerMetrics()
                            .Add({})),
       config_invalid_(PlainGauge(*registry_, "muster_config_invalid", "1 while the config file cannot be used.")),
       pending_reports_(PlainGauge(*registry_, "muster_reports_pending", "Statuses and events yet to be written.")),
-      leading_(PlainGauge(*registry_, "muster_leader", "1 while this process schedules.")) {}
+      leading_(PlainGauge(*registry_, "muster_leader", "1 while this process schedules.")),
+      gauges_(std::make_shared<ClusterGauges>(registry_)) {
+  // A rate misses the first step of a series that did not start at 0.
+  for (const char* reason : {"Preempted", "Reclaimed", "GangTimeout", "BackfillOverrun"})
+    evictions_.Add({{"reason", reason}, {"outcome", "accepted"}});
+}
 
 void SchedulerMetrics::CountBind(BindOutcome outcome, double seconds) {
   binds_.at(static_cast<size_t>(outcome))->Increment();
   bind_seconds_.Observe(seconds);
 }
 
-void SchedulerMetrics::CountEviction(EvictionOutcome outcome) {
-  evictions_.at(static_cast<size_t>(outcome))->Increment();
+void SchedulerMetrics::CountEviction(const Evict& evict, EvictionOutcome outcome) {
+  constexpr size_t kMostRecent = 100;
+  const char* ending = std::array{"accepted", "refused", "unknown"}.at(static_cast<size_t>(outcome));
+  evictions_.Add({{"reason", evict.reason}, {"outcome", ending}}).Increment();
+  if (outcome != EvictionOutcome::kAccepted) return;
+  recent_evictions_.push_front({WallTime(), evict});
+  if (recent_evictions_.size() > kMostRecent) recent_evictions_.pop_back();
 }
 
 void SchedulerMetrics::CountDecide(double seconds) { decide_seconds_.Observe(seconds); }
 void SchedulerMetrics::CountDroppedReport() { dropped_reports_.Increment(); }
 void SchedulerMetrics::SetPendingReports(size_t count) { pending_reports_.Set(static_cast<double>(count)); }
 void SchedulerMetrics::SetConfigValid(bool valid) { config_invalid_.Set(valid ? 0 : 1); }
-void SchedulerMetrics::SetLeading(bool leading) { leading_.Set(leading ? 1 : 0); }
+void SchedulerMetrics::ReadGauges(const Inspector& inspector) { gauges_->Read(inspector); }
 
-std::shared_ptr<const prometheus::Collectable> SchedulerMetrics::collectable() const { return registry_; }
+void SchedulerMetrics::SetLeading(bool leading) {
+  leading_.Set(leading ? 1 : 0);
+  if (!leading) gauges_->Clear();
+}
+
+std::shared_ptr<const prometheus::Collectable> SchedulerMetrics::collectable() const { return gauges_; }
 
 }  // namespace muster

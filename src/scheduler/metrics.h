@@ -1,13 +1,18 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <memory>
+#include <vector>
 
 #include "model/decision.h"
+#include "web/snapshot.h"
 
 namespace prometheus {
 class Collectable;
 class Counter;
+template <typename T>
+class Family;
 class Gauge;
 class Histogram;
 class Registry;
@@ -15,31 +20,41 @@ class Registry;
 
 namespace muster {
 
+class ClusterGauges;
+class Inspector;
+
 // What /metrics shows. It may be collected from any thread.
 class SchedulerMetrics {
  public:
   SchedulerMetrics();
 
   void CountBind(BindOutcome outcome, double seconds);
-  void CountEviction(EvictionOutcome outcome);
+  void CountEviction(const Evict& evict, EvictionOutcome outcome);
   void CountDecide(double seconds);
   void CountDroppedReport();
   void SetPendingReports(size_t count);
   void SetLeading(bool leading);
   void SetConfigValid(bool valid);
 
+  // They are withdrawn when this process stops leading.
+  void ReadGauges(const Inspector& inspector);
+
+  // Those that were accepted, latest first. Only for the thread that counts them.
+  std::vector<PastEviction> RecentEvictions() const { return {recent_evictions_.begin(), recent_evictions_.end()}; }
   std::shared_ptr<const prometheus::Collectable> collectable() const;
 
  private:
   std::shared_ptr<prometheus::Registry> registry_;
   std::array<prometheus::Counter*, 4> binds_;
-  std::array<prometheus::Counter*, 3> evictions_;
+  prometheus::Family<prometheus::Counter>& evictions_;
   prometheus::Histogram& bind_seconds_;
   prometheus::Histogram& decide_seconds_;
   prometheus::Counter& dropped_reports_;
   prometheus::Gauge& config_invalid_;
   prometheus::Gauge& pending_reports_;
   prometheus::Gauge& leading_;
+  std::shared_ptr<ClusterGauges> gauges_;
+  std::deque<PastEviction> recent_evictions_;
 };
 
 }  // namespace muster

@@ -20,6 +20,7 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
       engine_(std::move(settings)),
       soon_(client.loop()),
       wake_(client.loop()),
+      gauges_due_(client.loop()),
       feed_(client, {.set =
                          [this](Object object) {
                            if (pretended_gone_.contains(RefOf(object).uid)) return;
@@ -61,6 +62,11 @@ void Scheduler::PretendGone(const ObjectRef& pod) {
   DecideSoon();
 }
 
+void Scheduler::Inspect(std::function<void(const Inspector&)> look) {
+  looks_.push_back(std::move(look));
+  DecideSoon();
+}
+
 Answers Scheduler::answers() {
   return {.bind_ended =
               [this](const ObjectRef& pod, BindOutcome outcome, std::string_view detail) {
@@ -88,12 +94,16 @@ void Scheduler::DecideSoon() {
 
 void Scheduler::Decide() {
   if (const bool synced = feed_.synced(); synced != std::exchange(synced_, synced)) readiness_changed_(synced);
+  const auto looks = std::exchange(looks_, {});
   if (!synced_ || !deciding_) return;
 
   const SteadyClock::time_point started = SteadyClock::now();
   now_ = std::max(now_, WallTime());
   std::vector<Decision> decisions = engine_.Decide(now_);
   metrics_.CountDecide(std::chrono::duration<double>(SteadyClock::now() - started).count());
+  // Before the executor, which may tell the engine something.
+  for (const auto& look : looks) look(engine_.Inspect());
+  RefreshGauges();
   if (!decisions.empty()) executor_->Execute(std::move(decisions));
 
   const Time wake = engine_.NextWake();
@@ -101,6 +111,17 @@ void Scheduler::Decide() {
   // The wall clock may be stepped during a long sleep.
   const Duration sleep = wake <= now_ ? 0ms : std::clamp<Duration>(wake - WallTime(), 0ms, 1min);
   wake_.Start(sleep, [this] { DecideSoon(); });
+}
+
+// Reading them visits every gang, so a burst of rounds shares one reading, with one more after the last.
+void Scheduler::RefreshGauges() {
+  const SteadyClock::duration rest = gauges_read_ + 2s - SteadyClock::now();
+  if (rest > 0s) {
+    if (!gauges_due_.pending()) gauges_due_.Start(rest, [this] { DecideSoon(); });
+    return;
+  }
+  metrics_.ReadGauges(engine_.Inspect());
+  gauges_read_ = SteadyClock::now();
 }
 
 }  // namespace muster

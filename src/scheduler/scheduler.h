@@ -6,8 +6,10 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "engine/engine.h"
+#include "engine/inspect/inspector.h"
 #include "scheduler/claims/claim_view.h"
 #include "scheduler/cluster_feed.h"
 #include "scheduler/executor.h"
@@ -34,6 +36,9 @@ class Scheduler {
   // For a dry run: the engine hears no more of this pod.
   void PretendGone(const ObjectRef& pod);
 
+  // Calls `look` after the next round of decisions; drops it instead if this scheduler is not deciding.
+  void Inspect(std::function<void(const Inspector&)> look);
+
   Answers answers();
   ClaimView& claims() { return claims_; }
   ClusterFeed& feed() { return feed_; }
@@ -43,6 +48,7 @@ class Scheduler {
   void FollowLoad();
   void DecideSoon();
   void Decide();
+  void RefreshGauges();
 
   ApiClient& client_;
   SchedulerMetrics& metrics_;
@@ -57,6 +63,9 @@ class Scheduler {
   bool deciding_ = false;
   Timer soon_;
   Timer wake_;
+  Timer gauges_due_;
+  SteadyClock::time_point gauges_read_;
+  std::vector<std::function<void(const Inspector&)>> looks_;
   ClusterFeed feed_;
   std::optional<LoadFeed> load_;  // Only while leading, with the load strategy on.
   std::unique_ptr<Executor> executor_;

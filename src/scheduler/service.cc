@@ -14,6 +14,7 @@
 #include "kube/backoff.h"
 #include "scheduler/claims/claim_step.h"
 #include "scheduler/cluster_writer.h"
+#include "scheduler/dashboard_source.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/webhook/webhook.h"
 #include "server/probes.h"
@@ -66,8 +67,10 @@ class SchedulerService {
     server_.emplace(ServerOptions{.listen = *options_.listen});
     ServeProbes(*server_, [this] { return CheckLoop(); }, [this] { return CheckReady(); });
     ServeMetrics(*server_, metrics_.collectable());
+    ServeDashboard(*server_,
+                   LiveDashboardSource(client_, metrics_, [this] { return scheduler_ ? &*scheduler_ : nullptr; }));
     server_->Start();
-    spdlog::info("probes and metrics are on port {}", server_->port());
+    spdlog::info("probes, metrics and the dashboard are on port {}", server_->port());
   }
 
   std::string CheckReady() const {

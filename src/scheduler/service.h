@@ -17,7 +17,7 @@ struct ServiceOptions {
   Settings settings;
   std::optional<ConfigFile> config;     // Where `settings` came from, if that can be read again.
   std::optional<DryRunFormat> dry_run;  // Prints decisions instead of carrying them out. Requires: no `lease`.
-  std::optional<ListenAddress> listen;  // For probes and metrics.
+  std::optional<ListenAddress> listen;  // For probes, metrics and the dashboard.
   std::optional<LeaseOptions> lease;    // Unset leads at once. Its `identity` is filled in.
   std::optional<WebhookOptions> webhook;
 };

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/inspect/views.h"
+#include "model/decision.h"
+
+namespace muster {
+
+struct PastEviction {
+  Time at;
+  Evict evict;
+};
+
+// All that the dashboard shows, as of one instant.
+struct Snapshot {
+  Time at;
+  ClusterTotals totals;
+  std::vector<NodeView> nodes;
+  std::vector<QueueView> queues;
+  std::vector<GangView> waiting;
+  std::vector<PastEviction> evictions;  // Latest first.
+};
+
+}  // namespace muster

@@ -1,0 +1,186 @@
+// The dashboard in a real browser, and the metrics under promtool.
+
+#include "web/dashboard.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <regex>
+#include <string>
+#include <vector>
+
+#include "formats/document.h"
+#include "kube/client.h"
+#include "tests/e2e/fixture.h"
+
+namespace muster {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+class DashboardTest : public ClusterTest {
+ protected:
+  // Check IsSkipped and HasFailure next.
+  static void Need(const std::string& program) {
+    if (FindProgram(program)) return;
+    if (std::getenv("CI") != nullptr) FAIL() << "CI needs " << program;
+    GTEST_SKIP() << "no " << program << "; `./dev test` installs it";
+  }
+
+  // The page once its scripts have run, with whatever the console said.
+  static std::string Render(const std::string& address_and_path) {
+    const TempDir profile;
+    std::vector<std::string> command = {*FindProgram("chromium"),
+                                        "--headless",
+                                        "--disable-gpu",
+                                        "--disable-quic",
+                                        "--no-first-run",
+                                        "--disable-background-networking",
+                                        "--disable-component-update",
+                                        "--disable-sync",
+                                        "--no-proxy-server",
+                                        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                                        "--enable-logging=stderr",
+                                        "--user-data-dir=" + profile.path().string(),
+                                        "--window-size=1400,1000",
+                                        "--virtual-time-budget=3000",
+                                        "--dump-dom",
+                                        "http://" + address_and_path};
+    if (geteuid() == 0) command.emplace_back("--no-sandbox");
+    std::string page = RunCommand(command).output;
+    EXPECT_THAT(page, AllOf(HasSubstr(">As of "), Not(HasSubstr(":CONSOLE"))));
+    return page;
+  }
+
+  // A 4-GPU gang runs, a pod has been preempted for it, and one waits.
+  void StartBusyCluster() {
+    Apply(GpuNodes(1) + R"(
+---
+{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: rush}, value: 9}
+---
+{apiVersion: muster.dev/v1, kind: Queue, metadata: {name: team}, spec: {guarantee: {nvidia.com/gpu: 4}}}
+)");
+    RunOn("n1", {.name = "low", .gpus = 8, .labels = {{"muster.dev/queue", "team"}}});
+    StartMuster();
+    Apply(
+        PodManifest(
+            {.name = "high", .gpus = 4, .labels = {{"muster.dev/queue", "team"}}, .spec = "priorityClassName: rush"}) +
+        PodManifest({.name = "huge", .gpus = 9}));
+    WaitBound({"high"});
+    WaitForReason("huge");
+  }
+
+  // As a caller from elsewhere would be seen.
+  int StatusByName(const std::string& path, const std::string& token = {}) {
+    EventLoop loop;
+    const ClusterConfig config{
+        .server = "http://" + muster_address(), .token = token, .impersonation = {{"Host", "muster.example"}}};
+    return ApiClient(loop, config).Call({.path = path}).status;
+  }
+
+  std::string TokenOf(const std::string& account) {
+    Apply(fmt::format("{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {}}}}}", account));
+    const std::string path = fmt::format("/api/v1/namespaces/default/serviceaccounts/{}/token", account);
+    return std::string(ApiObject(api().MustCall("POST", path, "{}"))["status"]["token"].String());
+  }
+};
+
+TEST_F(DashboardTest, ShowsTheLiveCluster) {
+  Need("chromium");
+  if (IsSkipped() || HasFailure()) return;
+  StartBusyCluster();
+  Eventually("the bind shows", [&] {
+    return GetFromMuster("/api/v1/snapshot").body.find("\"pod\":\"default/high\"") != std::string::npos;
+  });
+  EXPECT_THAT(Render(muster_address()),
+              AllOf(HasSubstr("<dd>4 / 8</dd>"), HasSubstr("8 GPUs in view"), HasSubstr("<td>pod default/huge</td>"),
+                    HasSubstr("no node is large enough"), HasSubstr("<td>team</td><td>4</td><td>4</td>"),
+                    HasSubstr("<td>default/low</td><td>Preempted by")));
+}
+
+TEST_F(DashboardTest, DrawsFiveThousandNodesAndKeepsNamesAsText) {
+  Need("chromium");
+  if (IsSkipped() || HasFailure()) return;
+  const std::string hostile = "<img src=x onerror=console.log(1)><script>console.log(2)</script>";
+  Snapshot snapshot{.queues = {{.name = hostile, .problem = hostile}},
+                    .waiting = {{.title = hostile, .queue = hostile, .reason = hostile}},
+                    .evictions = {{.evict = {{.name = hostile}, hostile, hostile}}}};
+  for (int i = 0; i < 5000; ++i) {
+    NodeView& node = snapshot.nodes.emplace_back(NodeView{
+        .name = fmt::format("node-{}", i), .domain = fmt::format("rack-{}", i / 16), .gpus = std::vector<GpuView>(8)});
+    node.gpus[0].holders = {{.ns = "ml", .pod = node.name, .job = fmt::format("gang ml/job-{}", i / 4)}};
+  }
+  snapshot.nodes[0].name = snapshot.nodes[0].domain = hostile;
+  Server server({});
+  ServeDashboard(server, {.snapshot = [&snapshot] { return snapshot; }});
+  server.Start();
+  const std::string address = fmt::format("127.0.0.1:{}", server.port());
+
+  EXPECT_THAT(Render(address), AllOf(HasSubstr("<dd>5,000 / 40,000</dd>"), ContainsRegex("[0-9]{5} GPUs in view"),
+                                     HasSubstr("<td>&lt;img src=x"), Not(HasSubstr("<img"))));
+  EXPECT_THAT(Render(address + "/?filter=job-1000"), HasSubstr("with 128 GPUs in view"));
+}
+
+TEST_F(DashboardTest, OpensOnlyProbesAndMetricsToStrangers) {
+  const std::string viewer = TokenOf("viewer");
+  const std::string nobody = TokenOf("nobody");
+  Apply(R"(
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: pod-lister},
+ rules: [{apiGroups: [""], resources: [pods], verbs: [list]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: pod-lister},
+ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: pod-lister},
+ subjects: [{kind: ServiceAccount, name: viewer, namespace: default}]}
+)");
+  Process& muster = StartMuster({.flags = {"--log-level=debug"}});
+  WaitUntilMusterIsReady();
+  for (const char* path : {"/healthz", "/readyz", "/metrics"}) EXPECT_EQ(StatusByName(path), 200) << path;
+  for (const char* path : {"/", "/app.js", "/api/v1/snapshot"}) EXPECT_EQ(StatusByName(path), 401) << path;
+  Eventually("a viewer gets in", [&] { return StatusByName("/api/v1/snapshot", viewer) == 200; });
+  Eventually("an account with no role is forbidden", [&] { return StatusByName("/api/v1/snapshot", nobody) == 403; });
+  Eventually("a made-up token is refused", [&] { return StatusByName("/api/v1/snapshot", "made-up") == 401; });
+  EXPECT_THAT(muster.Log(), AllOf(Not(HasSubstr(viewer)), Not(HasSubstr("made-up"))));
+}
+
+TEST_F(DashboardTest, MetricsPassPromtoolAndCoverTheRulesAndPanels) {
+  Need("promtool");
+  if (IsSkipped() || HasFailure()) return;
+  StartBusyCluster();
+  const auto settled = AllOf(HasSubstr("\nmuster_waiting_gangs 1\n"), HasSubstr("\nmuster_waiting_pods 1\n"),
+                             HasSubstr("muster_queue_used{queue=\"team\",resource=\"nvidia.com/gpu\"} 4\n"),
+                             HasSubstr("muster_holds{kind=\"preemption\"} 0\n"),
+                             HasSubstr("muster_evictions_total{outcome=\"accepted\",reason=\"Preempted\"} 1\n"));
+  std::string metrics;
+  Eventually("the gauges settle", [&] { return testing::Value(metrics = GetFromMuster("/metrics").body, settled); });
+  const TempDir dir;
+  const std::string promtool = *FindProgram("promtool");
+  const auto expect_pass = [](const CommandResult& result) { EXPECT_EQ(result.status, 0) << result.output; };
+  expect_pass(RunCommand({"sh", "-c", R"("$0" check metrics < "$1")", promtool, dir.Write("metrics", metrics)}));
+  expect_pass(RunCommand({promtool, "check", "rules", "deploy/monitoring/alerts.yaml"}));
+
+  const std::string grafana = ReadTextFile("deploy/monitoring/grafana.json");
+  const ApiObject board(grafana);
+  std::string rules = "groups:\n- name: panels\n  rules:\n";
+  int queries = 0;
+  for (const Json& panel : board["panels"].Items()) {
+    for (const Json& target : panel["targets"].Items())
+      rules += fmt::format("  - {{record: q{}, expr: {}}}\n", ++queries, target["expr"].Dump());
+  }
+  EXPECT_GT(queries, 10);
+  rules = std::regex_replace(rules, std::regex(R"(\$__rate_interval)"), "5m");
+  expect_pass(RunCommand({promtool, "check", "rules", dir.Write("panels.yaml", rules)}));
+
+  const std::string text = grafana + ReadTextFile("deploy/monitoring/alerts.yaml");
+  const std::regex metric("muster_[a-z_]+");
+  for (std::sregex_iterator name(text.begin(), text.end(), metric), end; name != end; ++name) {
+    EXPECT_THAT(metrics, ContainsRegex('\n' + name->str() + "[ {]"));
+  }
+}
+
+}  // namespace
+}  // namespace muster
