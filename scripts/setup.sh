@@ -54,20 +54,6 @@ need_packages() {
     die "Could not install ${names[*]}."
 }
 
-# Debian 12 has promtool only in the server's package, which would start a service, so that is unpacked, not installed.
-need_promtool() {
-  export PATH=$PATH:$cache/promtool
-  if have promtool || ! have apt-get; then return 0; fi
-  say "Unpacking promtool in $cache/promtool"
-  as_root apt-get update -qq >&2 || true
-  mkdir -p "$cache/promtool"
-  (
-    cd "$cache/promtool" || exit
-    apt-get download -qq "$(first_available 'promtool|prometheus')" >&2 &&
-      dpkg-deb --fsys-tarfile ./*.deb | tar -x --strip-components=3 ./usr/bin/promtool && rm ./*.deb
-  ) || die "Could not fetch promtool."
-}
-
 missing_programs() {
   local program
   for program in "$@"; do have "$program" || printf '%s ' "$program"; done
@@ -100,14 +86,19 @@ END
   return 1
 }
 
-# Puts Debian's Prometheus server on PATH. The package is unpacked into the cache, as installing it would start a
-# service that listens on every interface.
+# Puts Debian's Prometheus server and promtool on PATH. They are unpacked into the cache, as installing them would start
+# a service that listens on every interface.
 need_prometheus() {
-  local prefix=$cache/prometheus
+  local prefix=$cache/prometheus package
   export PATH=$PATH:$prefix/usr/bin
-  have prometheus && return 0
+  have prometheus && have promtool && return 0
   have apt-get || return 1
   say "Unpacking Prometheus in $prefix"
   mkdir -p "$prefix"
-  (cd "$prefix" && rm -f ./*.deb && apt-get download -qq prometheus && dpkg-deb -x ./*.deb . && rm ./*.deb) >&2
+  as_root apt-get update -qq >&2 || true
+  # Debian 13 moved promtool to a package of its own.
+  for package in prometheus "$(first_available 'promtool|prometheus')"; do
+    (cd "$prefix" && rm -f ./*.deb && apt-get download -qq "$package" && dpkg-deb -x ./*.deb . && rm ./*.deb) >&2 || return 1
+    have promtool && break
+  done
 }

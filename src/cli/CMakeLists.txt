@@ -1,12 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-set(uses model formats)
-foreach(folder objects kube scheduler simulator agent)
-  if(TARGET muster_${folder})
-    list(APPEND uses ${folder})
-  endif()
-endforeach()
-muster_library(cli USES ${uses})
+muster_library(cli USES scheduler simulator agent)
 target_link_libraries(muster_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(muster_cli PUBLIC MUSTER_VERSION="${PROJECT_VERSION}")
 

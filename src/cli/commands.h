@@ -8,6 +8,10 @@ namespace muster {
 Command AgentCommand();
 Command RunCommand();
 Command SimulateCommand();
+Command ExplainCommand();
+Command TryCommand();
+Command QueuesCommand();
+Command GpusCommand();
 // Describes `commands`, which must outlive it.
 Command CompletionCommand(const std::vector<Command>& commands);
 

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <boost/json.hpp>
+#include <set>
+#include <span>
 
 #include "formats/table.h"
 #include "simulator/controllers.h"
@@ -42,9 +44,12 @@ std::string WaitingReason(const Pod& pod) {
   return pod.terminating ? "it is being deleted" : pod.waiting_message;
 }
 
-void ListPods(SimulatedWorld& world, const Settings& settings, Outcome& outcome) {
+void ListPods(SimulatedWorld& world, const Settings& settings, const std::set<std::string>& old_uids,
+              Outcome& outcome) {
   std::vector<const Pod*> pods;
-  for (const auto& [path, pod] : world.Pods()) pods.push_back(&pod);
+  for (const auto& [path, pod] : world.Pods()) {
+    if (!old_uids.contains(pod.ref.uid)) pods.push_back(&pod);
+  }
   std::ranges::stable_sort(pods, {}, &Pod::created);
   int foreign = 0;
   for (const Pod* pod : pods) {
@@ -75,9 +80,17 @@ Settings AnsweringToAll(Settings settings, const Inputs& inputs) {
   return settings;
 }
 
-Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time now) {
+Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time now,
+                          const std::vector<Object>& existing) {
   SimulatedWorld world({.settings = settings, .start = now, .longest_grace_period = kLongestDrain});
   Controllers controllers(world);
+  std::set<std::string> old_uids;
+  for (const Object& object : existing) {
+    world.Resume(object);
+    old_uids.insert(RefOf(object).uid);
+  }
+  if (!existing.empty()) Settle(world, controllers);
+  const size_t old_evictions = world.evictions().size();
   JsonParser parser;
   for (const Inputs::Item& item : inputs.items) {
     const Json object = parser.Parse(item.json);
@@ -94,11 +107,11 @@ Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time n
   }
   Outcome outcome;
   if (!Settle(world, controllers)) outcome.notes.push_back("still changing after " + FormatDuration(kLongestRun));
-  ListPods(world, settings, outcome);
+  ListPods(world, settings, old_uids, outcome);
   for (const auto& [pod, awaited] : controllers.Withheld()) {
     outcome.pending.push_back({pod, "not created yet: its controller waits for " + awaited});
   }
-  for (const auto& [evict, node] : world.evictions())
+  for (const auto& [evict, node] : std::span(world.evictions()).subspan(old_evictions))
     outcome.evictions.push_back({evict.pod.Path(), node, evict.message});
   outcome.notes.insert(outcome.notes.end(), world.notes().begin(), world.notes().end());
   return outcome;

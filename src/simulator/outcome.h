@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/allocation.h"
+#include "model/object.h"
 #include "model/settings.h"
 #include "simulator/inputs.h"
 
@@ -38,7 +39,9 @@ struct Outcome {
 Settings AnsweringToAll(Settings settings, const Inputs& inputs);
 
 // Applies the inputs at `now`, and runs until victims have drained and late members have come. No pod ends.
-Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time now);
+// The `existing` objects come to rest first; of their pods, the outcome lists only those that the inputs evict.
+Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time now,
+                          const std::vector<Object>& existing = {});
 
 std::string OutcomeAsJson(const Outcome& outcome);
 std::string OutcomeAsTables(const Outcome& outcome);

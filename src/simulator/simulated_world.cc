@@ -106,6 +106,11 @@ std::string SimulatedWorld::PassWebhook(const Json& pod, const ObjectRef& ref) {
   return std::move(admitted->json);
 }
 
+void SimulatedWorld::Resume(const Object& object) {
+  if (std::holds_alternative<Pod>(object)) stored_[RefOf(object).Key()].grace_period = longest_grace_period_;
+  simulation_.Resume(object);
+}
+
 void SimulatedWorld::Patch(const ObjectRef& object, const Json& patch) {
   const auto entry = stored_.find(object.Key());
   if (entry == stored_.end()) throw std::runtime_error(fmt::format("there is no {} {}", object.kind, object.Path()));

@@ -40,6 +40,9 @@ class SimulatedWorld : public World {
   void SetBindFault(const std::string& pod, BindFault fault) override { simulation_.SetBindFault(pod, fault); }
   void SetWatchesBroken(bool broken) override { simulation_.SetWatchesBroken(broken); }
 
+  // Adds an object from a live cluster, as it is.
+  void Resume(const Object& object);
+
   const Simulation& simulation() const { return simulation_; }
   // What the scheduler did: the binds of pods that still exist, by UID, and every eviction with the pod's node.
   const std::map<std::string, Bind>& binds() const { return binds_; }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/engine.h"
+#include "engine/inspect/inspector.h"
 #include "simulator/budgets.h"
 #include "simulator/claim_controller.h"
 #include "simulator/world.h"
@@ -33,6 +34,8 @@ class Simulation {
 
   // Creates or replaces. The caller gives it a UID, as from NewUid. A pod that comes with a node starts running.
   void Set(Object object);
+  // The same for an object from a live cluster: a pod that is terminating goes on to stop.
+  void Resume(const Object& object);
   // Keeps the budget's status current from now on.
   void SetBudgetRule(const ObjectRef& budget, BudgetRule rule);
   // At once, even a running pod. Does nothing if it is gone.
@@ -57,6 +60,8 @@ class Simulation {
   void SetBindFault(const std::string& pod, BindFault fault) { bind_faults_[pod] = fault; }
   void SetWatchesBroken(bool broken);
 
+  ClaimController& claims() { return claims_; }
+  Inspector Inspect() { return engine_.Inspect(); }
   Time now() const { return now_; }
   const PodsByPath& pods() const { return pods_; }
   // Any object but a pod. Null if there is none of that name.

@@ -1,0 +1,137 @@
+#include "cli/live/cluster_copy.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <deque>
+#include <iterator>
+#include <stdexcept>
+#include <utility>
+
+#include "cli/live/options.h"
+#include "formats/table.h"
+#include "kube/encoding.h"
+#include "objects/kinds.h"
+#include "scheduler/wall_clock.h"
+#include "simulator/merge_patch.h"
+
+namespace muster {
+namespace {
+
+bool ShapesNewPods(const Kind& kind) { return kind.name == "PriorityClass" || kind.name == "ResourceClaimTemplate"; }
+
+std::vector<ObjectRef> ControllersOf(const Json& pod) {
+  std::vector<ObjectRef> controllers;
+  for (const Json& owner : pod["metadata"]["ownerReferences"].Items()) {
+    const std::string name(owner["name"].String());
+    controllers.push_back({.kind = std::string(owner["kind"].String()), .name = name});
+    if (owner["kind"].String() == "ReplicaSet" && pod["metadata"]["labels"]["pod-template-hash"])
+      controllers.push_back({.kind = "Deployment", .name = name.substr(0, name.rfind('-'))});
+  }
+  return controllers;
+}
+
+// Lists one kind, page by page, in the first of its versions that is served.
+class KindListing {
+ public:
+  KindListing(RequestGroup& requests, const Kind& kind, std::string ns)
+      : requests_(requests), kind_(kind), ns_(std::move(ns)) {
+    RequestPage({});
+  }
+
+  bool done() const { return done_; }
+
+  void AddTo(ClusterCopy& copy) {
+    if (failure_) {
+      const std::string name = fmt::format("{}{}{}", kind_.plural, kind_.group.empty() ? "" : ".", kind_.group);
+      const bool vital = name == "pods" || name == "nodes";
+      if (vital && failure_->status != 403)
+        throw std::runtime_error(Printable(fmt::format("cannot list {}: {}", name, failure_->Message())));
+      copy.unread.push_back(failure_->status == 403 ? name : fmt::format("{} ({})", name, failure_->Message()));
+      copy.usable = copy.usable && !vital;
+      return;
+    }
+    std::ranges::move(part_.objects, std::back_inserter(copy.objects));
+    std::ranges::move(part_.admission_manifests, std::back_inserter(copy.admission_manifests));
+    copy.controllers.merge(part_.controllers);
+  }
+
+ private:
+  std::string ApiVersion() const {
+    return fmt::format("{}{}{}", kind_.group, kind_.group.empty() ? "" : "/", kind_.versions[version_]);
+  }
+
+  void RequestPage(std::string_view token) {
+    std::string path = fmt::format("/{}/{}{}/{}?limit=2000", kind_.group.empty() ? "api" : "apis", ApiVersion(),
+                                   ns_.empty() ? "" : "/namespaces/" + EscapeUrl(ns_), kind_.plural);
+    if (!token.empty()) path += "&continue=" + EscapeUrl(token);
+    requests_.Send({.path = std::move(path), .timeout = std::chrono::seconds(70)}, [this](ApiResponse response) {
+      if (response.ok()) return ReadPage(response.body);
+      if (response.status == 404 && ++version_ < kind_.versions.size()) return RequestPage({});
+      if (response.status != 404 || !kind_.optional) failure_ = std::move(response);
+      done_ = true;
+    });
+  }
+
+  void ReadPage(const std::string& body) {
+    try {
+      JsonParser parser;
+      const Json page = parser.Parse(body);
+      for (const Json& item : page["items"].Items()) ReadItem(item);
+      if (const std::string_view token = page["metadata"]["continue"].String(); !token.empty())
+        return RequestPage(token);
+    } catch (const std::runtime_error& error) {
+      failure_ = {.error = fmt::format("the list is malformed: {}", error.what())};
+    }
+    done_ = true;
+  }
+
+  void ReadItem(const Json& item) {
+    if (kind_.read != nullptr) part_.objects.push_back(ReadLeniently(kind_, item));
+    if (kind_.name == "Pod") part_.controllers[RefOf(part_.objects.back()).uid] = ControllersOf(item);
+    if (ShapesNewPods(kind_)) {
+      part_.admission_manifests.push_back(
+          MergePatch(item.Dump(), fmt::format(R"({{"apiVersion":"{}","kind":"{}"}})", ApiVersion(), kind_.name)));
+    }
+  }
+
+  RequestGroup& requests_;
+  const Kind& kind_;
+  std::string ns_;
+  size_t version_ = 0;
+  ClusterCopy part_;
+  std::optional<ApiResponse> failure_;
+  bool done_ = false;
+};
+
+}  // namespace
+
+void ClusterCopy::RequireUsable() const {
+  if (unread.empty()) return;
+  const std::string fault = fmt::format("you may not list {} across the cluster", fmt::join(unread, ", "));
+  if (!usable) throw std::runtime_error(Printable(fault + ". The answer needs at least pods and nodes."));
+  PrintNote(fault + ", so the answer leaves those out and may be wrong");
+}
+
+ClusterCopy CopyCluster(ApiClient& client, const std::string& ns) {
+  RequestGroup requests(client);
+  std::deque<KindListing> listings;
+  for (const Kind& kind : AllKinds()) {
+    const bool wanted = ns.empty() ? kind.read != nullptr || ShapesNewPods(kind) : kind.name == "Pod";
+    if (wanted) listings.emplace_back(requests, kind, ns);
+  }
+  client.loop().RunUntil([&] { return std::ranges::all_of(listings, &KindListing::done); });
+  ClusterCopy copy;
+  for (KindListing& listing : listings) listing.AddTo(copy);
+  return copy;
+}
+
+Engine EngineOver(ClusterCopy copy, Settings settings) {
+  Engine engine(std::move(settings));
+  for (Object& object : copy.objects) engine.Set(std::move(object));
+  std::ignore = engine.Decide(WallTime());
+  return engine;
+}
+
+}  // namespace muster

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/engine.h"
+#include "kube/client.h"
+#include "model/object.h"
+
+namespace muster {
+
+// What the engine reads, listed once with the user's own credentials.
+struct ClusterCopy {
+  std::vector<Object> objects;
+  std::map<std::string, std::vector<ObjectRef>> controllers;  // By a pod's UID: its Job, Deployment and the like.
+  std::vector<std::string> admission_manifests;               // The objects that shape a new pod, as JSON.
+  std::vector<std::string> unread;                            // Each kind that could not be listed, and why.
+  bool usable = true;                                         // False without pods or nodes.
+
+  // Says on stderr what is missing. Throws std::runtime_error unless it is usable.
+  void RequireUsable() const;
+};
+
+// With `ns`, only that namespace's pods. A kind that is forbidden is noted; throws std::runtime_error for other faults.
+ClusterCopy CopyCluster(ApiClient& client, const std::string& ns = {});
+
+// An engine that has rebuilt its books and holds from the copy, and whose decisions go nowhere.
+Engine EngineOver(ClusterCopy copy, Settings settings);
+
+}  // namespace muster

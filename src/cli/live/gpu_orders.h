@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kube/client.h"
+
+namespace muster {
+
+enum class GpuOrder : uint8_t {
+  kCordon,
+  kUncordon,
+  kRelease,  // Uncordons, and asks the agent to drop its verdict.
+};
+
+// Edits the node's GpuNode in one write that loses nobody else's. `gpus` are UUIDs or indexes; returns their UUIDs.
+// Throws InputError for a GPU that the node lacks, and std::runtime_error if the server refuses.
+std::vector<std::string> OrderGpus(ApiClient& client, GpuOrder order, const std::string& node,
+                                   const std::vector<std::string>& gpus);
+
+}  // namespace muster

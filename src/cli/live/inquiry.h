@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/inspect/views.h"
+#include "model/object.h"
+#include "model/settings.h"
+
+namespace muster {
+
+// What there is to say about one gang.
+struct Finding {
+  GangDetails details;
+  std::string live_reason;              // What the running scheduler has written, if that differs.
+  std::vector<std::string> free_nodes;  // Where pods that are still unbound have room now.
+  std::optional<Time> estimated_start;
+};
+
+struct Findings {
+  std::vector<Finding> gangs;
+  int left_out = 0;  // Pods of further gangs.
+};
+
+// Runs the engine on `cluster`, and describes the first few gangs of `subjects`, which are pods or PodGroups. To
+// estimate a start, it then plays the future in which running work takes its declared time and nothing new arrives.
+Findings Inquire(const std::vector<Object>& cluster, const std::vector<const Object*>& subjects, Settings settings,
+                 Time now);
+
+// From the pod's own status alone.
+Finding FindingFromStatus(const Pod& pod);
+
+}  // namespace muster

@@ -1,0 +1,62 @@
+#include "cli/live/job_names.h"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <variant>
+
+namespace muster {
+namespace {
+
+// `kubeflow.org/TFJob` and `tfjobs.kubeflow.org` both become `tfjob`.
+std::string PlainKind(std::string_view text) {
+  static const std::map<std::string, std::string> kShortNames = {
+      {"po", "pod"},          {"pg", "podgroup"},   {"vcjob", "job"},          {"deploy", "deployment"},
+      {"sts", "statefulset"}, {"rs", "replicaset"}, {"lws", "leaderworkerset"}};
+  text.remove_prefix(text.find('/') + 1);
+  std::string kind(text.substr(0, text.find('.')));
+  std::ranges::transform(kind, kind.begin(), [](unsigned char c) { return std::tolower(c); });
+  if (const auto known = kShortNames.find(kind); known != kShortNames.end()) return known->second;
+  if (kind.ends_with('s')) kind.pop_back();
+  return kind;
+}
+
+struct JobName {
+  std::string kind;  // Empty for any.
+  std::string_view name;
+
+  bool Is(const ObjectRef& ref) const { return ref.name == name && (kind.empty() || PlainKind(ref.kind) == kind); }
+  bool IsGangOf(const Membership& member) const {
+    const bool numbered = !member.instance.empty() && name == member.group.name + '-' + member.instance;
+    return Is(member.group) || Is(member.workload) ||
+           ((kind.empty() || kind == "gang") && (numbered || member.group.name == name));
+  }
+};
+
+}  // namespace
+
+std::vector<const Object*> ObjectsNamed(const ClusterCopy& copy, const std::string& ns, std::string_view text) {
+  const size_t slash = text.find('/');
+  const JobName wanted{slash == std::string_view::npos ? "" : PlainKind(text.substr(0, slash)), text.substr(slash + 1)};
+  if (wanted.name.empty()) return {};
+  std::vector<const Object*> pods;
+  std::vector<const Object*> groups;
+  for (const Object& object : copy.objects) {
+    if (RefOf(object).ns != ns) continue;
+    if (const auto* group = std::get_if<Group>(&object); group != nullptr && wanted.Is(group->ref))
+      groups.push_back(&object);
+    const auto* pod = std::get_if<Pod>(&object);
+    if (pod == nullptr) continue;
+    if (wanted.Is(pod->ref)) return {&object};
+    if ((pod->membership && wanted.IsGangOf(*pod->membership)) ||
+        std::ranges::any_of(copy.controllers.at(pod->ref.uid), [&](const ObjectRef& ref) { return wanted.Is(ref); }))
+      pods.push_back(&object);
+  }
+  std::ranges::stable_sort(pods, {}, [](const Object* object) {
+    const Pod& pod = std::get<Pod>(*object);
+    return std::pair(pod.finished(), !pod.node_name.empty());
+  });
+  return pods.empty() ? groups : pods;
+}
+
+}  // namespace muster

@@ -1,0 +1,53 @@
+#include "cli/live/options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+#include "formats/table.h"
+#include "objects/config.h"
+
+namespace muster {
+
+void LiveOptions::AddTo(Flags& flags, std::string namespace_help) {
+  flags.Add("--kubeconfig", source.kubeconfig, "Default: $KUBECONFIG, then ~/.kube/config").ValueName("FILE");
+  flags.Add("--context", source.context, "The kubeconfig context to use").ValueName("NAME");
+  flags.Add("-n,--namespace", ns, std::move(namespace_help)).ValueName("NAME");
+  flags.Add("--scheduler-name", scheduler_names, "A schedulerName that Muster answers to; repeatable")
+      .ValueName("NAME");
+  flags.Add("--config", config, "The scheduler's config file, if it has one").ValueName("FILE");
+  flags.Add("-o,--output", output, "The format of the result").OneOf({"table", "json"});
+}
+
+Settings LiveOptions::LoadSettings() const {
+  Settings settings = config.empty() ? Settings{} : ReadSettings(config);
+  if (!scheduler_names.empty()) settings.scheduler_names = scheduler_names;
+  return settings;
+}
+
+bool LiveOptions::AlsoAnswerTo(const std::string& name, Settings& settings) const {
+  if (!scheduler_names.empty() || std::ranges::count(settings.scheduler_names, name) > 0) return false;
+  settings.scheduler_names.push_back(name);
+  return true;
+}
+
+void PrintNote(std::string_view note) { fmt::print(stderr, "note: {}\n", Printable(note)); }
+
+void PrintJsonLine(std::string_view json) {
+  if (json.ends_with('\n')) json.remove_suffix(1);
+  std::string line;
+  for (size_t i = 0; i < json.size(); ++i) {
+    const bool c1 = json[i] == '\xC2' && i + 1 < json.size() && (json[i + 1] & 0xE0) == 0x80;  // U+0080 to U+009F.
+    if (c1) ++i;
+    if (c1 || json[i] == '\x7F') {
+      line += fmt::format("\\u{:04x}", static_cast<unsigned char>(json[i]));
+    } else {
+      line += json[i];
+    }
+  }
+  fmt::print("{}\n", line);
+}
+
+}  // namespace muster

@@ -1,0 +1,36 @@
+#pragma once
+
+// What the commands that look at a live cluster have in common.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/flags.h"
+#include "kube/cluster_config.h"
+#include "model/settings.h"
+
+namespace muster {
+
+struct LiveOptions {
+  ConfigSource source;
+  std::string ns;
+  std::vector<std::string> scheduler_names;
+  std::string config;
+  std::string output = "table";
+
+  void AddTo(Flags& flags, std::string namespace_help);
+  bool json() const { return output == "json"; }
+  std::string NamespaceIn(const ClusterConfig& cluster) const { return ns.empty() ? cluster.default_namespace : ns; }
+  // Throws InputError.
+  Settings LoadSettings() const;
+  // Unless --scheduler-name was given, has `settings` answer to `name` too. True if that is news to them.
+  bool AlsoAnswerTo(const std::string& name, Settings& settings) const;
+};
+
+// To stderr.
+void PrintNote(std::string_view note);
+// To stdout as one line, with the control characters that JSON lets through escaped as well.
+void PrintJsonLine(std::string_view json);
+
+}  // namespace muster
