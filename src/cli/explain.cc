@@ -42,25 +42,25 @@ std::string TimeAndDistance(Time time, Time now) {
                      FormatDuration(std::chrono::ceil<std::chrono::minutes>(time - now)));
 }
 
-void PrintWait(const Finding& finding, Time now) {
-  const GangDetails& details = finding.details;
+void PrintWait(const Diagnosis& diagnosis, Time now) {
+  const GangDetails& details = diagnosis.details;
   const GangView& gang = details.gang;
-  if (!finding.free_nodes.empty())
-    PrintField("Room now on:", {Abridged(finding.free_nodes, finding.free_nodes.size())});
+  if (!diagnosis.free_nodes.empty())
+    PrintField("Room now on:", {Abridged(diagnosis.free_nodes, diagnosis.free_nodes.size())});
   PrintField("Reason:", {gang.reason});
-  PrintField("Scheduler says:", {finding.live_reason});
+  PrintField("Scheduler says:", {diagnosis.live_reason});
   if (gang.place > 0) {
     const std::string behind = gang.place > 1 ? ", behind " + Abridged(details.ahead, gang.place - 1) : "";
     PrintField("Place in line:", {fmt::format("{} of {} in its queue{}", gang.place, details.line_length, behind)});
   }
   PrintField("To unblock it:", details.remedies);
   if (gang.place == 0) return;
-  PrintField("Estimated start:", {finding.estimated_start ? TimeAndDistance(*finding.estimated_start, now)
-                                                          : "none follows from declared run times"});
+  PrintField("Estimated start:", {diagnosis.estimated_start ? TimeAndDistance(*diagnosis.estimated_start, now)
+                                                            : "none follows from declared run times"});
 }
 
-void PrintFinding(const Finding& finding, Time now) {
-  const GangDetails& details = finding.details;
+void PrintDiagnosis(const Diagnosis& diagnosis, Time now) {
+  const GangDetails& details = diagnosis.details;
   const GangView& gang = details.gang;
   fmt::print("{} is {}\n", Printable(gang.title), NameOf(gang.state));
   if (!gang.queue.empty()) PrintField("Queue:", {fmt::format("{}, at priority {}", gang.queue, gang.priority)});
@@ -68,7 +68,7 @@ void PrintFinding(const Finding& finding, Time now) {
     PrintField("Members:",
                {fmt::format("{} bound, {} waiting; it needs {}", gang.bound, gang.waiting, gang.min_members)});
   }
-  PrintWait(finding, now);
+  PrintWait(diagnosis, now);
   Table places({"POD", "NODE", "GPUS"});
   for (const auto& [pod, node, gpus] : details.members) {
     if (!node.empty()) places.Add({pod, node, gpus.empty() ? "-" : fmt::to_string(fmt::join(gpus, ","))});
@@ -78,16 +78,16 @@ void PrintFinding(const Finding& finding, Time now) {
   if (!places.empty()) fmt::print("\n{}", places.Text());
 }
 
-std::string FindingsAsJson(const Findings& findings) {
+std::string DiagnosesAsJson(const Diagnoses& diagnoses) {
   boost::json::array gangs;
-  for (const Finding& finding : findings.gangs) {
-    boost::json::object json = ViewAsJson(finding.details);
-    if (!finding.live_reason.empty()) json["schedulerReason"] = finding.live_reason;
-    if (!finding.free_nodes.empty()) json["roomOn"] = boost::json::value_from(finding.free_nodes);
-    if (finding.estimated_start) json["estimatedStart"] = FormatTime(*finding.estimated_start);
+  for (const Diagnosis& diagnosis : diagnoses.gangs) {
+    boost::json::object json = ViewAsJson(diagnosis.details);
+    if (!diagnosis.live_reason.empty()) json["schedulerReason"] = diagnosis.live_reason;
+    if (!diagnosis.free_nodes.empty()) json["roomOn"] = boost::json::value_from(diagnosis.free_nodes);
+    if (diagnosis.estimated_start) json["estimatedStart"] = FormatTime(*diagnosis.estimated_start);
     gangs.emplace_back(std::move(json));
   }
-  return boost::json::serialize(boost::json::object{{"gangs", std::move(gangs)}, {"podsLeftOut", findings.left_out}});
+  return boost::json::serialize(boost::json::object{{"gangs", std::move(gangs)}, {"podsLeftOut", diagnoses.left_out}});
 }
 
 std::vector<const Object*> RequireNamed(const ClusterCopy& copy, const std::string& ns, const std::string& name) {
@@ -97,18 +97,18 @@ std::vector<const Object*> RequireNamed(const ClusterCopy& copy, const std::stri
       Printable(fmt::format("namespace {} has no pod, gang, PodGroup or workload with pods called \"{}\"", ns, name)));
 }
 
-Findings FromStatusAlone(ApiClient& client, const std::string& ns, const std::string& name) {
+Diagnoses FromStatusAlone(ApiClient& client, const std::string& ns, const std::string& name) {
   const ClusterCopy copy = CopyCluster(client, ns);
   if (!copy.usable) throw std::runtime_error(Printable(fmt::format("you may not list pods in namespace {}", ns)));
   PrintNote("you may not list pods and nodes across the cluster, so this is only what the scheduler wrote on each pod");
-  Findings findings;
+  Diagnoses diagnoses;
   for (const Object* pod : RequireNamed(copy, ns, name))
-    findings.gangs.push_back(FindingFromStatus(std::get<Pod>(*pod)));
-  return findings;
+    diagnoses.gangs.push_back(DiagnosisFromStatus(std::get<Pod>(*pod)));
+  return diagnoses;
 }
 
-Findings FromWholeCluster(const ExplainOptions& options, Settings settings, const ClusterCopy& copy,
-                          const std::string& ns, Time now) {
+Diagnoses FromWholeCluster(const ExplainOptions& options, Settings settings, const ClusterCopy& copy,
+                           const std::string& ns, Time now) {
   copy.RequireUsable();
   const std::vector<const Object*> subjects = RequireNamed(copy, ns, options.name);
   const auto* pod = std::get_if<Pod>(subjects[0]);
@@ -118,9 +118,9 @@ Findings FromWholeCluster(const ExplainOptions& options, Settings settings, cons
   } else if (pod != nullptr && std::ranges::count(settings.scheduler_names, scheduler) == 0) {
     PrintNote(fmt::format("it uses the scheduler {}, so this is only what that wrote on each pod", scheduler));
   }
-  Findings findings = Inquire(copy.objects, subjects, std::move(settings), now);
-  if (findings.gangs.empty()) throw std::runtime_error(Printable(options.name + " has no pods"));
-  return findings;
+  Diagnoses diagnoses = Inquire(copy.objects, subjects, std::move(settings), now);
+  if (diagnoses.gangs.empty()) throw std::runtime_error(Printable(options.name + " has no pods"));
+  return diagnoses;
 }
 
 int ExplainJob(const ExplainOptions& options) {
@@ -130,17 +130,17 @@ int ExplainJob(const ExplainOptions& options) {
   const std::string ns = options.NamespaceIn(client.config());
   const ClusterCopy copy = CopyCluster(client);
   const Time now = WallTime();
-  const Findings findings = copy.usable ? FromWholeCluster(options, std::move(settings), copy, ns, now)
-                                        : FromStatusAlone(client, ns, options.name);
+  const Diagnoses diagnoses = copy.usable ? FromWholeCluster(options, std::move(settings), copy, ns, now)
+                                          : FromStatusAlone(client, ns, options.name);
   if (options.json()) {
-    PrintJsonLine(FindingsAsJson(findings));
+    PrintJsonLine(DiagnosesAsJson(diagnoses));
     return kExitSuccess;
   }
-  for (const Finding& finding : findings.gangs) {
-    if (&finding != &findings.gangs.front()) fmt::print("\n");
-    PrintFinding(finding, now);
+  for (const Diagnosis& diagnosis : diagnoses.gangs) {
+    if (&diagnosis != &diagnoses.gangs.front()) fmt::print("\n");
+    PrintDiagnosis(diagnosis, now);
   }
-  if (findings.left_out > 0) fmt::print("\n{} more pods are not shown; ask for one by name.\n", findings.left_out);
+  if (diagnoses.left_out > 0) fmt::print("\n{} more pods are not shown; ask for one by name.\n", diagnoses.left_out);
   return kExitSuccess;
 }
 

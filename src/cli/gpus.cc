@@ -76,7 +76,7 @@ void ShowGpus(const GpusOptions& options, Settings settings, ApiClient& client) 
   }
 }
 
-void GiveGpuOrder(const GpusOptions& options, GpuOrder order, ApiClient& client) {
+void GiveGpuOrder(const GpusOptions& options, GpuCommand order, ApiClient& client) {
   const std::vector<std::string>& words = options.words;
   const std::vector<std::string> uuids = OrderGpus(client, order, words[1], {words.begin() + 2, words.end()});
   if (options.json()) {
@@ -85,13 +85,13 @@ void GiveGpuOrder(const GpusOptions& options, GpuOrder order, ApiClient& client)
   }
   for (const std::string& uuid : uuids) {
     fmt::print("{} of {}: {}\n", Printable(uuid), Printable(words[1]),
-               order == GpuOrder::kRelease ? "release requested" : words[0] + "ed");
+               order == GpuCommand::kRelease ? "release requested" : words[0] + "ed");
   }
 }
 
 int RunGpusCommand(const GpusOptions& options) {
-  const std::map<std::string, GpuOrder> orders = {
-      {"cordon", GpuOrder::kCordon}, {"uncordon", GpuOrder::kUncordon}, {"release", GpuOrder::kRelease}};
+  const std::map<std::string, GpuCommand> orders = {
+      {"cordon", GpuCommand::kCordon}, {"uncordon", GpuCommand::kUncordon}, {"release", GpuCommand::kRelease}};
   const auto order = options.words.empty() ? orders.end() : orders.find(options.words[0]);
   if (order != orders.end() && options.words.size() < 3)
     throw InputError(fmt::format("expected `muster gpus {} NODE GPU...`, with each GPU's index or UUID", order->first));

@@ -102,7 +102,10 @@ std::string SimulatedWorld::PassWebhook(const Json& pod, const ObjectRef& ref) {
     throw InputError(fmt::format("pod {} would be refused: {}", ref.Path(), error.Describe(pod)));
   }
   if (!admitted) return pod.Dump();
-  if (!admitted->claim_template.empty()) simulation_.claims().SetTemplate(parser_.Parse(admitted->claim_template));
+  if (!admitted->claim_template.empty()) {
+    const Json claim_template = parser_.Parse(admitted->claim_template);
+    simulation_.Set(FindKind(IdentifyManifest(claim_template).ref.kind)->read(claim_template));
+  }
   return std::move(admitted->json);
 }
 

@@ -60,7 +60,6 @@ class Simulation {
   void SetBindFault(const std::string& pod, BindFault fault) { bind_faults_[pod] = fault; }
   void SetWatchesBroken(bool broken);
 
-  ClaimController& claims() { return claims_; }
   Inspector Inspect() { return engine_.Inspect(); }
   Time now() const { return now_; }
   const PodsByPath& pods() const { return pods_; }

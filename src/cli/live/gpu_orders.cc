@@ -29,17 +29,17 @@ std::string UuidOf(const Json& gpu_node, const std::string& gpu) {
                                          gpu_node["metadata"]["name"].String(), gpu)));
 }
 
-std::string PatchForOrder(const Json& gpu_node, GpuOrder order, const std::vector<std::string>& uuids) {
+std::string PatchForOrder(const Json& gpu_node, GpuCommand order, const std::vector<std::string>& uuids) {
   std::vector<std::string> cordoned = gpu_node["spec"]["cordoned"].Strings();
   for (const std::string& uuid : uuids) {
     std::erase(cordoned, uuid);
-    if (order == GpuOrder::kCordon) cordoned.push_back(uuid);
+    if (order == GpuCommand::kCordon) cordoned.push_back(uuid);
   }
   boost::json::object patch;
   patch["spec"].emplace_object()["cordoned"] = boost::json::value_from(cordoned);
   boost::json::object& metadata = patch["metadata"].emplace_object();
   metadata["resourceVersion"] = gpu_node["metadata"]["resourceVersion"].String();
-  if (order == GpuOrder::kRelease) {
+  if (order == GpuCommand::kRelease) {
     // The agent may not have seen an earlier request yet.
     const std::vector<std::string> earlier = ReadCommaList(gpu_node["metadata"]["annotations"][kReleaseRequest]);
     std::set<std::string> released(earlier.begin(), earlier.end());
@@ -51,7 +51,7 @@ std::string PatchForOrder(const Json& gpu_node, GpuOrder order, const std::vecto
 
 }  // namespace
 
-std::vector<std::string> OrderGpus(ApiClient& client, GpuOrder order, const std::string& node,
+std::vector<std::string> OrderGpus(ApiClient& client, GpuCommand order, const std::string& node,
                                    const std::vector<std::string>& gpus) {
   constexpr int kMostAttempts = 5;
   const std::string path = "/apis/muster.dev/v1/gpunodes/" + EscapeUrl(node);

@@ -8,7 +8,7 @@
 
 namespace muster {
 
-enum class GpuOrder : uint8_t {
+enum class GpuCommand : uint8_t {
   kCordon,
   kUncordon,
   kRelease,  // Uncordons, and asks the agent to drop its verdict.
@@ -16,7 +16,7 @@ enum class GpuOrder : uint8_t {
 
 // Edits the node's GpuNode in one write that loses nobody else's. `gpus` are UUIDs or indexes; returns their UUIDs.
 // Throws InputError for a GPU that the node lacks, and std::runtime_error if the server refuses.
-std::vector<std::string> OrderGpus(ApiClient& client, GpuOrder order, const std::string& node,
+std::vector<std::string> OrderGpus(ApiClient& client, GpuCommand order, const std::string& node,
                                    const std::vector<std::string>& gpus);
 
 }  // namespace muster

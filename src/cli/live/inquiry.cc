@@ -31,45 +31,47 @@ class Inquiry {
     simulation_.RunUntil(now + kTimeToReport);
   }
 
-  Findings Describe(const std::vector<const Object*>& subjects) {
-    Findings findings;
+  Diagnoses Describe(const std::vector<const Object*>& subjects) {
+    Diagnoses diagnoses;
     std::set<std::string> covered;
     for (const Object* subject : subjects) {
       const ObjectRef& ref = RefOf(*subject);
       if (covered.contains(ref.Path())) continue;
-      if (findings.gangs.size() == kMostGangsExplained) {
-        ++findings.left_out;
+      if (diagnoses.gangs.size() == kMostGangsExplained) {
+        ++diagnoses.left_out;
       } else if (std::optional<GangDetails> details = simulation_.Inspect().Describe(ref)) {
         for (const GangDetails::Member& member : details->members) covered.insert(member.pod);
-        findings.gangs.push_back(Compare(std::move(*details)));
+        diagnoses.gangs.push_back(Compare(std::move(*details)));
       } else if (const auto* pod = std::get_if<Pod>(subject)) {
-        findings.gangs.push_back(FindingFromStatus(*pod));
+        diagnoses.gangs.push_back(DiagnosisFromStatus(*pod));
       }
     }
-    return findings;
+    return diagnoses;
   }
 
-  void Estimate(std::vector<Finding>& findings) {
-    const auto settled = [this](const Finding& finding) { return finding.details.gang.place == 0 || StartOf(finding); };
+  void Estimate(std::vector<Diagnosis>& diagnoses) {
+    const auto settled = [this](const Diagnosis& diagnosis) {
+      return diagnosis.details.gang.place == 0 || StartOf(diagnosis);
+    };
     for (const auto& [path, pod] : simulation_.pods()) EndWhenDeclared(pod.ref);
     looking_ahead_ = true;
     const auto deadline = std::chrono::steady_clock::now() + kLongestLookAhead;
-    while (!std::ranges::all_of(findings, settled) && std::chrono::steady_clock::now() < deadline) {
+    while (!std::ranges::all_of(diagnoses, settled) && std::chrono::steady_clock::now() < deadline) {
       if (!simulation_.Step(simulation_.HasActionsDue() ? kNever : simulation_.now())) break;
     }
-    for (Finding& finding : findings) finding.estimated_start = StartOf(finding);
+    for (Diagnosis& diagnosis : diagnoses) diagnosis.estimated_start = StartOf(diagnosis);
   }
 
  private:
   // The local engine has placed whatever fits, which the live scheduler may not have.
-  Finding Compare(GangDetails details) const {
-    Finding finding{.details = std::move(details)};
-    GangView& gang = finding.details.gang;
+  Diagnosis Compare(GangDetails details) const {
+    Diagnosis diagnosis{.details = std::move(details)};
+    GangView& gang = diagnosis.details.gang;
     std::set<std::string> free_nodes;
-    for (GangDetails::Member& member : finding.details.members) {
+    for (GangDetails::Member& member : diagnosis.details.members) {
       const Pod& live = *live_pods_.at(member.pod);
       if (!live.node_name.empty() || live.finished()) continue;
-      if (finding.live_reason.empty()) finding.live_reason = live.waiting_message;
+      if (diagnosis.live_reason.empty()) diagnosis.live_reason = live.waiting_message;
       if (member.node.empty()) continue;
       free_nodes.insert(std::exchange(member, {.pod = member.pod}).node);
       --gang.bound;
@@ -78,14 +80,14 @@ class Inquiry {
     if (!free_nodes.empty()) {
       if (gang.bound < gang.min_members)
         gang.state = gang.bound > 0 ? GangView::State::kPartial : GangView::State::kWaiting;
-      finding.free_nodes.assign(free_nodes.begin(), free_nodes.end());
-      finding.details.grounds.clear();
-      finding.details.declared_end.reset();
-      finding.details.remedies.emplace_back(
+      diagnosis.free_nodes.assign(free_nodes.begin(), free_nodes.end());
+      diagnosis.details.grounds.clear();
+      diagnosis.details.declared_end.reset();
+      diagnosis.details.remedies.emplace_back(
           "If it stays unbound, check that its scheduler runs, with the same settings.");
     }
-    if (finding.live_reason == gang.reason) finding.live_reason.clear();
-    return finding;
+    if (diagnosis.live_reason == gang.reason) diagnosis.live_reason.clear();
+    return diagnosis;
   }
 
   // Work that has already outrun its declared time could end at any time, or never.
@@ -100,9 +102,9 @@ class Inquiry {
     EndWhenDeclared(bind.pod);
   }
 
-  std::optional<Time> StartOf(const Finding& finding) const {
+  std::optional<Time> StartOf(const Diagnosis& diagnosis) const {
     std::optional<Time> first;
-    for (const GangDetails::Member& member : finding.details.members) {
+    for (const GangDetails::Member& member : diagnosis.details.members) {
       if (const auto start = starts_.find(member.pod); start != starts_.end())
         first = std::min(first.value_or(kNever), start->second);
     }
@@ -117,15 +119,15 @@ class Inquiry {
 
 }  // namespace
 
-Findings Inquire(const std::vector<Object>& cluster, const std::vector<const Object*>& subjects, Settings settings,
-                 Time now) {
+Diagnoses Inquire(const std::vector<Object>& cluster, const std::vector<const Object*>& subjects, Settings settings,
+                  Time now) {
   Inquiry inquiry(cluster, std::move(settings), now);
-  Findings findings = inquiry.Describe(subjects);
-  inquiry.Estimate(findings.gangs);
-  return findings;
+  Diagnoses diagnoses = inquiry.Describe(subjects);
+  inquiry.Estimate(diagnoses.gangs);
+  return diagnoses;
 }
 
-Finding FindingFromStatus(const Pod& pod) {
+Diagnosis DiagnosisFromStatus(const Pod& pod) {
   using enum GangView::State;
   const GangView::State state = pod.finished() ? kFinished : pod.node_name.empty() ? kWaiting : kRunning;
   return {.details = {.gang = {.title = "pod " + pod.ref.Path(),

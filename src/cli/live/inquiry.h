@@ -11,24 +11,24 @@
 namespace muster {
 
 // What there is to say about one gang.
-struct Finding {
+struct Diagnosis {
   GangDetails details;
   std::string live_reason;              // What the running scheduler has written, if that differs.
   std::vector<std::string> free_nodes;  // Where pods that are still unbound have room now.
   std::optional<Time> estimated_start;
 };
 
-struct Findings {
-  std::vector<Finding> gangs;
+struct Diagnoses {
+  std::vector<Diagnosis> gangs;
   int left_out = 0;  // Pods of further gangs.
 };
 
 // Runs the engine on `cluster`, and describes the first few gangs of `subjects`, which are pods or PodGroups. To
 // estimate a start, it then plays the future in which running work takes its declared time and nothing new arrives.
-Findings Inquire(const std::vector<Object>& cluster, const std::vector<const Object*>& subjects, Settings settings,
-                 Time now);
+Diagnoses Inquire(const std::vector<Object>& cluster, const std::vector<const Object*>& subjects, Settings settings,
+                  Time now);
 
 // From the pod's own status alone.
-Finding FindingFromStatus(const Pod& pod);
+Diagnosis DiagnosisFromStatus(const Pod& pod);
 
 }  // namespace muster

@@ -118,11 +118,13 @@ bool Evictor::Carry(Proposal proposal, Time now) {
     if (hold.gang) roster_.Touch(*hold.gang);
     if (!hold.places.empty()) beneficiary = hold.places.front().pod.ref;
   }
+  std::map<const Gang*, int> victims_by_gang;
+  for (const Proposal::Victim& victim : proposal.victims) ++victims_by_gang[victim.member->gang];
   for (Proposal::Victim& victim : proposal.victims) {
     const Pod& pod = victim.member->pod;
     for (const Budget* budget : BudgetsOf(pod)) budgets_[pod.ref.ns][budget->spec.ref.name].unseen.push_back(pod.ref);
     Gang* gang = victim.member->gang;
-    const bool with_gang = gang->terms.min_members > 1 && std::ssize(by_gang[gang]) == gang->bound;
+    const bool with_gang = gang->terms.min_members > 1 && victims_by_gang[gang] == gang->bound;
     Send(*victim.member, {{pod.ref, std::move(victim.reason), std::move(victim.message), with_gang}, beneficiary}, now);
   }
   return true;
