@@ -82,6 +82,9 @@ struct Withhold {
   static constexpr std::string_view kNamePrefix = "muster-quarantine.";
   ObjectRef marker;                // Has a kind only when it is to be removed.
   std::optional<DeviceId> device;  // Unset removes the marker.
+  // Another claim has just let go of the device. kube-scheduler keeps a set of taken devices, not a count, so it now
+  // believes the device free until the marker's claim is allocated again.
+  bool again = false;
 };
 
 // An event on an object.

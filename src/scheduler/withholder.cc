@@ -35,9 +35,13 @@ void Withholder::SendFirst() {
 void Withholder::CreateClaim() {
   const WithholdingClaim claim = PlanWithholdingClaim(queue_.front(), access_.client.config().default_namespace,
                                                       access_.api_version(std::string(kResourceClaimKind)));
-  channel_.Send(claim.create, [this, allocate = claim.allocate](const ApiResponse& created) {
-    if (!created.ok() && created.status != 409) return Ended(created, false);
-    channel_.Send(allocate, [this](const ApiResponse& allocated) { Ended(allocated, allocated.ok()); });
+  const auto allocate = [this, claim](const ApiResponse& before) {
+    if (!before.ok() && before.status != 409) return Ended(before, false);
+    channel_.Send(claim.allocate, [this](const ApiResponse& allocated) { Ended(allocated, allocated.ok()); });
+  };
+  channel_.Send(claim.create, [this, claim, allocate](const ApiResponse& created) {
+    if (created.status == 409 && queue_.front().again) return channel_.Send(claim.deallocate, allocate);
+    allocate(created);
   });
 }
 

@@ -166,6 +166,7 @@ TEST_F(NodeAgent, SuspectsTheGpusOfJobsThatSlowDown) {
   RunOn("n1", {.name = "typo", .annotations = {{"muster.dev/throughput-pattern", "Speed"}}});
   RunOn("n1", {.name = "direct",
                .annotations = {{"muster.dev/gpus", "GPU-c"},
+                               {"muster.dev/gpu-fraction", "1"},
                                {"muster.dev/throughput-metric", "speed"},
                                {"prometheus.io/port", std::to_string(metrics.port())}}});
   api().PatchStatus("pods", "direct", "status: {podIP: 127.0.0.1, podIPs: [{ip: 127.0.0.1}]}");

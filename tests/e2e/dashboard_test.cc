@@ -78,8 +78,9 @@ class DashboardTest : public ClusterTest {
   // As a caller from elsewhere would be seen.
   int StatusByName(const std::string& path, const std::string& token = {}) {
     EventLoop loop;
-    const ClusterConfig config{
-        .server = "http://" + muster_address(), .token = token, .impersonation = {{"Host", "muster.example"}}};
+    // The client keeps a token of its own off plain HTTP.
+    ClusterConfig config{.server = "http://" + muster_address(), .impersonation = {{"Host", "muster.example"}}};
+    if (!token.empty()) config.impersonation.emplace_back("Authorization", "Bearer " + token);
     return ApiClient(loop, config).Call({.path = path}).status;
   }
 

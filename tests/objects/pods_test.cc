@@ -93,8 +93,9 @@ status: {resourceClaimStatuses: [{name: b, resourceClaimName: made}, {name: d}]}
 }
 
 TEST(Pods, ReadsStatus) {
-  const Pod pod =
-      ReadAs<Pod>(PodYaml(R"(annotations: {muster.dev/gpus: "a,b"})", "nodeName: n1, priority: -5") + R"(status:
+  const Pod pod = ReadAs<Pod>(
+      PodYaml(R"(annotations: {muster.dev/gpus: "a,b", muster.dev/gpu-count: "2"})", "nodeName: n1, priority: -5") +
+      R"(status:
   phase: Failed
   reason: OutOfnvidia.com/gpu
   conditions: [{type: PodScheduled, status: "True", lastTransitionTime: "1970-01-01T00:01:00Z"}])");

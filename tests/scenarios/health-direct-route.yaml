@@ -4,12 +4,13 @@ description: >-
   meanwhile, and a cordon by hand does the same.
 steps:
   - nodes: {name: n1..2, gpus: 0, labels: {muster.dev/gpu-route: direct}}
-  - apply:
-      - {apiVersion: muster.dev/v1, kind: GpuNode, metadata: {name: n1}, status: {gpus: [{uuid: GPU-a}, {uuid: GPU-b}]}}
-      - {apiVersion: muster.dev/v1, kind: GpuNode, metadata: {name: n2}, status: {gpus: [{uuid: GPU-c}]}}
-  - pods:
-      - {name: a, node: n1, owned: true, annotations: {muster.dev/gpu-fraction: "1", muster.dev/gpus: GPU-a}}
-      - {name: b, node: n1, annotations: {muster.dev/gpu-fraction: "1", muster.dev/gpus: GPU-b}}
+  - apply: {apiVersion: muster.dev/v1, kind: GpuNode, metadata: {name: n1}, status: {gpus: [{uuid: GPU-a}, {uuid: GPU-b}]}}
+  - pods: {name: a, owned: true, annotations: {muster.dev/gpu-fraction: "1"}}
+  - expect: {bound: {a: n1}}
+  - pods: {name: b, annotations: {muster.dev/gpu-fraction: "1"}}
+  - expect: {bound: {b: n1}}
+  - apply: {apiVersion: muster.dev/v1, kind: GpuNode, metadata: {name: n2}, status: {gpus: [{uuid: GPU-c}]}}
+  - wait: 1s
   - slowToStop: a
   - patch: {GpuNode/n1: {status: {gpus: [{uuid: GPU-a, health: Quarantined, reason: it is hot}, {uuid: GPU-b}]}}}
   - expect:

@@ -10,7 +10,7 @@ rules:
     "apiextensions.k8s.io" "customresourcedefinitions"
     "policy" "poddisruptionbudgets"
     "storage.k8s.io" "storageclasses, csinodes, csidrivers, csistoragecapacities"
-    "resource.k8s.io" "resourceslices, deviceclasses, devicetaintrules, resourceclaims"
+    "resource.k8s.io" "resourceslices, deviceclasses, devicetaintrules, resourceclaims, resourceclaimtemplates"
     "muster.dev" "queues, reservations, resourceclasses, gpunodes"
     "scheduling.k8s.io" "priorityclasses, podgroups, workloads"
     "scheduling.volcano.sh" "podgroups, queues"

@@ -59,6 +59,8 @@ void Rescheduler::Screen(Object& object, bool present) {
     if (!present) reports_.Remove(ref.name);
     news = true;
   } else if (std::holds_alternative<ResourceClaim>(object) || std::holds_alternative<DeviceTaintRule>(object)) {
+    const auto* claim = std::get_if<ResourceClaim>(&object);
+    if (claim && !(present && claim->allocation)) withholding_.NoteRelease(ref);
     news = withholding_.Note(ref, present) || !reports_.troubled().empty();
   }
   if (news) health_due_ = cluster_.now;

@@ -33,6 +33,15 @@ bool Withholding::Note(const ObjectRef& object, bool present) {
   return true;
 }
 
+void Withholding::NoteRelease(const ObjectRef& claim) {
+  if (asked_.empty() || claim.name.starts_with(Withhold::kNamePrefix)) return;
+  for (const std::unique_ptr<Rule>& rule : cluster_.ledger.rules()) {
+    const Allocation* allocation = rule->StoredAllocation(claim);
+    if (!allocation) continue;
+    for (const AllocatedDevice& device : allocation->devices) released_.insert(device.id.Key());
+  }
+}
+
 // Another Muster looks after those.
 bool Withholding::InOtherPool(const std::string& node) const {
   const std::optional<NodeId> id = cluster_.ledger.nodes().Find(node);
@@ -53,9 +62,12 @@ void Withholding::Reconcile() {
     }
     for (DeviceId& device : devices) {
       const std::string& name = *wanted.insert(MarkerName(device, node)).first;
-      if (!asked_.contains(name)) cluster_.decisions.emplace_back(Withhold{{.name = name}, std::move(device)});
+      const bool again = released_.contains(device.Key());
+      if (again || !asked_.contains(name))
+        cluster_.decisions.emplace_back(Withhold{{.name = name}, std::move(device), again});
     }
   }
+  released_.clear();
   asked_ = std::move(wanted);
   for (auto& [key, marker] : existing_) {
     if (asked_.contains(marker.ref.name) || InOtherPool(NodeOfMarker(marker.ref.name))) continue;

@@ -16,6 +16,8 @@ class Withholding {
 
   // Offered every DeviceTaintRule and ResourceClaim. True if it is a marker.
   bool Note(const ObjectRef& object, bool present);
+  // Offered a ResourceClaim that is gone or has no allocation, before the rules hear of it.
+  void NoteRelease(const ObjectRef& claim);
   // Costs O(devices on troubled nodes).
   void Reconcile();
 
@@ -30,6 +32,7 @@ class Withholding {
   const GpuReports& reports_;
   std::map<std::string, Marker> existing_;  // By key.
   std::set<std::string> asked_;             // Names.
+  std::set<std::string> released_;          // Keys of the devices that claims gave up since the last Reconcile.
 };
 
 }  // namespace muster

@@ -76,6 +76,8 @@ class Rule {
   // For a rule that hands out devices: the UUIDs of the GPUs that a bound pod has, and the devices that are one GPU.
   virtual void AddGpusOf(const Pod& /*pod*/, std::vector<std::string>& /*uuids*/) {}
   virtual void AddDevicesOf(NodeId /*node*/, std::string_view /*uuid*/, std::vector<DeviceId>& /*devices*/) {}
+  // What the API server last showed as allocated to a ResourceClaim, or null.
+  virtual const Allocation* StoredAllocation(const ObjectRef& /*claim*/) const { return nullptr; }
 
   // For display: the devices that the rule hands out on a node, with their users among `occupants`.
   virtual std::vector<PublishedDevice> DevicesOn(NodeId /*node*/, const std::vector<const Occupant*>& /*occupants*/) {

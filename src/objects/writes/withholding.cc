@@ -43,11 +43,15 @@ WithholdingClaim PlanWithholdingClaim(const Withhold& withhold, const std::strin
   allocation["devices"].emplace_object()["results"].emplace_array().push_back(result);
 
   const std::string claims = fmt::format("/apis/{}/namespaces/{}/resourceclaims", api_version, ns);
+  const auto status_write = [&](std::string body) {
+    return Write{.method = "PATCH",
+                 .path = fmt::format("{}/{}/status", claims, withhold.marker.name),
+                 .content_type = "application/merge-patch+json",
+                 .body = std::move(body)};
+  };
   return {.create = {.path = claims, .body = boost::json::serialize(claim)},
-          .allocate = {.method = "PATCH",
-                       .path = fmt::format("{}/{}/status", claims, withhold.marker.name),
-                       .content_type = "application/merge-patch+json",
-                       .body = boost::json::serialize(patch)}};
+          .deallocate = status_write(R"({"status":{"allocation":null}})"),
+          .allocate = status_write(boost::json::serialize(patch))};
 }
 
 }  // namespace muster

@@ -16,6 +16,7 @@ Write WithholdingTaintWrite(const Withhold& withhold, const std::string& api_ver
 // finalizer, so the controller manager leaves it alone and deleting it frees the device.
 struct WithholdingClaim {
   Write create;
+  Write deallocate;
   Write allocate;
 };
 WithholdingClaim PlanWithholdingClaim(const Withhold& withhold, const std::string& ns, const std::string& api_version);

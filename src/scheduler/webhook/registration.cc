@@ -52,7 +52,7 @@ std::string WebhookConfiguration(const WebhookOptions& options, const std::vecto
   // With `Ignore`, pods can be created while Muster is down. One that needed rewriting then waits, and says why.
   return fmt::format(R"({{
     "apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration",
-    "metadata": {{"name": "{}", "labels": {{"app.kubernetes.io/managed-by": "muster"}}}},
+    "metadata": {{"name": "{}"}},
     "webhooks": [{{
       "name": "gpus.muster.dev", "admissionReviewVersions": ["v1"], "clientConfig": {},
       "rules": [{{"operations": ["CREATE"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}}],

@@ -85,6 +85,11 @@ class DeviceClaimsRule final : public Rule {
     }
   }
 
+  const Allocation* StoredAllocation(const ObjectRef& claim) const override {
+    const ClaimRecord* record = world_.claims.Find(claim.Path());
+    return record && record->claim() && record->claim()->allocation ? &*record->claim()->allocation : nullptr;
+  }
+
   std::vector<PublishedDevice> DevicesOn(NodeId node, const std::vector<const Occupant*>& occupants) override {
     world_.inventory.Refresh();
     std::vector<PublishedDevice> published;
