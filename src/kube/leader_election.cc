@@ -115,7 +115,6 @@ void LeaderElection::Claim() {
 
 void LeaderElection::Claimed(SteadyClock::time_point sent) {
   failures_ = 0;
-  watch_.reset();
   // Writes were refused during any gap, so a late renewal starts a new term.
   if (term_.pending() && !leading()) EndTerm();
   const bool renewed = term_.pending();
@@ -123,6 +122,7 @@ void LeaderElection::Claimed(SteadyClock::time_point sent) {
   term_.Start(term_end_ - SteadyClock::now(), [this] { EndTerm(); });
   next_.Start(retry_period_, [this] { Claim(); });
   if (renewed) return;
+  Watch();
   spdlog::info("leading, with the lease {}/{}", options_.ns, options_.name);
   handlers_.elected(std::exchange(waited_, true));
 }
@@ -131,9 +131,19 @@ void LeaderElection::StandBy() {
   waited_ = true;
   next_.Start(std::min<SteadyClock::duration>(retry_period_, record_.expiry - SteadyClock::now()),
               [this] { Read([this] { Consider(); }); });
+  Watch();
+}
+
+void LeaderElection::Watch() {
   if (watch_) return;
   const auto changed = [this](const Json& lease) {
     if (!next_.pending()) return;
+    if (term_.pending()) {
+      // The event may be older than this term, so ask.
+      if (lease["spec"]["holderIdentity"].String() != options_.identity)
+        next_.Start(0s, [this] { Read([this] { Consider(); }); });
+      return;
+    }
     Observe(lease);
     if (record_.holder.empty()) next_.Start(0s, [this] { Consider(); });
   };

@@ -53,6 +53,7 @@ class LeaderElection {
   void Claim();
   void Claimed(SteadyClock::time_point sent);
   void StandBy();
+  void Watch();
   void EndTerm();
   void Failed(const ApiResponse& response);
 
@@ -64,7 +65,7 @@ class LeaderElection {
   Timer next_;  // Pending unless a request is open.
   Timer term_;
   SteadyClock::time_point term_end_;
-  std::optional<Informer> watch_;  // While standing by, to notice a release at once.
+  std::optional<Informer> watch_;  // To notice a release or a takeover at once.
   Record record_;
   int failures_ = 0;
   bool waited_ = false;

@@ -164,6 +164,10 @@ TEST_F(RealClient, ALeaseHasOneHolderAndIsHandedOver) {
   EXPECT_FALSE(second->leading());
   Await([&] { return third->leading(); });
   EXPECT_EQ(holder(), "third");
+
+  // One whose lease is taken away stops long before its next renewal.
+  api().Patch("leases.coordination.k8s.io", "test", "spec: {holderIdentity: usurper}");
+  Await([&] { return !third->leading(); });
 }
 
 TEST_F(RealClient, APausedLeaderKnowsBeforeItsLoopRunsAgain) {
