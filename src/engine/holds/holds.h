@@ -39,7 +39,8 @@ struct Hold {
   Gang* gang = nullptr;  // Null for a reservation or a move.
   Time since;
   Time planned_at;
-  Time needed_at;  // Work that will be gone by then may use it meanwhile.
+  uint64_t planned_after = 0;  // Counts the departures and changes of nodes that its plan has seen.
+  Time needed_at;              // Work that will be gone by then may use it meanwhile.
   Time expires = kNever;
   std::list<Standin> places;
   QueueNode* queue = nullptr;

@@ -90,10 +90,14 @@ Time NextReplan(const Hold& hold) { return hold.planned_at + kReplanInterval; }
 
 Starvation HoldForStarving(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   const Hold* old = gang.hold && gang.hold->kind == Hold::Kind::kStarvation ? gang.hold : nullptr;
+  // Holds that moved in answer to each other would never come to rest.
+  const uint64_t news = cluster.roster.departures() + cluster.ledger.nodes().layout_version();
+  if (old && !old->places.empty() && old->planned_after == news) return Starvation::kUnchanged;
   if (old && !old->places.empty() && cluster.now < NextReplan(*old)) return Starvation::kPutOff;
   if (!FitsEmptyCluster(cluster, lineup.party)) return Starvation::kUnchanged;
   const Time since = old ? old->since : cluster.now;
-  Hold hold{.kind = Hold::Kind::kStarvation, .gang = &gang, .since = since, .planned_at = cluster.now};
+  Hold hold{
+      .kind = Hold::Kind::kStarvation, .gang = &gang, .since = since, .planned_at = cluster.now, .planned_after = news};
   {
     Trial trial(cluster.ledger);
     QueueTrial queue_trial(cluster.queues);
@@ -118,6 +122,7 @@ Starvation HoldForStarving(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   }
   if (old && hold.Nodes() == old->Nodes() && hold.places.size() == old->places.size()) {
     gang.hold->planned_at = cluster.now;
+    gang.hold->planned_after = news;
     gang.hold->needed_at = std::min(old->needed_at, hold.needed_at);
     return Starvation::kUnchanged;
   }
