@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,6 +14,7 @@ struct GpuGrant {
   int index = 0;  // In the node's GpuNode.
   int milli = 0;
   std::string uuid;
+  int64_t dust = 0;  // What a share given as memory takes beyond `milli`, in thousandths of a byte.
 
   bool operator==(const GpuGrant&) const = default;
 };

@@ -63,6 +63,9 @@ void LiftTurnsAtQuota(const Gang& gang, QueueTrial& queue_trial) {
 Lineup Assemble(Cluster& cluster, const Gang& gang, std::vector<Member*> members, std::span<const LateMembers> late) {
   Lineup lineup{.members = std::move(members)};
   lineup.party.topology = gang.wishes().topology;
+  // Close enough: a member that is gated or has failed only makes the gang prefer a roomier node.
+  lineup.party.followers =
+      std::max(static_cast<int>(std::ssize(gang.members) - gang.counted - std::ssize(lineup.members)), 0);
   if (gang.bound > 0) lineup.party.beside = NodesOfBound(gang.members);
   Hints hints(cluster, gang);
   const Picker picker(gang, {}, gang.terms.subgroups.empty() ? std::vector<Member*>() : PlaceableMembers(gang));
@@ -90,6 +93,18 @@ Lineup Assemble(Cluster& cluster, const Gang& gang, std::vector<Member*> members
   return lineup;
 }
 
+// Those that fit together, taken in order, and then the rest.
+std::vector<Member*> FittingFirst(Cluster& cluster, const std::vector<Member*>& members) {
+  std::vector<Member*> fitting;
+  std::vector<Member*> rest;
+  Trial trial(cluster.ledger);
+  for (Member* member : members) {
+    (cluster.placer.Place({.seats = {{&member->entry}}}, trial) ? fitting : rest).push_back(member);
+  }
+  fitting.insert(fitting.end(), rest.begin(), rest.end());
+  return fitting;
+}
+
 }  // namespace
 
 Lineup MinimumLineup(Cluster& cluster, const Gang& gang) {
@@ -100,25 +115,27 @@ std::optional<Lineup> EasiestLineup(Cluster& cluster, const Gang& gang) {
   if (gang.members.size() == gang.wait->required.size()) return std::nullopt;
   std::vector<Member*> candidates = PlaceableMembers(gang);
   if (candidates.size() == gang.wait->required.size()) return std::nullopt;
-  // Members for which there is room come first, the smallest first; those that a rule keeps out come last.
   std::vector<Seat> seats;
   seats.reserve(candidates.size());
   for (Member* member : candidates) seats.push_back({&member->entry});
-  std::vector<ShapeCount> shapes = CountShapes(seats);
-  std::map<const Member*, std::pair<bool, int64_t>> hardship;
-  for (auto item = shapes.rbegin(); item != shapes.rend(); ++item) {
-    int64_t room = cluster.placer.RoomIn(nullptr, item->shape);
-    for (Member* member : candidates) {
-      if (member->entry.shape != item->shape) continue;
-      const bool fits = room > 0 && (!member->pod.relations || cluster.placer.Fits({.seats = {{&member->entry}}}));
-      room -= fits ? 1 : 0;
-      hardship[member] = {!fits, item - shapes.rbegin()};
-    }
+  const std::vector<ShapeCount> shapes = CountShapes(seats);
+  if (shapes.size() == 1 && !cluster.placer.Ruled(seats)) return std::nullopt;
+  std::ranges::stable_sort(candidates, [](const Member* a, const Member* b) {
+    return a->entry.shape != b->entry.shape && HarderToFit(*b->entry.shape, *a->entry.shape);
+  });
+  // The smallest first; failing that, each other shape gets a turn at the front.
+  constexpr size_t kMostTurns = 4;
+  std::optional<Lineup> smallest;
+  for (size_t turn = 0; turn < std::min(shapes.size(), kMostTurns); ++turn) {
+    const ShapeRef& front = shapes[shapes.size() - 1 - turn].shape;
+    std::ranges::stable_partition(candidates, [&](const Member* member) { return member->entry.shape == front; });
+    Picker picker(gang, gang.wait->late, FittingFirst(cluster, candidates));
+    if (!picker.PickMinimum().empty() || picker.picked() == gang.wait->required) continue;
+    Lineup lineup = Assemble(cluster, gang, picker.picked(), gang.wait->late);
+    if (cluster.placer.Fits(lineup.party)) return lineup;
+    if (turn == 0) smallest = std::move(lineup);
   }
-  std::ranges::stable_sort(candidates, {}, [&](const Member* member) { return hardship[member]; });
-  Picker picker(gang, gang.wait->late, std::move(candidates));
-  if (!picker.PickMinimum().empty() || picker.picked() == gang.wait->required) return std::nullopt;
-  return Assemble(cluster, gang, picker.picked(), gang.wait->late);
+  return smallest;
 }
 
 std::optional<Lineup> ElasticLineup(Cluster& cluster, const Gang& gang, Member& member) {

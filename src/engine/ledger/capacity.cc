@@ -8,32 +8,50 @@ namespace {
 // Far more pods than any node runs, and small enough to sum over a cluster.
 constexpr int kBoundlessRoom = 1 << 20;
 
-int PodsOn(const NodeState& node, const Capacity& capacity, const Shape& shape, size_t device) {
-  const int free = capacity.gpu_milli[device];
-  if (free < shape.direct_gpus().milli) return 0;
-  const std::optional<int> share = ShareOn(node.devices[device], shape);
-  return share && free >= *share ? free / *share : 0;
+// In thousandths of a byte.
+int64_t MemoryLeft(const NodeState& node, const Capacity& capacity, size_t device) {
+  return capacity.gpu_milli[device] * node.devices[device].memory - capacity.DustOn(device);
 }
 
 }  // namespace
 
+int PodsOn(const NodeState& node, const Capacity& capacity, const Shape& shape, size_t device) {
+  const int free = capacity.gpu_milli[device];
+  if (free < shape.direct_gpus().milli) return 0;
+  const DirectGpu& gpu = node.devices[device];
+  const std::optional<int> share = ShareOn(gpu, shape);
+  if (!share || free < *share) return 0;
+  const int64_t dust = DustTaken(gpu, shape.direct_gpus());
+  if (gpu.memory == 0 || (dust == 0 && capacity.DustOn(device) == 0)) return free / *share;
+  return static_cast<int>(std::max<int64_t>(MemoryLeft(node, capacity, device), 0) / (*share * gpu.memory + dust));
+}
+
 void Capacity::Apply(const Entry& entry, int sign) {
   for (const Need& need : entry.shape->requests) amounts.Add(need.resource, sign * need.amount);
   for (const GpuGrant& gpu : entry.grants.gpus) {
-    if (gpu.index >= 0) gpu_milli[gpu.index] += sign * gpu.milli;
+    if (gpu.index < 0) continue;
+    gpu_milli[gpu.index] += sign * gpu.milli;
+    if (gpu.dust == 0) continue;
+    gpu_dust.resize(gpu_milli.size());
+    gpu_dust[gpu.index] -= sign * gpu.dust;
   }
 }
 
 int64_t NodeState::GpuMilli(const Capacity& capacity) const {
   int64_t milli = std::max<int64_t>(capacity.amounts[kGpuId], 0) * kWholeGpu;
-  for (size_t i = 0; i < devices.size(); ++i) milli += devices[i].usable ? std::max(capacity.gpu_milli[i], 0) : 0;
+  for (size_t i = 0; i < devices.size(); ++i) milli += Usable(i) ? std::max(capacity.gpu_milli[i], 0) : 0;
   return milli;
 }
 
 int ShareTaken(const DirectGpu& device, const GpuRequest& request) {
   if (request.memory == 0) return std::max(request.milli, 1);
   if (request.memory >= device.memory) return kWholeGpu;
-  return std::max(request.milli, static_cast<int>((request.memory * kWholeGpu + device.memory - 1) / device.memory));
+  return std::max({request.milli, static_cast<int>(request.memory * kWholeGpu / device.memory), 1});
+}
+
+int64_t DustTaken(const DirectGpu& device, const GpuRequest& request) {
+  if (request.memory == 0 || request.memory >= device.memory) return 0;
+  return std::max<int64_t>(request.memory * kWholeGpu - ShareTaken(device, request) * device.memory, 0);
 }
 
 std::optional<int> ShareOn(const DirectGpu& device, const Shape& shape) {
@@ -47,6 +65,15 @@ std::optional<int> ShareOn(const DirectGpu& device, const Shape& shape) {
 int DeviceRoom(const NodeState& node, const Capacity& capacity, const Shape& shape) {
   const int count = shape.direct_gpus().count;
   if (count == 0) return kBoundlessRoom;
+  const int milli = shape.direct_gpus().milli;
+  // The commonest case by far, which needs no look at the devices themselves.
+  if (shape.takes_any_gpu && !node.has_unusable_device && capacity.gpu_dust.empty() &&
+      (count == 1 || milli == kWholeGpu)) {
+    int shares = 0;
+    for (const int free : capacity.gpu_milli)
+      shares += milli == kWholeGpu ? free == kWholeGpu : std::max(free, 0) / milli;
+    return shares / count;
+  }
   // One pod's shares lie on distinct devices, so no device can give `pods` pods more than `pods` shares.
   const auto shares_for = [&](int pods) {
     int shares = 0;
@@ -54,13 +81,17 @@ int DeviceRoom(const NodeState& node, const Capacity& capacity, const Shape& sha
     return shares;
   };
   int pods = shares_for(kBoundlessRoom) / count;
-  if (count == 1 || shape.direct_gpus().milli == kWholeGpu) return pods;
+  if (count == 1 || milli == kWholeGpu) return pods;
   while (pods > 0 && shares_for(pods) < pods * count) --pods;
   return pods;
 }
 
 int Room(const NodeState& node, const Capacity& capacity, const Shape& shape) {
-  int64_t room = DeviceRoom(node, capacity, shape);
+  return RoomWithin(DeviceRoom(node, capacity, shape), capacity, shape);
+}
+
+int RoomWithin(int device_room, const Capacity& capacity, const Shape& shape) {
+  int64_t room = device_room;
   for (const Need& need : shape.requests) {
     const int64_t left = capacity.amounts[need.resource];
     if (room == 0 || left < need.amount) return 0;
@@ -72,8 +103,9 @@ int Room(const NodeState& node, const Capacity& capacity, const Shape& shape) {
 bool Overdrawn(const NodeState& node, const Entry& entry) {
   return std::ranges::any_of(entry.shape->requests,
                              [&](const Need& need) { return node.free.amounts[need.resource] < 0; }) ||
-         std::ranges::any_of(entry.grants.gpus,
-                             [&](const GpuGrant& gpu) { return gpu.index >= 0 && node.free.gpu_milli[gpu.index] < 0; });
+         std::ranges::any_of(entry.grants.gpus, [&](const GpuGrant& gpu) {
+           return gpu.index >= 0 && (node.free.gpu_milli[gpu.index] < 0 || MemoryLeft(node, node.free, gpu.index) < 0);
+         });
 }
 
 }  // namespace muster

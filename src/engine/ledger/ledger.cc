@@ -5,6 +5,9 @@
 namespace muster {
 namespace {
 
+// Thousandths of a byte of it, summed over a node's pods, must not overflow.
+constexpr int64_t kMostGpuMemory = int64_t{1} << 42;
+
 bool ServesDirectRoute(const Node& node) {
   return node.labels.Find(kGpuRouteLabel) == "direct" && node.allocatable.Get(kGpu) == 0;
 }
@@ -17,7 +20,9 @@ void ResolveGpus(const NodeState& node, Entry& entry) {
       grant.index = static_cast<int>(node.devices.size()) - 1;
       while (grant.index >= 0 && !is_at(grant.index)) --grant.index;
     }
-    if (grant.index >= 0) grant.milli = ShareTaken(node.devices[grant.index], entry.shape->direct_gpus());
+    if (grant.index < 0) continue;
+    grant.milli = ShareTaken(node.devices[grant.index], entry.shape->direct_gpus());
+    grant.dust = DustTaken(node.devices[grant.index], entry.shape->direct_gpus());
   }
 }
 
@@ -84,7 +89,7 @@ void Ledger::Rebuild(NodeId id) {
     const std::vector<std::string>& cordoned = state.inventory->cordoned;
     for (const Gpu& gpu : state.inventory->gpus) {
       const bool out_of_use = gpu.health == GpuHealth::kQuarantined || std::ranges::count(cordoned, gpu.uuid) > 0;
-      state.devices.push_back({.memory = gpu.memory,
+      state.devices.push_back({.memory = std::min(gpu.memory, kMostGpuMemory),
                                .model = shapes_.gpu_models().Intern(gpu.model),
                                .model_words = GpuModelWords(gpu.model),
                                .usable = !out_of_use,
@@ -94,6 +99,7 @@ void Ledger::Rebuild(NodeId id) {
     }
     state.empty.gpu_milli.assign(state.devices.size(), kWholeGpu);
   }
+  state.has_unusable_device = !std::ranges::all_of(state.devices, &DirectGpu::usable);
   state.has_suspect_gpu =
       state.inventory && std::ranges::count(state.inventory->gpus, GpuHealth::kSuspect, &Gpu::health) > 0;
   state.has_devices = node && (state.inventory || state.supplied.Get(kGpu) > 0 ||

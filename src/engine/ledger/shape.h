@@ -18,6 +18,7 @@ struct Shape {
   std::vector<GpuModelId> models;  // Of `demands->direct_gpus`.
   int64_t gpu_milli = 0;           // On any route. A share given only as memory counts as one thousandth.
   bool uses_devices = false;       // Asks for GPUs or another extended resource.
+  bool takes_any_gpu = false;      // Its request on the direct route is a count and a fraction, and no more.
 
   const GpuRequest& direct_gpus() const { return demands->direct_gpus; }
   int64_t Request(ResourceId resource) const;

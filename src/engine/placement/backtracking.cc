@@ -121,9 +121,13 @@ class Seating::Backtracker {
 };
 
 bool Seating::Search(std::vector<Seat> seats, Scope scope, Trial& trial) {
-  if (seats.size() < 2 || seats.size() > Backtracker::kMostSeats) return false;
+  if (seats.size() < 2) return false;
   SortSeats(seats);
-  return Backtracker(*this, std::move(seats), scope, trial).Run();
+  const auto plain = [&](const Seat& seat) {
+    return seat.entry->shape == seats[0].entry->shape && !seat.entry->pod->relations;
+  };
+  if (!std::ranges::all_of(seats, plain) && InOtherOrders(seats, scope, trial)) return true;
+  return seats.size() <= Backtracker::kMostSeats && Backtracker(*this, std::move(seats), scope, trial).Run();
 }
 
 }  // namespace muster

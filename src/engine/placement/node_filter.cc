@@ -58,6 +58,16 @@ Unsuited HardwareObjection(const Node& node, const NodeState& state, const Setti
                                                                                            : Unsuited::kNo;
 }
 
+// 1 on a node with a Suspect GPU, and 2 where the next pod would certainly get one.
+int Suspicion(const NodeState& node, const Shape& shape) {
+  if (!node.has_suspect_gpu || shape.gpu_milli == 0) return 0;
+  int sound = 0;
+  for (size_t i = 0; i < node.devices.size(); ++i) {
+    sound += !node.devices[i].suspect && PodsOn(node, node.free, shape, i) > 0 ? 1 : 0;
+  }
+  return sound < shape.direct_gpus().count ? 2 : 1;
+}
+
 }  // namespace
 
 std::string_view Describe(Unsuited why) {
@@ -79,7 +89,7 @@ std::string_view Describe(Unsuited why) {
     case Unsuited::kNoDirectRoute:
       return "do not serve the direct route";
     case Unsuited::kBadGpu:
-      return "have a quarantined GPU that the kubelet could hand out";
+      return "have a quarantined GPU, or a cordoned one, that the kubelet could hand out";
     default:
       return {};
   }
@@ -113,7 +123,7 @@ Suitability Judge(const Ledger& ledger, const Settings& settings, NodeId id, con
   if (unsuited != Unsuited::kNo) return {.unsuited = unsuited};
   const NodeState& state = ledger.state(id);
   if (state.bad_gpu_exposed && shape.Request(kGpuId) > 0) return {.unsuited = Unsuited::kBadGpu};
-  const int suspicion = state.has_suspect_gpu && shape.gpu_milli > 0 ? kUntoleratedPreference : 0;
+  const int suspicion = Suspicion(state, shape) * kUntoleratedPreference;
   const int liked_traits = CountTraits(*node, state, settings, shape.demands->prefers);
   return {.preference = PreferenceFor(*node, *shape.demands) + kTraitPreference * liked_traits + suspicion};
 }

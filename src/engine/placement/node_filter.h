@@ -37,6 +37,7 @@ struct Suitability {
 // Why no node can ever suit these demands; empty if one might.
 std::string DemandsProblem(const Settings& settings, const Demands& demands);
 
+// Depends on what runs on the node only if it has a Suspect GPU.
 Suitability Judge(const Ledger& ledger, const Settings& settings, NodeId id, const Shape& shape);
 
 }  // namespace muster

@@ -63,7 +63,7 @@ float WasteInGaps(const Outlook::Prospect& prospect, const NodeState& node) {
   float waste = 0;
   for (size_t i = 0; i < node.devices.size(); ++i) {
     const int free = node.free.gpu_milli[i];
-    if (free > 0 && free < kWholeGpu && node.devices[i].usable) waste += prospect.OfGap(free);
+    if (free > 0 && free < kWholeGpu && node.Usable(i)) waste += prospect.OfGap(free);
   }
   return waste;
 }
@@ -110,7 +110,8 @@ class Packing::Change {
     for (size_t i = 0; i < node_.devices.size(); ++i) {
       const int free = node_.free.gpu_milli[i];
       if (free == tried || free < shape_.direct_gpus().milli) continue;
-      const std::optional<int> share = ShareOn(node_.devices[i], shape_);
+      const bool any = shape_.takes_any_gpu && !node_.has_unusable_device;
+      const std::optional<int> share = any ? shape_.direct_gpus().milli : ShareOn(node_.devices[i], shape_);
       if (!share || *share > free) continue;
       least = std::min(least, OnDevice(free, *share));
       tried = free;
@@ -187,7 +188,7 @@ const Packing::Appraisal& Packing::Appraise(NodeId id) const {
   }
   known.whole = static_cast<int>(std::clamp<int64_t>(node.free.amounts[kGpuId], 0, known.gpus));
   for (size_t i = 0; i < node.devices.size(); ++i) {
-    known.whole += node.devices[i].usable && node.free.gpu_milli[i] == kWholeGpu ? 1 : 0;
+    known.whole += node.Usable(i) && node.free.gpu_milli[i] == kWholeGpu ? 1 : 0;
   }
   const Outlook::Prospect now(*outlook_, *known.pool, node.free.amounts[kCpuId], node.free.amounts[kMemoryId]);
   known.waste = now.OfTotal(known.free_milli) + now.OfWhole(known.whole, known.gpus) + WasteInGaps(now, node);
@@ -218,8 +219,8 @@ std::vector<GpuGrant> Packing::ChooseGpus(NodeId id, const Shape& shape) const {
   if (shape.direct_gpus().count == 0) return grants;
   const NodeState& node = ledger_.state(id);
   for (size_t i = 0; i < node.devices.size(); ++i) {
-    const std::optional<int> share = ShareOn(node.devices[i], shape);
-    if (share && *share <= node.free.gpu_milli[i]) grants.push_back({.index = static_cast<int>(i), .milli = *share});
+    if (PodsOn(node, node.free, shape, i) == 0) continue;
+    grants.push_back({.index = static_cast<int>(i), .milli = ShareTaken(node.devices[i], shape.direct_gpus())});
   }
   std::optional<Change> change;
   if (outlook_ && TakesOneShare(shape)) change.emplace(*outlook_, node, Appraise(id), shape);

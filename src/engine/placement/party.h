@@ -20,6 +20,7 @@ struct Party {
   std::vector<Party> parts;  // Subgroups, each with a topology of its own within this one's.
   TopologyWish topology;
   std::vector<NodeId> beside;  // Where members already are.
+  int followers = 0;           // Elastic members that wait behind these, for whom room nearby is worth having.
 
   // With those of its parts.
   std::vector<Seat> AllSeats() const;

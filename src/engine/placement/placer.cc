@@ -115,13 +115,17 @@ class Placer::Attempt {
     const Ranking& ranking = placer_.rankings_.For(shapes_[0].shape);
     const int pods = shapes_[0].count;
     std::vector<Merit> machines;
-    if (const std::optional<Merit> best = ranking.Best(pods); !scope && !bound && shapes_.size() == 1) {
+    const int wanted = pods + party_.followers;
+    if (!scope && !bound && shapes_.size() == 1 && ClaimRooms().empty()) {
+      const std::optional<Merit> best = ranking.Best(wanted);
       if (best && ranking.row(best->node).room >= pods) machines.push_back(*best);
     } else {
       const int liked = LeastDislike(scope);
       ForEachNode(scope, placer_.ledger_.nodes().size(), [&](NodeId node) {
         if (ranking.row(node).room < pods || ranking.row(node).dislike > liked || !HoldsCore(node)) return;
-        if (!bound || bound->of_node[Index(node)] != Domains::kNone) machines.push_back(ranking.MeritOf(node, pods));
+        if (!ClaimRooms().empty() && ClaimRooms()[Index(node)] < std::ssize(core_)) return;
+        if (bound && bound->of_node[Index(node)] == Domains::kNone) return;
+        machines.push_back(ranking.MeritOf(node, wanted, ClaimRooms().empty() ? INT_MAX : ClaimRooms()[Index(node)]));
       });
       std::ranges::sort(machines);
       machines.resize(std::min(machines.size(), kMostOptionalTries));
@@ -221,7 +225,7 @@ class Placer::Attempt {
     const bool placed =
         std::ranges::all_of(parts_,
                             [&](const Party* part) { return Attempt(placer_, *part, own_, trial_).Run(scope); }) &&
-        placer_.seating_.Greedy(party_.seats, scope, outer, own_, trial_).empty();
+        placer_.seating_.Greedy(party_.seats, scope, outer, own_, trial_, party_.followers).empty();
     if (placed) return true;
     trial_.RollBack(mark);
     own_.resize(own);
@@ -239,14 +243,29 @@ class Placer::Attempt {
     return least;
   }
 
+  // By node, about how many of the core's first seat its devices could serve. Empty if that seat has no claim. Seats
+  // may differ in their claims, so this guides the search but rules no domain out.
+  const std::vector<int>& ClaimRooms() {
+    const Pod& pod = *core_[0].entry->pod;
+    if (!claim_rooms_.empty() || !pod.relations || pod.relations->device_claims.empty()) return claim_rooms_;
+    const Checks checks(placer_.ledger_, pod);
+    const Ranking& ranking = placer_.rankings_.For(core_[0].entry->shape);
+    ForEachNode(nullptr, placer_.ledger_.nodes().size(), [&](NodeId node) {
+      claim_rooms_.push_back(ranking.row(node).room > 0 && checks.Allow(node) ? checks.Room(node) : 0);
+    });
+    return claim_rooms_;
+  }
+
   // Room in each domain of the level. The last item is for nodes in none.
-  std::vector<int64_t> RoomByDomain(const Domains& level, const ShapeRef& shape, Scope scope, int most_dislike) {
+  std::vector<int64_t> RoomByDomain(const Domains& level, const ShapeRef& shape, Scope scope, int most_dislike,
+                                    std::span<const int> most_rooms = {}) {
     const Ranking& ranking = placer_.rankings_.For(shape);
     std::vector<int64_t> rooms(level.nodes.size() + 1);
     ForEachNode(scope, level.of_node.size(), [&](NodeId node) {
       const int domain = level.of_node[Index(node)];
       const Ranking::Row& row = ranking.row(node);
-      if (row.dislike <= most_dislike) (domain == Domains::kNone ? rooms.back() : rooms[domain]) += row.room;
+      const int room = most_rooms.empty() ? row.room : std::min(row.room, most_rooms[Index(node)]);
+      if (row.dislike <= most_dislike) (domain == Domains::kNone ? rooms.back() : rooms[domain]) += room;
     });
     return rooms;
   }
@@ -255,7 +274,7 @@ class Placer::Attempt {
   std::vector<std::vector<NodeId>> Candidates(const Domains& level, Scope scope, bool only_liked, bool must) {
     const int home = must ? HomeDomain(level, party_.beside) : CommonDomain(level, party_.beside);
     if (home == Domains::kNone && !must && !party_.beside.empty()) return {};
-    const std::vector<int64_t> liked = RoomByDomain(level, shapes_[0].shape, scope, LeastDislike(scope));
+    const std::vector<int64_t> liked = RoomByDomain(level, shapes_[0].shape, scope, LeastDislike(scope), ClaimRooms());
     std::vector<int> domains;
     for (int i = 0; i < std::ssize(level.nodes); ++i) {
       if ((home == Domains::kNone || home == i) && (!only_liked || liked[i] >= shapes_[0].count)) domains.push_back(i);
@@ -265,9 +284,9 @@ class Placer::Attempt {
       const std::vector<int64_t> rooms = RoomByDomain(level, item.shape, scope, INT_MAX);
       std::erase_if(domains, [&](int domain) { return rooms[domain] < item.count; });
     }
-    std::ranges::stable_sort(domains, {}, [&](int domain) {
-      return liked[domain] >= shapes_[0].count ? liked[domain] : INT64_MAX - liked[domain];
-    });
+    const int64_t wanted = shapes_[0].count + party_.followers;
+    std::ranges::stable_sort(
+        domains, {}, [&](int domain) { return liked[domain] >= wanted ? liked[domain] : INT64_MAX - liked[domain]; });
     std::vector<std::vector<NodeId>> candidates;
     candidates.reserve(domains.size());
     for (int domain : domains) candidates.push_back(Intersection(level.nodes[domain], scope));
@@ -281,7 +300,7 @@ class Placer::Attempt {
     if (levels.empty() || !party_.beside.empty()) return narrow;
     const int liked = LeastDislike(scope);
     for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-      const std::vector<int64_t> rooms = RoomByDomain(**level, shapes_[0].shape, scope, liked);
+      const std::vector<int64_t> rooms = RoomByDomain(**level, shapes_[0].shape, scope, liked, ClaimRooms());
       std::multimap<int64_t, size_t> by_room;
       for (size_t i = 0; i < rooms.size(); ++i) {
         if (rooms[i] > 0) by_room.emplace(rooms[i], i);
@@ -323,6 +342,7 @@ class Placer::Attempt {
   std::vector<Seat> core_;  // The seats that use devices, or all if none does. They decide where the party goes.
   std::vector<ShapeCount> shapes_;   // Of the core.
   std::vector<const Party*> parts_;  // The largest first, as it has the fewest domains to choose from.
+  std::vector<int> claim_rooms_;
 };
 
 bool Placer::Place(const Party& party, Trial& trial, Scope scope) {

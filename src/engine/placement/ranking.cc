@@ -19,9 +19,13 @@ int LeastMisfit(uint64_t rooms, int pods) {
   return enough != 0 ? std::countr_zero(enough) : kRoomBits + std::countl_zero(rooms);
 }
 
-size_t ObstacleOn(const NodeState& node, const Shape& shape) {
-  if (node.held_entries > 0 && Room(node, node.unheld, shape) > 0) return Ranking::kHeld;
-  if (DeviceRoom(node, node.unheld, shape) == 0) return Ranking::kLacksDevices;
+// `device_room` is of what is free.
+size_t ObstacleOn(const NodeState& node, const Shape& shape, int device_room) {
+  if (node.held_entries > 0) {
+    if (Room(node, node.unheld, shape) > 0) return Ranking::kHeld;
+    device_room = DeviceRoom(node, node.unheld, shape);
+  }
+  if (device_room == 0) return Ranking::kLacksDevices;
   const auto lacking = std::ranges::find_if(
       shape.requests, [&](const Need& need) { return node.unheld.amounts[need.resource] < need.amount; });
   return std::min<size_t>(Ranking::kLacksRequest + (lacking - shape.requests.begin()), UINT8_MAX);
@@ -29,27 +33,43 @@ size_t ObstacleOn(const NodeState& node, const Shape& shape) {
 
 }  // namespace
 
+Merit Ranking::Unpack(int64_t key, int misfit, size_t node) {
+  constexpr int64_t kCosts = int64_t{1} << kCostBits;
+  return {static_cast<int>(key >> kCostBits), misfit, 0, (key & (kCosts - 1)) - kCosts / 2, static_cast<NodeId>(node)};
+}
+
 Merit Ranking::MeritOf(NodeId node, int pods_to_place, int most_room) const {
-  const Row& at = row(node);
-  return {at.dislike, LeastMisfit(RoomBit(std::min(at.room, most_room)), pods_to_place), 0, at.cost, node};
+  return Unpack(levels_[0][Index(node) / kFanOut].keys[Index(node) % kFanOut],
+                LeastMisfit(RoomBit(std::min(row(node).room, most_room)), pods_to_place), Index(node));
 }
 
 std::optional<Merit> Ranking::Best(int pods_to_place) const {
+  if (room_ == 0) return std::nullopt;
   std::optional<Merit> best;
-  if (room_ > 0) Search(levels_.size() - 1, 0, pods_to_place, best);
-  return best;
+  if (pods_to_place > 1) {
+    Search(levels_.size() - 1, 0, pods_to_place, best);
+    return best;
+  }
+  // With no misfit the bounds are exact, and lead straight down.
+  size_t index = 0;
+  for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
+    const auto& keys = (*level)[index].keys;
+    index = index * kFanOut + (std::ranges::min_element(keys) - keys.begin());
+  }
+  return MeritOf(static_cast<NodeId>(index), pods_to_place);
 }
 
 // Branch and bound: the most promising child first, then any other that could still beat what it gave.
-void Ranking::Search(size_t level, size_t index, int pods, std::optional<Merit>& best) const {
+void Ranking::Search(size_t level, size_t group, int pods, std::optional<Merit>& best) const {
   const size_t nodes_per_child = size_t{1} << (std::countr_zero(kFanOut) * level);
+  const Group& children = levels_[level][group];
   Merit bounds[kFanOut];
   size_t open = 0;
-  for (size_t i = index * kFanOut; i < std::min((index + 1) * kFanOut, Children(level)); ++i) {
-    const Summary child = Child(level, i);
-    if (child.rooms == 0) continue;
-    bounds[open++] = {child.dislike, LeastMisfit(child.rooms, pods), 0, child.cost,
-                      static_cast<NodeId>(i * nodes_per_child)};
+  for (size_t i = 0; i < kFanOut; ++i) {
+    if (children.rooms[i] == 0) continue;
+    bounds[open] =
+        Unpack(children.keys[i], LeastMisfit(children.rooms[i], pods), (group * kFanOut + i) * nodes_per_child);
+    if (!best || bounds[open] < *best) ++open;
   }
   while (open > 0) {
     Merit* const next = std::min_element(bounds, bounds + open);
@@ -63,23 +83,24 @@ void Ranking::Search(size_t level, size_t index, int pods, std::optional<Merit>&
   }
 }
 
-Ranking::Summary Ranking::Child(size_t level, size_t index) const {
-  if (level > 0) return levels_[level - 1][index];
-  return {RoomBit(rows_[index].room), rows_[index].dislike, rows_[index].cost};
+bool Ranking::SetBound(size_t level, size_t index, int64_t key, uint64_t rooms) {
+  Group& group = levels_[level][index / kFanOut];
+  const bool changed = group.keys[index % kFanOut] != key || group.rooms[index % kFanOut] != rooms;
+  group.keys[index % kFanOut] = key;
+  group.rooms[index % kFanOut] = rooms;
+  return changed;
 }
 
-bool Ranking::Summarise(size_t level, size_t index) {
-  Summary summary;
-  for (size_t i = index * kFanOut; i < std::min((index + 1) * kFanOut, Children(level)); ++i) {
-    const Summary child = Child(level, i);
-    if (child.rooms == 0) continue;
-    if (summary.rooms == 0 || std::tie(child.dislike, child.cost) < std::tie(summary.dislike, summary.cost)) {
-      summary.dislike = child.dislike;
-      summary.cost = child.cost;
-    }
-    summary.rooms |= child.rooms;
+// Free of branches, which would be mispredicted half of the time.
+bool Ranking::Summarise(size_t level, size_t group) {
+  const Group& children = levels_[level][group];
+  int64_t key = kNoRoom;
+  uint64_t rooms = 0;
+  for (size_t i = 0; i < kFanOut; ++i) {
+    key = std::min(key, children.keys[i]);
+    rooms |= children.rooms[i];
   }
-  return std::exchange(levels_[level][index], summary) != summary;
+  return SetBound(level + 1, group, key, rooms);
 }
 
 void Ranking::Reset(size_t nodes) {
@@ -92,11 +113,11 @@ void Ranking::Reset(size_t nodes) {
   } while (nodes > 1);
 }
 
-bool Ranking::Store(NodeId node, const Row& row) {
-  const Row old = std::exchange(rows_[Index(node)], row);
-  Count(old, -1);
+bool Ranking::Store(NodeId node, const Row& row, int64_t cost) {
+  Count(std::exchange(rows_[Index(node)], row), -1);
   Count(row, +1);
-  return old.room > 0 || row.room > 0;
+  constexpr int64_t kCosts = int64_t{1} << kCostBits;
+  return SetBound(0, Index(node), row.room > 0 ? row.dislike * kCosts + kCosts / 2 + cost : kNoRoom, RoomBit(row.room));
 }
 
 void Ranking::Count(const Row& row, int sign) {
@@ -121,12 +142,19 @@ const Ranking& Rankings::For(const ShapeRef& shape) {
     Rebuild(ranking);
     return ranking;
   }
+  // On a large cluster the time goes to waiting for memory, so ask for all of it at once.
+  for (NodeId node : *changes) {
+    __builtin_prefetch(&ranking.rows_[Index(node)]);
+    const Ranking::Group& group = ranking.levels_[0][Index(node) / Ranking::kFanOut];
+    __builtin_prefetch(&group.keys[Index(node) % Ranking::kFanOut]);
+    __builtin_prefetch(&group.rooms[Index(node) % Ranking::kFanOut]);
+  }
   for (NodeId node : *changes) {
     // A node that changed several times is looked at once, at its last change.
     if (ledger_.state(node).last_change != ++ranking.ledger_version_) continue;
-    bool stale = ranking.Store(node, Evaluate(ranking, node));
+    bool stale = Evaluate(ranking, node);
     size_t index = Index(node);
-    for (size_t level = 0; stale && level < ranking.levels_.size(); ++level) {
+    for (size_t level = 0; stale && level + 1 < ranking.levels_.size(); ++level) {
       index /= Ranking::kFanOut;
       stale = ranking.Summarise(level, index);
     }
@@ -136,21 +164,19 @@ const Ranking& Rankings::For(const ShapeRef& shape) {
 
 void Rankings::Rebuild(Ranking& ranking) const {
   ranking.Reset(ledger_.nodes().size());
-  for (size_t i = 0; i < ranking.rows_.size(); ++i) {
-    ranking.Store(static_cast<NodeId>(i), Evaluate(ranking, static_cast<NodeId>(i)));
-  }
-  for (size_t level = 0; level < ranking.levels_.size(); ++level) {
+  for (size_t i = 0; i < ranking.rows_.size(); ++i) Evaluate(ranking, static_cast<NodeId>(i));
+  for (size_t level = 0; level + 1 < ranking.levels_.size(); ++level) {
     for (size_t i = 0; i < ranking.levels_[level].size(); ++i) ranking.Summarise(level, i);
   }
   ranking.ledger_version_ = ledger_.version();
   ranking.epoch_ = packing_.epoch();
 }
 
-Ranking::Row Rankings::Evaluate(const Ranking& ranking, NodeId node) const {
+bool Rankings::Evaluate(Ranking& ranking, NodeId node) const {
   const NodeState& state = ledger_.state(node);
   const Shape& shape = *ranking.shape_;
   Ranking::Row row = ranking.row(node);
-  if (row.spec_version != state.spec_version) {
+  if (row.spec_version != state.spec_version || state.has_suspect_gpu) {
     const Suitability suitability = Judge(ledger_, settings_, node, shape);
     const int wastes_devices = state.has_devices && !shape.uses_devices ? 1 : 0;
     row.spec_version = state.spec_version;
@@ -158,10 +184,11 @@ Ranking::Row Rankings::Evaluate(const Ranking& ranking, NodeId node) const {
     row.dislike = static_cast<int16_t>(-2 * std::clamp(suitability.preference, -16'000, 16'000) + wastes_devices);
     row.room_if_empty = row.unsuited == Unsuited::kGone ? 0 : Room(state, state.empty, shape);
   }
-  row.room = row.suited() ? Room(state, state.free, shape) : 0;
-  row.cost = row.room > 0 ? packing_.Cost(node, shape) : 0;
-  row.obstacle = static_cast<uint8_t>(row.suited() && row.room == 0 ? ObstacleOn(state, shape) : Index(row.unsuited));
-  return row;
+  const int device_room = row.suited() ? DeviceRoom(state, state.free, shape) : 0;
+  row.room = RoomWithin(device_room, state.free, shape);
+  row.obstacle =
+      static_cast<uint8_t>(row.suited() && row.room == 0 ? ObstacleOn(state, shape, device_room) : Index(row.unsuited));
+  return ranking.Store(node, row, row.room > 0 ? packing_.Cost(node, shape) : 0);
 }
 
 void Rankings::Trim() {

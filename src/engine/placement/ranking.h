@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <compare>
 #include <cstdint>
@@ -34,7 +35,6 @@ class Ranking {
   static constexpr size_t kLacksRequest = kHeld + 2;
 
   struct Row {
-    int64_t cost = 0;
     int32_t room = 0;
     int32_t room_if_empty = 0;  // Whether or not the node is suited.
     uint32_t spec_version = 0;
@@ -59,27 +59,29 @@ class Ranking {
  private:
   friend class Rankings;
   static constexpr size_t kFanOut = 16;
-  // A lower bound for the merits of a run of nodes.
-  struct Summary {
-    uint64_t rooms = 0;  // Bit n: some node has room for n + 1, the last bit standing for any more.
-    int dislike = 0;
-    int64_t cost = 0;  // Among the nodes with that dislike.
+  static constexpr int kCostBits = 41;
+  static constexpr int64_t kNoRoom = std::numeric_limits<int64_t>::max();
 
-    bool operator==(const Summary&) const = default;
+  // Lower bounds for the merits of kFanOut nodes, or of as many groups of the level below.
+  struct alignas(64) Group {
+    Group() { keys.fill(kNoRoom); }
+
+    std::array<int64_t, kFanOut> keys;      // The least dislike, and in the low bits the least cost that goes with it.
+    std::array<uint64_t, kFanOut> rooms{};  // Bit n: some node has room for n + 1, the last bit standing for any more.
   };
 
   void Reset(size_t nodes);
-  // True if the summaries above the row may now be stale.
-  bool Store(NodeId node, const Row& row);
+  // These two are true if the level above may now be stale.
+  bool Store(NodeId node, const Row& row, int64_t cost);
+  bool Summarise(size_t level, size_t group);
+  bool SetBound(size_t level, size_t index, int64_t key, uint64_t rooms);
   void Count(const Row& row, int sign);
-  Summary Child(size_t level, size_t index) const;
-  size_t Children(size_t level) const { return level == 0 ? rows_.size() : levels_[level - 1].size(); }
-  bool Summarise(size_t level, size_t index);
-  void Search(size_t level, size_t index, int pods, std::optional<Merit>& best) const;
+  static Merit Unpack(int64_t key, int misfit, size_t node);
+  void Search(size_t level, size_t group, int pods, std::optional<Merit>& best) const;
 
   ShapeRef shape_;
   std::vector<Row> rows_;
-  std::vector<std::vector<Summary>> levels_;  // The first summarises rows; the last has one item.
+  std::vector<std::vector<Group>> levels_;  // The first is of the nodes themselves; the last has one group.
   int64_t room_ = 0;
   int64_t room_if_empty_ = 0;
   int large_enough_nodes_ = 0;
@@ -102,7 +104,8 @@ class Rankings {
 
  private:
   void Rebuild(Ranking& ranking) const;
-  Ranking::Row Evaluate(const Ranking& ranking, NodeId node) const;
+  // As Ranking::Store.
+  bool Evaluate(Ranking& ranking, NodeId node) const;
 
   const Ledger& ledger_;
   const Settings& settings_;

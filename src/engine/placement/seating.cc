@@ -31,6 +31,12 @@ std::vector<int> AlikeRemaining(const std::vector<Seat>& seats) {
   return alike;
 }
 
+bool AskAlike(const Entry& a, const Entry& b) {
+  const Relations* first = a.pod->relations.get();
+  const Relations* second = b.pod->relations.get();
+  return a.shape == b.shape && (first == second || (first && second && *first == *second));
+}
+
 bool WastesDevices(const Merit& merit) { return (merit.dislike & 1) != 0; }
 
 }  // namespace
@@ -51,10 +57,14 @@ std::string_view Checks::Refusal(NodeId node) const {
   return {};
 }
 
-Merit Checks::MeritOf(const Ranking& ranking, NodeId node, int pods_to_place) const {
+int Checks::Room(NodeId node) const {
   int room = std::numeric_limits<int>::max();
   for (const std::unique_ptr<NodeCheck>& check : checks_) room = std::min(room, check->Room(node));
-  Merit merit = ranking.MeritOf(node, pods_to_place, room);
+  return room;
+}
+
+Merit Checks::MeritOf(const Ranking& ranking, NodeId node, int pods_to_place) const {
+  Merit merit = ranking.MeritOf(node, pods_to_place, Room(node));
   for (const std::unique_ptr<NodeCheck>& check : checks_) {
     merit.dislike -= 2 * check->Preference(node);
     merit.slack += check->Slack(node);
@@ -129,8 +139,29 @@ std::optional<NodeId> Seating::Choose(const Entry& entry, const Checks& checks, 
 }
 
 std::vector<Seat> Seating::Greedy(std::vector<Seat> seats, Scope scope, Scope outer, std::vector<NodeId>& own,
-                                  Trial& trial) {
+                                  Trial& trial, int followers) {
   SortSeats(seats);
+  return InOrder(std::move(seats), followers, scope, outer, own, trial);
+}
+
+// Whoever was left over goes first the next time, with its likes: size is a poor guide to who is hardest to place.
+bool Seating::InOtherOrders(std::vector<Seat> seats, Scope scope, Trial& trial) {
+  constexpr int kMostOrders = 6;
+  const size_t mark = trial.mark();
+  for (int order = 0; order < kMostOrders; ++order) {
+    std::vector<NodeId> own;
+    const std::vector<Seat> left = InOrder(seats, 0, scope, scope, own, trial);
+    if (left.empty()) return true;
+    trial.RollBack(mark);
+    const auto like_first_left = [&](const Seat& seat) { return AskAlike(*seat.entry, *left[0].entry); };
+    if (std::ranges::is_partitioned(seats, like_first_left)) break;
+    std::ranges::stable_partition(seats, like_first_left);
+  }
+  return false;
+}
+
+std::vector<Seat> Seating::InOrder(std::vector<Seat> seats, int followers, Scope scope, Scope outer,
+                                   std::vector<NodeId>& own, Trial& trial) {
   // A seat may need another of its gang to be there first, so those left over go round again while any is placed.
   while (true) {
     const std::vector<int> alike = AlikeRemaining(seats);
@@ -142,11 +173,13 @@ std::vector<Seat> Seating::Greedy(std::vector<Seat> seats, Scope scope, Scope ou
       const Checks checks(ledger_, *entry.pod);
       any_checks |= !checks.empty();
       const auto has_room = [&](NodeId node) {
-        return Room(ledger_.state(node), ledger_.state(node).free, *entry.shape) > 0;
+        const NodeState& state = ledger_.state(node);
+        return !state.has_suspect_gpu && Room(state, state.free, *entry.shape) > 0;
       };
       const bool follows = previous && previous->shape == entry.shape && checks.empty() && entry.shape->uses_devices &&
                            has_room(previous->node);
-      const std::optional<NodeId> node = follows ? previous->node : Choose(entry, checks, alike[i], scope, outer, own);
+      const int pods = alike[i] + (UsesDevices(entry) ? followers : 0);
+      const std::optional<NodeId> node = follows ? previous->node : Choose(entry, checks, pods, scope, outer, own);
       if (!node) {
         left.push_back(seats[i]);
         continue;

@@ -19,6 +19,7 @@ class Checks {
   const std::string& problem() const { return problem_; }
   std::string_view Refusal(NodeId node) const;
   bool Allow(NodeId node) const { return problem_.empty() && Refusal(node).empty(); }
+  int Room(NodeId node) const;
   Merit MeritOf(const Ranking& ranking, NodeId node, int pods_to_place) const;
   void Grant(NodeId node, Grants& grants) const;
 
@@ -38,8 +39,9 @@ class Seating {
   // One seat after another, the hardest first, each on the best node and on as few nodes as that gives. `own` is
   // where the gang already is, and grows. Returns the seats that found no node, leaving the others placed.
   // Seats that need no device go outside `scope`, but within `outer`, rather than take GPU nodes' CPU.
-  std::vector<Seat> Greedy(std::vector<Seat> seats, Scope scope, Scope outer, std::vector<NodeId>& own, Trial& trial);
-  // All seats or none, by a backtracking search of bounded size, for when the order of Greedy was to blame.
+  std::vector<Seat> Greedy(std::vector<Seat> seats, Scope scope, Scope outer, std::vector<NodeId>& own, Trial& trial,
+                           int followers = 0);
+  // All seats or none, for when the order of Greedy was to blame: other orders, then backtracking of bounded size.
   bool Search(std::vector<Seat> seats, Scope scope, Trial& trial);
 
   // Counts the nodes looked at, so that callers can bound their own searches.
@@ -47,6 +49,9 @@ class Seating {
 
  private:
   class Backtracker;
+  std::vector<Seat> InOrder(std::vector<Seat> seats, int followers, Scope scope, Scope outer, std::vector<NodeId>& own,
+                            Trial& trial);
+  bool InOtherOrders(std::vector<Seat> seats, Scope scope, Trial& trial);
   std::optional<Merit> Best(const Entry& entry, const Checks& checks, int pods_to_place, Scope scope);
   std::optional<NodeId> Choose(const Entry& entry, const Checks& checks, int pods_to_place, Scope scope, Scope outer,
                                const std::vector<NodeId>& own);
