@@ -3,16 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/split.hpp>
-#include <cerrno>
 #include <chrono>
-#include <cstring>
-#include <fstream>
+#include <condition_variable>
+#include <cstdio>
+#include <mutex>
+#include <thread>
 
 #include "formats/document.h"
+#include "formats/table.h"
 #include "model/resources.h"
+#include "simulator/report/report_file.h"
 #include "simulator/traces/comparison.h"
+#include "simulator/traces/empty_cluster.h"
 #include "simulator/traces/reading.h"
 
 namespace muster {
@@ -45,8 +51,11 @@ void CheckTraceOptions(const TraceOptions& options) {
           "--shuffle, --load and --seeds go with --fill");
   require(options.seeds == 1 || options.shuffle || options.load > 0,
           "--seeds: every run is the same without --shuffle or --load");
-  require(!options.fill || (options.faults.empty() && options.declared_factor == 0),
-          "--faults and --declared-factor do not go with --fill, in which no time passes");
+  require(!options.fill || (options.faults.empty() && options.declared_factor == 0 &&
+                            options.checkpoint_interval == defaults.checkpoint_interval),
+          "--faults, --declared-factor and --checkpoint-interval do not go with --fill, in which no time passes");
+  require(options.fault_fleet == 0 || !options.faults.empty(), "--fault-fleet goes with --faults");
+  require(options.node_columns.empty() || !options.nodes.empty(), "--node-column goes with --nodes");
 }
 
 std::vector<TracePolicy> ChosenPolicies(const TraceOptions& options) {
@@ -56,10 +65,16 @@ std::vector<TracePolicy> ChosenPolicies(const TraceOptions& options) {
     std::erase_if(offered, [](const TracePolicy& p) { return p.waiting != TracePolicy::Waiting::kMuster; });
   if (options.policies.empty()) return {offered.front()};
   std::vector<TracePolicy> chosen;
+  const auto choose = [&](const TracePolicy& policy) {
+    if (std::ranges::count(chosen, policy.name, &TracePolicy::name) == 0) chosen.push_back(policy);
+  };
   for (const std::string& list : options.policies) {
     std::vector<std::string> names;
     for (const std::string& name : boost::split(names, list, boost::is_any_of(","))) {
-      if (name == "all") return offered;
+      if (name == "all") {
+        std::ranges::for_each(offered, choose);
+        continue;
+      }
       const auto policy = std::ranges::find(offered, name, &TracePolicy::name);
       if (policy == offered.end()) {
         std::string choices;
@@ -67,7 +82,7 @@ std::vector<TracePolicy> ChosenPolicies(const TraceOptions& options) {
         throw InputError(fmt::format("--policy: expected {}or all{}, found \"{}\"", choices,
                                      options.fill ? " with --fill" : "", name));
       }
-      if (std::ranges::count(chosen, name, &TracePolicy::name) == 0) chosen.push_back(*policy);
+      choose(*policy);
     }
   }
   return chosen;
@@ -76,9 +91,11 @@ std::vector<TracePolicy> ChosenPolicies(const TraceOptions& options) {
 std::vector<TraceNode> UniformNodes(const TraceOptions& options) {
   const auto amount = [](std::string_view resource, const std::string& text) {
     const std::optional<int64_t> parsed = text.empty() ? kAmple : ParseAmount(resource, text);
-    if (parsed && *parsed > 0) return *parsed;
-    throw InputError(
-        fmt::format("--{}-per-node: expected a quantity such as 96 or 512Gi, found \"{}\"", resource, text));
+    // No node has less than a mebibyte, so such a number lacks its unit.
+    const bool is_memory = resource == kMemory;
+    if (parsed && *parsed >= (is_memory ? 1 << 20 : 1)) return *parsed;
+    throw InputError(fmt::format("--{}-per-node: expected {}, found \"{}\"", resource,
+                                 is_memory ? "a quantity with a unit, such as 512Gi" : "a number of cores", text));
   };
   std::vector<TraceNode> nodes(options.node_count, {.cpu = amount(kCpu, options.cpu_per_node),
                                                     .memory = amount(kMemory, options.memory_per_node),
@@ -87,28 +104,50 @@ std::vector<TraceNode> UniformNodes(const TraceOptions& options) {
   return nodes;
 }
 
-Trace LoadTrace(const TraceOptions& options) {
-  Trace trace{.nodes =
-                  options.nodes.empty() ? UniformNodes(options) : ReadTraceNodes(options.nodes, options.node_columns)};
-  trace.jobs = ReadTraceJobs(options.pods, {.mappings = options.pod_columns,
-                                            .timed = !options.fill,
-                                            .node_gpus = std::ranges::max(trace.nodes, {}, &TraceNode::gpus).gpus});
-  if (!options.topology.empty()) ReadSwitches(options.topology, trace.nodes);
+Trace LoadTrace(const TraceOptions& options, const TraceNotes& note) {
+  Trace trace{.nodes = options.nodes.empty() ? UniformNodes(options)
+                                             : ReadTraceNodes(options.nodes, options.node_columns, note)};
+  trace.jobs = ReadTraceJobs(options.pods,
+                             {.mappings = options.pod_columns,
+                              .timed = !options.fill,
+                              .node_gpus = std::ranges::max(trace.nodes, {}, &TraceNode::gpus).gpus},
+                             note);
+  EmptyCluster(trace.nodes).NoteMissingModels(trace.jobs, note);
+  if (!options.topology.empty()) ReadSwitches(options.topology, trace.nodes, note);
   if (!options.faults.empty())
-    trace.faults = ReadNodeFaults(options.faults, trace.nodes, options.fault_fleet, options.seed);
-  if (options.declared_factor == 0) return trace;
-  for (TraceJob& job : trace.jobs) job.declared = std::chrono::ceil<Duration>(job.duration * options.declared_factor);
+    trace.faults = ReadNodeFaults(options.faults, trace.nodes, options.fault_fleet, options.seed, note);
   return trace;
 }
 
-RunProgress ProgressOnStderr() {
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::seconds kInterval{5};
-  return [next = Clock::now() + kInterval](double done) mutable {
-    if (Clock::now() < next) return;
-    next = Clock::now() + kInterval;
-    fmt::print(stderr, "simulating: {:.0f}% done\n", 100 * done);
-  };
+std::vector<RunReport::Parameter> SourcesOfTrace(const TraceOptions& options, const std::string& config) {
+  std::vector<RunReport::Parameter> sources = {
+      {"--pods", options.pods},
+      {"--pod-column", boost::join(options.pod_columns, ", ")},
+      {"--nodes", options.nodes},
+      {"--node-column", boost::join(options.node_columns, ", ")},
+      {"--cpu-per-node", options.cpu_per_node},
+      {"--memory-per-node", options.memory_per_node},
+      {"--topology", options.topology},
+      {"--faults", options.faults},
+      {"--fault-fleet", options.fault_fleet > 0 ? fmt::to_string(options.fault_fleet) : ""},
+      {"--config", config}};
+  std::erase_if(sources, [](const RunReport::Parameter& source) { return source.value.empty(); });
+  return sources;
+}
+
+// Progress is printed by a thread of its own, so that it shows however long one step of the engine takes.
+RunReport CompareWithProgress(Trace trace, const Comparison& comparison, bool fill) {
+  std::atomic<double> done = 0;
+  const std::jthread printer([&done](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any sleeper;
+    while (!sleeper.wait_for(lock, stop, std::chrono::seconds(5), [&] { return stop.stop_requested(); })) {
+      std::fputs(fmt::format("simulating: {:.0f}% done\n", 100 * done.load()).c_str(), stderr);
+    }
+  });
+  const RunProgress progress = [&done](double part) { done.store(part, std::memory_order_relaxed); };
+  return fill ? CompareFills(trace, comparison, progress) : CompareReplays(std::move(trace), comparison, progress);
 }
 
 }  // namespace
@@ -139,29 +178,30 @@ void AddTraceFlags(Flags& flags, TraceOptions& options) {
   flags.Add("--checkpoint-interval", options.checkpoint_interval, "How often jobs save their work; 0 for never");
 }
 
-void SimulateTrace(const TraceOptions& options, const Settings& settings, const std::string& output) {
+void SimulateTrace(const TraceOptions& options, const Settings& settings, const std::string& output,
+                   const std::string& config) {
   CheckTraceOptions(options);
-  Comparison comparison{.policies = ChosenPolicies(options),
-                        .settings = settings,
-                        .seed = static_cast<uint64_t>(options.seed),
-                        .runs = options.seeds,
-                        .shuffle = options.shuffle,
-                        .load = options.load,
-                        .checkpoint_interval = options.checkpoint_interval};
-  // A trace's pods name no scheduler, and its nodes are in no pool.
-  comparison.settings.scheduler_names = Settings{}.scheduler_names;
-  comparison.settings.node_pool = {};
-  const Trace trace = LoadTrace(options);
-  std::ofstream page;
-  const auto check_page = [&] {
-    if (!page) throw InputError(fmt::format("--report: {}: {}", options.report, std::strerror(errno)));
-  };
-  if (!options.report.empty()) page.open(options.report);
-  check_page();
+  const Comparison comparison{.policies = ChosenPolicies(options),
+                              .settings = settings,
+                              .seed = static_cast<uint64_t>(options.seed),
+                              .runs = options.seeds,
+                              .shuffle = options.shuffle,
+                              .load = options.load,
+                              .declared_factor = options.declared_factor,
+                              .checkpoint_interval = options.checkpoint_interval};
+  std::optional<ReportFile> page;
+  if (!options.report.empty()) {
+    page.emplace(options.report, std::vector{options.pods, options.nodes, options.topology, options.faults, config});
+  }
+  std::vector<std::string> notes;
+  Trace trace = LoadTrace(options, [&notes](const std::string& note) {
+    fmt::print(stderr, "note: {}\n", Printable(notes.emplace_back(note)));
+  });
 
-  const RunReport report = (options.fill ? CompareFills : CompareReplays)(trace, comparison, ProgressOnStderr());
-  if (page.is_open()) page << ReportAsHtml(report) << std::flush;
-  check_page();
+  RunReport report = CompareWithProgress(std::move(trace), comparison, options.fill);
+  report.sources = SourcesOfTrace(options, config);
+  report.notes = std::move(notes);
+  if (page) page->Write(ReportAsHtml(report));
   if (output != "table") return fmt::print("{}", output == "json" ? ReportAsJson(report) : ReportAsHtml(report));
   const bool one_run = comparison.policies.size() == 1 && comparison.runs == 1;
   if (one_run && report.outcome.placements.size() + report.outcome.pending.size() <= kMostListedPods) {

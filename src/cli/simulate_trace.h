@@ -39,7 +39,9 @@ struct TraceOptions {
 
 void AddTraceFlags(Flags& flags, TraceOptions& options);
 
-// Prints the result as `output`: table, json or html. Throws InputError.
-void SimulateTrace(const TraceOptions& options, const Settings& settings, const std::string& output);
+// Prints the result as `output`: table, json or html. `config` is the file that `settings` came from, if any.
+// Throws InputError.
+void SimulateTrace(const TraceOptions& options, const Settings& settings, const std::string& output,
+                   const std::string& config = "");
 
 }  // namespace muster

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "formats/document.h"
@@ -89,12 +90,16 @@ class RowSplitter {
     self.row_ended_ = true;
     std::vector<std::string> cells = std::exchange(self.row_.cells, {});
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    cells.shrink_to_fit();
+    self.cells_ += cells.size();
+    if (self.cells_ > kMaxCsvCells) self.problem_ = fmt::format("more than the limit of {} cells", kMaxCsvCells);
     if (!cells.empty()) self.rows_.push_back({self.row_.line, std::move(cells)});
     if (self.rows_.size() > kMaxCsvRows) self.problem_ = fmt::format("more than the limit of {} rows", kMaxCsvRows);
   }
 
   csv_parser parser_{};
   size_t line_;
+  size_t cells_ = 0;
   Csv::Row row_;
   bool in_row_ = false;
   bool row_ended_ = false;
@@ -157,6 +162,12 @@ std::optional<double> ParseMarkedNumber(std::string_view text, char decimal_mark
   return value;
 }
 
+// `#12` with further cells is a name.
+bool IsCsvComment(const Csv::Row& row, const Csv::Row& header) {
+  const bool alone = row.cells.size() == 1 && header.cells.size() > 1;
+  return row.cells[0].starts_with(alone ? "#" : "# ");
+}
+
 }  // namespace
 
 std::string ColumnKey(std::string_view heading) {
@@ -175,28 +186,30 @@ Csv::Csv(std::string_view text, std::string file_name, const std::function<bool(
   if (!splitter.problem().empty()) Fail(splitter.last_row(), splitter.problem());
   if (rows_.empty()) Fail({.line = 1}, "the file is empty");
   header_ = rows_.front();
-  std::erase_if(rows_, [&](const Row& row) {
-    return row.cells == header_.cells || (row.cells.size() < header_.cells.size() && row.cells[0].starts_with('#'));
-  });
-  for (Row& row : rows_) {
+  EraseRows([&](const Row& row) { return row.cells == header_.cells || IsCsvComment(row, header_); });
+  for (const Row& row : rows_) {
     if (row.cells.size() > header_.cells.size()) {
       Fail(row, fmt::format("{} cells, but the header on line {} has {}; quote any cell that holds a '{}'",
                             row.cells.size(), header_.line, header_.cells.size(), start.delimiter));
     }
-    row.cells.resize(header_.cells.size());
   }
-  if (start.delimiter == ',') decimal_mark_ = '.';
-  FindDecimalMark();
+  decimal_marks_.assign(header_.cells.size(), start.delimiter == ',' ? '.' : '\0');
 }
 
-void Csv::FindDecimalMark() {
+void Csv::FindDecimalMarks(const std::vector<size_t>& columns) {
+  std::vector<std::set<char>> in_column(header_.cells.size());
+  std::set<char> in_any;
   for (const Row& row : rows_) {
-    for (const std::string& cell : row.cells) {
-      const char mark = DecimalMarkShown(cell);
-      if (mark == 0 || !ParseMarkedNumber(cell, mark)) continue;
-      decimal_mark_ = mark;
-      return;
+    for (size_t column : columns) {
+      const char mark = DecimalMarkShown(row.Cell(column));
+      if (mark == 0 || in_column[column].contains(mark) || !ParseMarkedNumber(row.Cell(column), mark)) continue;
+      in_column[column].insert(mark);
+      in_any.insert(mark);
     }
+  }
+  for (size_t column : columns) {
+    const std::set<char>& marks = in_column[column].empty() ? in_any : in_column[column];
+    if (!marks.empty()) decimal_marks_[column] = marks.size() == 1 ? *marks.begin() : '\0';
   }
 }
 
@@ -211,9 +224,9 @@ std::optional<size_t> Csv::FindColumn(std::string_view heading) const {
 }
 
 std::optional<double> Csv::Number(const Row& row, size_t column) const {
-  const std::string& cell = row.cells[column];
+  const std::string_view cell = row.Cell(column);
   const char shown = DecimalMarkShown(cell);
-  if (const char mark = shown != 0 ? shown : decimal_mark_; mark != 0) return ParseMarkedNumber(cell, mark);
+  if (const char mark = shown != 0 ? shown : decimal_marks_[column]; mark != 0) return ParseMarkedNumber(cell, mark);
   const std::optional<double> number = ParseMarkedNumber(cell, '.');
   if (number != ParseMarkedNumber(cell, ',')) {
     Fail(row, column, "a number that reads one way only (save it without separators of thousands)");
@@ -221,12 +234,14 @@ std::optional<double> Csv::Number(const Row& row, size_t column) const {
   return number;
 }
 
+std::string Csv::Where(const Row& row) const { return fmt::format("{}:{}", file_name_, row.line); }
+
 void Csv::Fail(const Row& row, std::string_view cause) const {
-  throw InputError(fmt::format("{}:{}: {}", file_name_, row.line, cause));
+  throw InputError(fmt::format("{}: {}", Where(row), cause));
 }
 
 void Csv::Fail(const Row& row, size_t column, std::string_view expected) const {
-  Fail(row, fmt::format("{}: expected {}, found \"{:.80}\"", header_.cells[column], expected, row.cells[column]));
+  Fail(row, fmt::format("{}: expected {}, found \"{:.80}\"", header_.cells[column], expected, row.Cell(column)));
 }
 
 }  // namespace muster

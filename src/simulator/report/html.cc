@@ -21,11 +21,12 @@ section { overflow-x: auto }
 h2 { font-size: 1.1rem; margin-top: 2rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .7rem; border-bottom: 1px solid #8884; text-align: left }
+ul { padding-left: 1.2rem; font-size: .9rem; overflow-wrap: anywhere }
 .figure { text-align: right }
 svg { width: 100%; min-width: 36rem; font-size: 13px }
 text { fill: currentColor }
 line { stroke: #8884 }
-polyline { fill: none; stroke-width: 2; stroke-linejoin: round }
+polyline, path { fill: none; stroke-width: 2; stroke-linejoin: round }
 </style></head><body>
 <h1>Muster simulation</h1>
 )";
@@ -37,6 +38,12 @@ std::string AsHtmlText(std::string_view text) {
     html += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
   }
   return html;
+}
+
+std::string ListAsHtml(const std::vector<std::string>& items) {
+  std::string html;
+  for (const std::string& item : items) html += fmt::format("<li>{}</li>\n", AsHtmlText(item));
+  return html.empty() ? "" : "<ul>" + html + "</ul>\n";
 }
 
 std::string SectionAsHtml(const RunReport::Section& section) {
@@ -51,7 +58,11 @@ std::string SectionAsHtml(const RunReport::Section& section) {
     const std::vector<std::string> cells = CellsOf(section, row);
     for (size_t i = 0; i < cells.size(); ++i) html += cell("td", i, cells[i]);
   }
-  return html + "</tr>\n</table></section>\n";
+  std::vector<std::string> meanings;
+  for (const RunReport::Column& column : section.columns) {
+    if (!column.meaning.empty()) meanings.push_back(column.heading + ": " + column.meaning);
+  }
+  return fmt::format("{}</tr>\n</table>{}</section>\n", html, ListAsHtml(meanings));
 }
 
 // From 0 to a round number, along a stretch of the picture.
@@ -89,6 +100,8 @@ std::string GridAsSvg(const RunReport::Chart& chart, const ChartAxis& x, const C
 std::string ChartAsHtml(const RunReport::Chart& chart) {
   // Okabe and Ito's colours, which stay apart for the colour-blind.
   constexpr std::string_view kColours[] = {"#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"};
+  // Ever shorter dashes are drawn on top, so that lines which coincide all show.
+  constexpr std::string_view kDashes[] = {"none", "19 5", "12 7", "8 9", "4 7", "2 5"};
   double most_x = 0;
   double most_y = 0;
   for (const RunReport::Series& series : chart.series) {
@@ -100,16 +113,16 @@ std::string ChartAsHtml(const RunReport::Chart& chart) {
   const ChartAxis x(most_x, 64, 780);
   const ChartAxis y(most_y, 300, 10);
   std::string svg = GridAsSvg(chart, x, y);
-  // The first series is drawn last, on top.
-  for (size_t i = chart.series.size(); i-- > 0;) {
+  for (size_t i = 0; i < chart.series.size(); ++i) {
     std::string points;
     for (const auto& [at, value] : chart.series[i].points)
       points += fmt::format("{:.1f},{:.1f} ", x.Pixel(at), y.Pixel(value));
     svg += fmt::format(
         "\n"
-        R"(<polyline stroke="{0}" points="{1}"><title>{2}</title></polyline>)"
-        R"(<rect x="800" y="{3}" width="16" height="4" fill="{0}"/><text x="822" y="{3}" dy="6">{2}</text>)",
-        kColours[i % std::size(kColours)], points, AsHtmlText(chart.series[i].name), 20 + 22 * i);
+        R"(<g stroke="{0}" stroke-dasharray="{4}"><polyline points="{1}"><title>{2}</title></polyline>)"
+        R"(<path d="M792 {3}h40"/></g><text x="838" y="{3}" dy="4">{2}</text>)",
+        kColours[i % std::size(kColours)], points, AsHtmlText(chart.series[i].name), 20 + 22 * i,
+        kDashes[i % std::size(kDashes)]);
   }
   return fmt::format(
       R"(<section><h2>{0}</h2><svg viewBox="0 0 900 350" role="img" aria-label="{0}">{1}</svg></section>)"
@@ -121,6 +134,10 @@ std::string ChartAsHtml(const RunReport::Chart& chart) {
 
 std::string ReportAsHtml(const RunReport& report) {
   std::string html = fmt::format("{}<p>{}</p>\n", kReportHead, AsHtmlText(report.subject));
+  std::vector<std::string> facts = {ParametersInWords(report.parameters)};
+  for (const RunReport::Parameter& source : report.sources) facts.push_back(ParametersInWords({source}));
+  for (const std::string& note : report.notes) facts.push_back("note: " + note);
+  html += ListAsHtml(facts);
   for (size_t i = 0; i < report.sections.size(); ++i) {
     html += SectionAsHtml(report.sections[i]);
     if (i > 0) continue;

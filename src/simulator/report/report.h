@@ -15,6 +15,7 @@ struct RunReport {
     std::string key;  // For JSON.
     std::string heading;
     int decimals = 2;
+    std::string meaning;  // Where the heading does not say it all.
   };
   struct Row {
     std::vector<std::string> labels;
@@ -36,16 +37,28 @@ struct RunReport {
     std::string y_label;
     std::vector<Series> series;
   };
+  struct Parameter {
+    std::string key;  // For JSON; people see it with spaces.
+    std::string value;
+    bool is_text = false;  // Otherwise a number or a boolean.
+  };
 
   std::string subject;  // What was run, in a sentence.
+  std::vector<Parameter> parameters;
+  // Only for HTML: the other formats stay the same however the files were named and saved.
+  std::vector<Parameter> sources;
+  std::vector<std::string> notes;
   std::vector<Section> sections;
   std::vector<Chart> charts;
-  Outcome outcome;              // Of the first run.
-  std::optional<Section> jobs;  // Of the first run, and only for JSON.
+  std::string first_policy;
+  Outcome outcome;              // Of the first run of the first policy.
+  std::optional<Section> jobs;  // Likewise, and only for JSON.
 };
 
 // The row's labels and figures as people read them.
 std::vector<std::string> CellsOf(const RunReport::Section& section, const RunReport::Row& row);
+// `seed: 42, declared factor: 2`.
+std::string ParametersInWords(const std::vector<RunReport::Parameter>& parameters);
 
 std::string ReportAsTables(const RunReport& report);
 std::string ReportAsJson(const RunReport& report);

@@ -9,23 +9,34 @@
 
 #include "formats/csv.h"
 #include "model/time.h"
+#include "simulator/traces/notes.h"
 
 namespace muster {
 
-// Something that a column can hold. Its name is its first heading, and the others are synonyms.
-using Field = std::vector<std::string_view>;
+// Something that a column can hold.
+struct Field {
+  std::vector<std::string_view> headings;  // The first is its name, and the others are synonyms.
+  bool numeric = false;
+};
 
 // A CSV file whose columns are found by the names of fields. Every error names file, line and cause.
 class Columns {
  public:
   using Row = Csv::Row;
 
-  // `mappings` are `FIELD=HEADING`, as given to the flag `flag`.
-  Columns(const std::string& path, const std::vector<Field>& fields, const std::vector<std::string>& mappings,
-          std::string_view flag);
+  struct Layout {
+    std::vector<Field> fields;
+    std::vector<std::string_view> unneeded;  // Headings that are ignored without a note.
+    std::string_view flag;
+    std::vector<std::string> mappings;  // `FIELD=HEADING` as given to the flag, or `FIELD=` for no column.
+  };
+  // Leaves out rows of totals, and notes them and the columns that hold no field.
+  Columns(const std::string& path, const Layout& layout, const TraceNotes& note);
 
   const Csv& csv() const { return csv_; }
   bool Has(std::string_view field) const { return columns_.contains(field); }
+  // The file has the column, and not all of its cells are empty.
+  bool HasValues(std::string_view field) const;
   // Throws unless the file has one of the fields.
   void Require(const std::vector<std::string_view>& any_of, std::string_view purpose) const;
 
@@ -40,12 +51,16 @@ class Columns {
   Duration Span(const Row& row, std::string_view field) const;
   // Seconds or a date, as the time since an origin that is the same for the whole file.
   Duration Moment(const Row& row, std::string_view field) const;
+  // Notes a column of moments that are all in the range of a spreadsheet's serial dates.
+  void NoteSerialDates(std::string_view field, const TraceNotes& note) const;
 
   [[noreturn]] void Fail(const Row& row, std::string_view field, std::string_view expected) const;
 
  private:
   using Headings = std::map<std::string_view, std::string>;  // By field.
-  Columns(const std::string& path, const std::vector<Field>& fields, const Headings& mapped, std::string_view flag);
+  Columns(const std::string& path, const Layout& layout, const Headings& mapped);
+  void NoteIgnoredColumns(const Layout& layout, const TraceNotes& note) const;
+  void DropTotals(const TraceNotes& note);
 
   Csv csv_;
   std::string flag_;

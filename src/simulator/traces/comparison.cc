@@ -7,6 +7,9 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <set>
+
+#include "simulator/traces/notes.h"
 
 namespace muster {
 namespace {
@@ -40,9 +43,33 @@ class Sample {
   std::vector<double> values_;
 };
 
-std::string TraceInWords(const Trace& trace) {
-  return fmt::format("{} jobs on {} nodes with {} GPUs", trace.jobs.size(), trace.nodes.size(),
-                     trace.gpu_milli() / kWholeGpu);
+constexpr const char* kFragmentedMeaning = "free on nodes where some GPU is in use";
+
+std::string ClusterInWords(const Trace& trace) {
+  return fmt::format("{} with {}", CountOf(trace.nodes.size(), "node"), CountOf(trace.gpu_milli() / kWholeGpu, "GPU"));
+}
+
+// `offered` has each number of jobs that a run offered.
+std::string FillsInWords(const Trace& trace, const Comparison& comparison, const std::set<size_t>& offered) {
+  std::string words = offered.size() > 1 ? fmt::format("{} to ", *offered.begin()) : "";
+  words += fmt::format("{} on {}, offered one at a time", CountOf(*offered.rbegin(), "job"), ClusterInWords(trace));
+  if (comparison.shuffle) words += ", shuffled";
+  if (comparison.load > 0) {
+    words += fmt::format(", drawn from a list of {} up to {}% of the GPUs", trace.jobs.size(), comparison.load);
+  }
+  return comparison.runs > 1 ? fmt::format("{}; means of {} runs", words, comparison.runs) : words;
+}
+
+// Those of every run, and then `more`.
+std::vector<RunReport::Parameter> ParametersOfRuns(const Trace& trace, const Comparison& comparison,
+                                                   const std::vector<RunReport::Parameter>& more) {
+  std::set<std::string_view> leaves;
+  for (const TraceNode& node : trace.nodes) leaves.insert(node.switches[0]);
+  leaves.erase("");
+  std::vector<RunReport::Parameter> parameters = {{"seed", fmt::to_string(static_cast<int64_t>(comparison.seed))},
+                                                  {"leaf_switches", fmt::to_string(leaves.size())}};
+  parameters.insert(parameters.end(), more.begin(), more.end());
+  return parameters;
 }
 
 RunProgress PartOfRuns(const RunProgress& progress, size_t run, size_t runs) {
@@ -55,6 +82,7 @@ struct FillSamples {
   void Add(const FillResult& result) {
     by_load.resize(std::max(by_load.size(), result.allocated_by_load.size()));
     for (size_t i = 0; i < result.allocated_by_load.size(); ++i) by_load[i].Add(result.allocated_by_load[i]);
+    allocated_at_full_load.Add(result.allocated_at_full_load.value_or(kNoFigure));
     allocated.Add(result.allocated);
     free_on_used_nodes.Add(result.free_on_used_nodes);
     free_on_used_gpus.Add(result.free_on_used_gpus);
@@ -65,8 +93,8 @@ struct FillSamples {
   void AddTo(RunReport& report, const std::string& policy) const {
     report.sections[0].rows.push_back(
         {{policy},
-         {by_load.size() > 100 ? by_load[100].Mean() : kNoFigure, allocated.Mean(), allocated.Deviation(),
-          free_on_used_nodes.Mean(), free_on_used_gpus.Mean(), placed.Mean(), pending.Mean()}});
+         {allocated_at_full_load.Mean(), allocated.Mean(), allocated.Deviation(), free_on_used_nodes.Mean(),
+          free_on_used_gpus.Mean(), placed.Mean(), pending.Mean()}});
     for (RunReport::Chart& chart : report.charts) chart.series.push_back({policy});
     for (size_t i = 0; i < by_load.size(); ++i) {
       if (by_load[i].count() == 0) continue;
@@ -78,6 +106,7 @@ struct FillSamples {
   }
 
   std::vector<Sample> by_load;
+  Sample allocated_at_full_load;
   Sample allocated;
   Sample free_on_used_nodes;
   Sample free_on_used_gpus;
@@ -170,17 +199,18 @@ class ReplaySamples {
   }
 
   const Trace& trace_;
-  RunReport::Section summary_{"policies",
-                              "Policies",
-                              {{"policy", "Policy"},
-                               {"allocated_percent", "Allocated %"},
-                               {"fragmented_percent", "Fragmented %"},
-                               {"mean_wait_hours", "Mean wait h"},
-                               {"p95_wait_hours", "P95 wait h"},
-                               {"unfinished", "Unfinished", 0},
-                               {"evictions", "Evictions", 0},
-                               {"failures", "Failures", 0},
-                               {"lost_gpu_hours", "Lost GPU h", 1}}};
+  RunReport::Section summary_{
+      "policies",
+      "Policies",
+      {{"policy", "Policy"},
+       {"allocated_percent", "Allocated %", 2, "of the GPUs, on average from the first arrival to the last end"},
+       {"fragmented_percent", "Fragmented %", 2, kFragmentedMeaning},
+       {"mean_wait_hours", "Mean wait h", 2, "of the jobs that ended, with any waits after being stopped"},
+       {"p95_wait_hours", "P95 wait h"},
+       {"unfinished", "Unfinished", 0, "jobs that could not run to their end"},
+       {"evictions", "Evictions", 0, "times that the scheduler stopped a job"},
+       {"failures", "Failures", 0, "times that a node's fault stopped a job"},
+       {"lost_gpu_hours", "Lost GPU h", 1, "work of stopped jobs since their last checkpoint"}}};
   RunReport::Section spread_{
       "topology",
       "Switches spanned by a job of several nodes",
@@ -209,28 +239,32 @@ RunReport::Section JobTimes(const Trace& trace, const ReplayResult& result) {
 }  // namespace
 
 RunReport CompareFills(const Trace& trace, const Comparison& comparison, const RunProgress& progress) {
-  RunReport report{.subject = fmt::format(
-                       "{}, offered one at a time{}{}{}", TraceInWords(trace), comparison.shuffle ? ", shuffled" : "",
-                       comparison.load > 0 ? fmt::format(", up to {}% of the GPUs", comparison.load) : "",
-                       comparison.runs > 1 ? fmt::format("; means of {} runs", comparison.runs) : ""),
+  RunReport report{.parameters = ParametersOfRuns(trace, comparison,
+                                                  {{"runs", fmt::to_string(comparison.runs)},
+                                                   {"shuffle", fmt::to_string(comparison.shuffle)},
+                                                   {"load", fmt::to_string(comparison.load)}}),
                    .sections = {{"policies",
                                  "Percent of the GPUs allocated at 100% load and at the end, and left in fragments",
                                  {{"policy", "Policy"},
-                                  {"allocated_percent_at_100", "At 100%"},
-                                  {"allocated_percent", "At end"},
-                                  {"deviation", "Deviation"},
-                                  {"fragmented_percent", "Fragmented"},
-                                  {"gaps_percent", "In gaps"},
-                                  {"placed", "Placed", 0},
-                                  {"pending", "Pending", 0}}}},
+                                  {"allocated_percent_at_100", "At 100%", 2,
+                                   "allocated once the jobs so far have asked for all the GPUs"},
+                                  {"allocated_percent", "At end", 2, "allocated after the last job"},
+                                  {"deviation", "Deviation", 2, "the standard deviation of that, between runs"},
+                                  {"fragmented_percent", "Fragmented", 2, kFragmentedMeaning},
+                                  {"gaps_percent", "In gaps", 2, "the part of that which is on partly used GPUs"},
+                                  {"placed", "Placed", 0, "pods"},
+                                  {"pending", "Pending", 0, "pods that did not fit when offered"}}}},
                    .charts = {{"Allocation", "GPUs asked for so far, %", "GPUs allocated, %"},
-                              {"GPUs idle although asked for", "GPUs asked for so far, %", "GPUs, %"}}};
+                              {"GPUs idle although asked for", "GPUs asked for so far, %", "GPUs, %"}},
+                   .first_policy = comparison.policies.front().name};
   const size_t policies = comparison.policies.size();
   std::vector<FillSamples> samples(policies);
+  std::set<size_t> offered;
   for (int run = 0; run < comparison.runs; ++run) {
     Trace drawn = trace;
     if (comparison.shuffle) ShuffleTrace(drawn, comparison.seed + run);
     if (comparison.load > 0) SetOfferedLoad(drawn, comparison.load, comparison.seed + run);
+    offered.insert(drawn.jobs.size());
     for (size_t i = 0; i < policies; ++i) {
       FillResult result = Fill(drawn, comparison.policies[i], comparison.settings,
                                PartOfRuns(progress, run * policies + i, comparison.runs * policies));
@@ -239,11 +273,24 @@ RunReport CompareFills(const Trace& trace, const Comparison& comparison, const R
     }
   }
   for (size_t i = 0; i < policies; ++i) samples[i].AddTo(report, comparison.policies[i].name);
+  report.subject = FillsInWords(trace, comparison, offered);
   return report;
 }
 
-RunReport CompareReplays(const Trace& trace, const Comparison& comparison, const RunProgress& progress) {
-  RunReport report{.subject = TraceInWords(trace) + ", replayed by their times"};
+RunReport CompareReplays(Trace trace, const Comparison& comparison, const RunProgress& progress) {
+  if (const double factor = comparison.declared_factor; factor > 0) {
+    for (TraceJob& job : trace.jobs) job.declared = std::chrono::ceil<Duration>(job.duration * factor);
+  }
+  const std::optional<Duration> delay = comparison.settings.holds.starvation_delay;
+  RunReport report{.subject = fmt::format("{} on {}, replayed by their times", CountOf(trace.jobs.size(), "job"),
+                                          ClusterInWords(trace)),
+                   .parameters = ParametersOfRuns(
+                       trace, comparison,
+                       {{"declared_factor", fmt::to_string(comparison.declared_factor)},
+                        {"faults", fmt::to_string(std::ranges::count_if(trace.faults, &NodeFault::begins))},
+                        {"checkpoint_interval", FormatDuration(comparison.checkpoint_interval), true},
+                        {"starvation_delay", delay ? FormatDuration(*delay) : "never", true}}),
+                   .first_policy = comparison.policies.front().name};
   ReplaySamples samples(trace);
   for (size_t i = 0; i < comparison.policies.size(); ++i) {
     ReplayResult result = Replay(trace, comparison.policies[i], comparison.settings, comparison.checkpoint_interval,

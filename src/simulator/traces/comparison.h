@@ -17,10 +17,11 @@ struct Comparison {
   bool shuffle = false;
   double load = 0;  // In percent; 0 offers the jobs as they are.
   // For a replay.
+  double declared_factor = 0;  // Jobs declare their true run time times this; 0 leaves them as they are.
   Duration checkpoint_interval{};
 };
 
 RunReport CompareFills(const Trace& trace, const Comparison& comparison, const RunProgress& progress);
-RunReport CompareReplays(const Trace& trace, const Comparison& comparison, const RunProgress& progress);
+RunReport CompareReplays(Trace trace, const Comparison& comparison, const RunProgress& progress);
 
 }  // namespace muster

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
-#include "formats/csv.h"
 #include "formats/document.h"
 #include "simulator/traces/draws.h"
+#include "simulator/traces/empty_cluster.h"
 #include "simulator/traces/runs.h"
 #include "simulator/traces/trace_cluster.h"
 
@@ -27,6 +28,7 @@ FillResult Fill(const Trace& trace, const TracePolicy& policy, Settings settings
   settings.packing = policy.packing;
   settings.holds.starvation_delay.reset();
   TraceCluster cluster(trace, settings, /*with_queues=*/false);
+  const EmptyCluster empty(trace.nodes);
   const auto capacity = static_cast<double>(std::max<int64_t>(trace.gpu_milli(), 1));
   const auto percent = [capacity](int64_t milli) { return 100 * static_cast<double>(milli) / capacity; };
 
@@ -35,12 +37,19 @@ FillResult Fill(const Trace& trace, const TracePolicy& policy, Settings settings
   int64_t offered = 0;
   for (size_t job = 0; job < trace.jobs.size(); ++job) {
     cluster.Submit(job, Duration{0});
-    const bool placed = !cluster.Decide(Duration{0}).started.empty();
+    StallWatch watch;
+    const bool placed = !cluster.Decide(Duration{0}, watch).started.empty();
+    const size_t listed = result.outcome.pending.size();
     cluster.Describe(job, result.outcome);
     if (!placed) cluster.Withdraw(job);
+    if (const std::string objection = empty.ModelObjection(trace.jobs[job]); !objection.empty()) {
+      for (Outcome::Pending& pod : std::span(result.outcome.pending).subspan(listed)) pod.reason = objection;
+    }
     progress(static_cast<double>(job) / static_cast<double>(trace.jobs.size()));
     offered += trace.jobs[job].gpu_milli();
     const auto load = static_cast<size_t>(std::llround(percent(offered)));
+    if (load >= 100 && !result.allocated_at_full_load)
+      result.allocated_at_full_load = percent(cluster.tally().allocated);
     if (load > kMostPercent) continue;
     sums.resize(load + 1);
     sums[load].first += percent(cluster.tally().allocated);
@@ -49,6 +58,7 @@ FillResult Fill(const Trace& trace, const TracePolicy& policy, Settings settings
   for (const auto& [sum, count] : sums) {
     result.allocated_by_load.push_back(count > 0 ? sum / count : std::numeric_limits<double>::quiet_NaN());
   }
+  if (sums.size() > 100 && sums[100].second > 0) result.allocated_at_full_load = result.allocated_by_load[100];
   result.allocated = percent(cluster.tally().allocated);
   result.free_on_used_nodes = percent(cluster.tally().free_on_used_nodes);
   result.free_on_used_gpus = percent(cluster.tally().free_on_used_gpus);
@@ -73,15 +83,18 @@ void SetOfferedLoad(Trace& trace, double percent, uint64_t seed) {
     return;
   }
   Draws draws(~seed);
-  for (const size_t originals = jobs.size(); jobs.size() < kMaxCsvRows;) {
+  int64_t pods = 0;
+  for (const TraceJob& job : jobs) pods += job.pods;
+  for (const size_t originals = jobs.size(); pods <= kMaxTracePods;) {
     TraceJob copy = jobs[draws.Below(originals)];
     // As published, the draw that ends it is judged by one of its GPUs.
     if (demand + (copy.gpus.count > 0 ? copy.gpus.milli : 0) > target) return;
     demand += copy.gpu_milli();
+    pods += copy.pods;
     copy.name += fmt::format("-copy-{}", jobs.size() - originals);
     jobs.push_back(std::move(copy));
   }
-  throw InputError(fmt::format("--load: it takes more than the limit of {} jobs", kMaxCsvRows));
+  throw InputError(fmt::format("--load: it takes more than the limit of {} pods", kMaxTracePods));
 }
 
 }  // namespace muster

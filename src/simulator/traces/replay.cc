@@ -1,47 +1,41 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
+#include "simulator/traces/empty_cluster.h"
 #include "simulator/traces/runs.h"
 #include "simulator/traces/trace_cluster.h"
 
 namespace muster {
 namespace {
 
-int64_t PodsOnEmptyNode(const TraceNode& node, const TraceJob& job) {
-  const GpuRequest& gpus = job.gpus;
-  if (gpus.count > node.gpus || (!gpus.models.empty() && std::ranges::count(gpus.models, node.model) == 0)) return 0;
-  int64_t pods = gpus.count > 0 ? node.gpus * (kWholeGpu / gpus.milli) / gpus.count : job.pods;
-  if (job.cpu > 0) pods = std::min(pods, node.cpu / job.cpu);
-  return job.memory > 0 ? std::min(pods, node.memory / job.memory) : pods;
-}
-
-bool CanEverRun(const Trace& trace, const TraceJob& job) {
-  int64_t room = 0;
-  return std::ranges::any_of(trace.nodes,
-                             [&](const TraceNode& node) { return (room += PodsOnEmptyNode(node, job)) >= job.pods; });
-}
-
 class Replayer {
  public:
   Replayer(const Trace& trace, const Settings& settings, bool with_queues, Duration checkpoint_interval)
       : trace_(trace),
         checkpoint_interval_(checkpoint_interval),
+        empty_(trace.nodes),
         cluster_(trace, settings, with_queues),
         courses_(trace.jobs.size()),
         faults_by_node_(trace.nodes.size()) {
     result_.jobs.resize(trace.jobs.size());
+    for (const TraceJob& job : trace.jobs) longest_job_ = std::max(longest_job_, job.duration);
   }
 
   ReplayResult Run(const RunProgress& progress) && {
     while (next_job_ < trace_.jobs.size() || unfinished_ > 0) {
       const Duration next = NextEvent();
-      // Holds for jobs that cannot start would come and go for ever.
-      if (next == Duration::max() && cluster_.NextWake() > last_event_ + kPatience) break;
+      if (next == Duration::max() && NothingMoreWillStart()) break;
       now_ = std::max(now_, std::min(next, cluster_.NextWake()));
-      if (now_ == next) last_event_ = now_;
+      if (now_ == next) {
+        last_gain_ = last_change_ = now_;
+        watch_.Progress(now_);
+      }
+      RequireGains();
       TakeEvents();
       Schedule();
-      history_.emplace_back(now_, cluster_.tally());
+      if (history_.empty() || history_.back().second != cluster_.tally()) history_.emplace_back(now_, cluster_.tally());
       progress(static_cast<double>(next_job_ - unfinished_) / static_cast<double>(trace_.jobs.size()));
     }
     for (size_t job = 0; job < trace_.jobs.size(); ++job) cluster_.Describe(job, result_.outcome);
@@ -63,6 +57,23 @@ class Replayer {
                      ends_.empty() ? Duration::max() : ends_.begin()->first});
   }
 
+  // Asked when nothing runs and no event is left.
+  bool NothingMoreWillStart() const {
+    if (cluster_.NextWake() <= last_change_ + kPatience) return false;
+    // While nodes are down, holds for jobs that cannot start come and go for ever.
+    const bool some_down = std::ranges::any_of(faults_by_node_, [](int faults) { return faults > 0; });
+    if (some_down || cluster_.NextWake() == Duration::max()) return true;
+    FailAsStalled(now_, fmt::format("the cluster is empty, and in {} the scheduler has started none of {} waiting",
+                                    FormatDuration(kPatience), CountOf(unfinished_, "job")));
+  }
+
+  // Jobs that evict each other in turn always have an end ahead of them, and never reach it.
+  void RequireGains() const {
+    if (next_job_ < trace_.jobs.size() || next_fault_ < trace_.faults.size()) return;
+    if (now_ - last_gain_ <= longest_job_ + kPatience) return;
+    FailAsStalled(now_, fmt::format("in {} no job has ended or saved any work", FormatDuration(now_ - last_gain_)));
+  }
+
   Duration EndOf(size_t job) const { return courses_[job].since + trace_.jobs[job].duration - courses_[job].saved; }
 
   void TakeEvents() {
@@ -70,15 +81,15 @@ class Replayer {
       const size_t job = ends_.extract(ends_.begin()).value().second;
       cluster_.Describe(job, result_.outcome);
       cluster_.Withdraw(job);
-      result_.jobs[job].ended = now_;
+      result_.jobs[job].ended = result_.span = now_;
       --unfinished_;
     }
     while (next_fault_ < trace_.faults.size() && trace_.faults[next_fault_].at <= now_)
       Take(trace_.faults[next_fault_++]);
     for (; next_job_ < trace_.jobs.size() && trace_.jobs[next_job_].submitted <= now_; ++next_job_) {
       // Under strict FIFO such a job would stop all that follow.
-      if (!CanEverRun(trace_, trace_.jobs[next_job_])) {
-        result_.outcome.pending.push_back({trace_.jobs[next_job_].name, "it would not fit even on the empty cluster"});
+      if (std::string objection = empty_.Objection(trace_.jobs[next_job_]); !objection.empty()) {
+        result_.outcome.pending.push_back({trace_.jobs[next_job_].name, std::move(objection)});
         continue;
       }
       ++unfinished_;
@@ -89,7 +100,7 @@ class Replayer {
   void Take(const NodeFault& fault) {
     int& faults = faults_by_node_[fault.node];
     faults = std::max(faults + (fault.begins ? 1 : -1), 0);
-    cluster_.SetCordoned(fault.node, faults > 0);
+    cluster_.SetDown(fault.node, faults > 0);
     if (!fault.begins) return;
     for (const auto& [end, job] : std::set(ends_)) {
       if (std::ranges::count(cluster_.places(job), fault.node, &TraceCluster::Place::node) == 0) continue;
@@ -105,7 +116,7 @@ class Replayer {
 
   void Schedule() {
     for (bool again = true; again;) {
-      const TraceCluster::News news = cluster_.Decide(now_);
+      const TraceCluster::News news = cluster_.Decide(now_, watch_);
       for (size_t job : news.started) Start(job);
       for (size_t job : news.evicted) {
         ++result_.evictions;
@@ -139,6 +150,8 @@ class Replayer {
     const Duration ran = now_ - courses_[job].since;
     const Duration lost = checkpoint_interval_ > Duration{0} ? ran % checkpoint_interval_ : ran;
     courses_[job].saved += ran - lost;
+    last_change_ = now_;
+    if (ran > lost) last_gain_ = now_;
     result_.lost_gpu_hours += InHours(lost) * static_cast<double>(trace_.jobs[job].gpu_milli()) / kWholeGpu;
     cluster_.Withdraw(job);
     Submit(job);
@@ -146,8 +159,6 @@ class Replayer {
 
   void Average() {
     constexpr int kParts = 120;
-    const Duration last_arrival = trace_.jobs.back().submitted;
-    result_.span = last_arrival > Duration{0} ? last_arrival : last_event_;
     const double part = InHours(result_.span) / kParts;
     if (part == 0 || trace_.gpu_milli() == 0) return;
     const double to_percent = 100 / part / static_cast<double>(trace_.gpu_milli());
@@ -168,10 +179,14 @@ class Replayer {
 
   const Trace& trace_;
   const Duration checkpoint_interval_;
+  const EmptyCluster empty_;
   TraceCluster cluster_;
+  StallWatch watch_;
   ReplayResult result_;
   Duration now_{};
-  Duration last_event_{};
+  Duration longest_job_{};
+  Duration last_change_{};  // An event of the trace, or a job being stopped.
+  Duration last_gain_{};    // An event of the trace, or work being saved.
   size_t next_job_ = 0;
   size_t next_fault_ = 0;
   size_t unfinished_ = 0;

@@ -27,6 +27,8 @@ using RunProgress = std::function<void(double)>;
 struct FillResult {
   Outcome outcome;
   std::vector<double> allocated_by_load;  // By the percentage offered so far; NaN where no pod arrived.
+  // At a load of 100%, or just after the job that took the load past it. Unset if the load stays below.
+  std::optional<double> allocated_at_full_load;
   double allocated = 0;
   double free_on_used_nodes = 0;
   double free_on_used_gpus = 0;
@@ -50,7 +52,7 @@ struct ReplayResult {
   };
   Outcome outcome;
   std::vector<Job> jobs;
-  // Means over the time from the first arrival to the last, or to the last end if all arrive at once.
+  // Means over the time from the first arrival to the last end.
   double allocated = 0;
   double free_on_used_nodes = 0;
   Duration span{};
@@ -61,7 +63,8 @@ struct ReplayResult {
 };
 
 // Jobs arrive and end by their times, until all that can run have. One that is stopped loses its work since the last
-// multiple of `checkpoint_interval`, or all of it if that is 0, and is submitted again.
+// multiple of `checkpoint_interval`, or all of it if that is 0, and is submitted again. Throws std::runtime_error
+// if the scheduler stays busy without getting anywhere.
 ReplayResult Replay(const Trace& trace, const TracePolicy& policy, Settings settings, Duration checkpoint_interval,
                     const RunProgress& progress);
 

@@ -15,6 +15,7 @@ namespace muster {
 inline constexpr int64_t kAmple = int64_t{1} << 50;
 inline constexpr int kMaxGpusPerNode = 128;
 inline constexpr int kMaxTraceNodes = 200'000;
+inline constexpr int kMaxTracePods = 2'000'000;  // Of all jobs together.
 
 inline double InHours(Duration span) { return std::chrono::duration<double, std::chrono::hours::period>(span).count(); }
 

@@ -3,12 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <set>
 
 namespace muster {
 namespace {
 
 constexpr Time kTraceStart{std::chrono::sys_days(std::chrono::year(2025) / 1 / 1)};
+
+// A trace's pods name no scheduler, and its nodes have no labels but those given here.
+Settings SettingsForTrace(Settings settings) {
+  Settings defaults;
+  settings.scheduler_names = std::move(defaults.scheduler_names);
+  settings.node_pool = std::move(defaults.node_pool);
+  settings.topology_levels = std::move(defaults.topology_levels);
+  return settings;
+}
 
 Node NodeOfTrace(const TraceNode& node) {
   constexpr std::string_view kLevels[] = {"network.topology.nvidia.com/leaf", "network.topology.nvidia.com/spine",
@@ -51,7 +61,7 @@ std::string PodNameInJob(const TraceJob& job, size_t pod) {
 }  // namespace
 
 TraceCluster::TraceCluster(const Trace& trace, const Settings& settings, bool with_queues)
-    : trace_(trace), with_queues_(with_queues), engine_(settings), jobs_(trace.jobs.size()) {
+    : trace_(trace), with_queues_(with_queues), engine_(SettingsForTrace(settings)), jobs_(trace.jobs.size()) {
   for (const TraceNode& node : trace.nodes) {
     nodes_by_name_[node.name] = uses_.size();
     uses_.push_back({.milli = std::vector<int>(node.gpus)});
@@ -100,15 +110,16 @@ void TraceCluster::Withdraw(size_t index) {
   }
 }
 
-void TraceCluster::SetCordoned(size_t index, bool cordoned) {
+void TraceCluster::SetDown(size_t index, bool down) {
   Node node = NodeOfTrace(trace_.nodes[index]);
-  node.cordoned = cordoned;
+  node.cordoned = down;
   engine_.Set(std::move(node));
 }
 
-TraceCluster::News TraceCluster::Decide(Duration now) {
+TraceCluster::News TraceCluster::Decide(Duration now, StallWatch& watch) {
   News news;
   do {
+    watch.Round(now, pods_by_uid_.size());
     for (Decision& decision : engine_.Decide(kTraceStart + now)) {
       if (const auto* bind = std::get_if<Bind>(&decision)) {
         Started(*bind, now, news);
@@ -118,6 +129,8 @@ TraceCluster::News TraceCluster::Decide(Duration now) {
         jobs_[job].reason = evict->message;
         if (std::ranges::count(news.evicted, job) == 0) news.evicted.push_back(job);
       } else if (auto* waiting = std::get_if<ReportWaiting>(&decision)) {
+        // Only faults cordon a trace's nodes.
+        boost::replace_last(waiting->message, " cordoned", " down with a fault");
         jobs_[pods_by_uid_.at(waiting->pod.uid).first].reason = std::move(waiting->message);
       }
     }

@@ -8,6 +8,7 @@
 
 #include "engine/engine.h"
 #include "simulator/outcome.h"
+#include "simulator/traces/stall_watch.h"
 #include "simulator/traces/trace.h"
 
 namespace muster {
@@ -24,6 +25,8 @@ class TraceCluster {
     int64_t allocated = 0;
     int64_t free_on_used_nodes = 0;
     int64_t free_on_used_gpus = 0;
+
+    bool operator==(const Tally&) const = default;
   };
   struct News {
     std::vector<size_t> started;
@@ -35,9 +38,9 @@ class TraceCluster {
 
   void Submit(size_t job, Duration now);
   void Withdraw(size_t job);
-  void SetCordoned(size_t node, bool cordoned);
+  void SetDown(size_t node, bool down);
   // Lets the engine do all that it can at this time.
-  News Decide(Duration now);
+  News Decide(Duration now, StallWatch& watch);
   // Duration::max() at rest.
   Duration NextWake() const;
 
