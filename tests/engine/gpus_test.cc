@@ -63,5 +63,51 @@ TEST(LinkChoice, NvlinkOutranksPcieWhichDecidesTheRest) {
   EXPECT_THAT(BestLinkedGpus(node, all, 18), testing::SizeIs(18));
 }
 
+GpuNode NodeWithNvlinks(int size, const std::vector<std::array<int, 3>>& links) {
+  return LinkedNode(size, [&](int a, int b) {
+    const auto link = std::ranges::find_if(links, [&](const auto& l) { return l[0] == a && l[1] == b; });
+    return GpuLink{.nvlinks = link == links.end() ? 0 : (*link)[2]};
+  });
+}
+
+TEST(LinkChoice, CountsDisjointConnectedSets) {
+  const GpuNode mesh = LinkedNode(8, [](int a, int b) { return GpuLink{.nvlinks = kCubeMesh[a][b]}; });
+  const GpuNode bridges = NodeWithNvlinks(4, {{0, 1, 4}, {2, 3, 4}});
+  const GpuNode chain = NodeWithNvlinks(4, {{0, 1, 1}, {0, 2, 1}, {1, 3, 1}});
+  const GpuNode star = NodeWithNvlinks(4, {{0, 1, 1}, {0, 2, 1}, {0, 3, 1}});
+  const struct {
+    const char* name;
+    const GpuNode& node;
+    std::vector<int> free;
+    int count, sets;
+  } cases[] = {
+      {"whole mesh", mesh, {0, 1, 2, 3, 4, 5, 6, 7}, 4, 2},
+      {"triples", mesh, {0, 1, 2, 3, 4, 5, 6, 7}, 3, 2},
+      {"opposite corners", mesh, {0, 6}, 2, 0},
+      {"two bridges", bridges, {0, 1, 2, 3}, 2, 2},
+      {"no path between bridges", bridges, {0, 1, 2, 3}, 3, 0},
+      {"both bridges broken", bridges, {1, 3}, 2, 0},
+      {"one GPU needs no link", bridges, {1, 3}, 1, 2},
+      {"too few", bridges, {}, 2, 0},
+      {"the first pair would split a chain", chain, {0, 1, 2, 3}, 2, 2},
+      {"a hub serves once", star, {1, 2, 3, 0}, 2, 1},
+  };
+  for (const auto& c : cases) EXPECT_EQ(CountNvlinkedSets(c.node, c.free, c.count), c.sets) << c.name;
+}
+
+TEST(LinkChoice, AConnectedSetBeatsStrongerIslands) {
+  const GpuNode node = NodeWithNvlinks(6, {{0, 1, 4}, {2, 3, 4}, {3, 4, 1}, {4, 5, 1}});
+  EXPECT_THAT(BestLinkedGpus(node, std::vector{0, 1, 2, 3, 4, 5}, 4), testing::ElementsAre(2, 3, 4, 5));
+}
+
+TEST(LinkChoice, SingleGpusFillOneBridgeBeforeBreakingAnother) {
+  for (const int size : {4, 16}) {
+    const GpuNode node = LinkedNode(size, [&](int a, int b) { return GpuLink{.nvlinks = a + b == size - 1 ? 4 : 0}; });
+    std::vector<int> free(size - 1);
+    std::iota(free.begin(), free.end(), 1);
+    EXPECT_THAT(BestLinkedGpus(node, free, 1), testing::ElementsAre(size - 1));
+  }
+}
+
 }  // namespace
 }  // namespace muster
