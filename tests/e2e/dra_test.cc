@@ -301,6 +301,30 @@ TEST_F(Dra, RacingKubeSchedulerLeavesOurDevicesToUsAlone) {
   });
 }
 
+using DraWithDefaultGates = ClusterTest;
+
+TEST_F(DraWithDefaultGates, NoPodIsBoundWithoutWhatTheApiServerDropped) {
+  if (!FindProgram("kube-controller-manager")) GTEST_SKIP() << "needs kube-controller-manager";
+  UseOwnControlPlane();
+  Adopt(control_plane().StartControllerManager("resourceclaim-controller"));
+  Apply(NodeManifest({.name = "n1", .gpus = 0}) + R"(
+---
+{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: gpu.nvidia.com}, spec: {}}
+---
+{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: n1}, spec: {driver: gpu.nvidia.com, nodeName: n1,
+  pool: {name: n1, generation: 1, resourceSliceCount: 1}, devices: [{name: gpu-0, capacity: {memory: {value: 8Gi}}}]}}
+)");
+  StartMuster({.config = "gpuShares: {route: dra}", .webhook_port = FreePort()});
+  Eventually("the webhook answers", [&] { return WebhookAnswers(); });
+  Apply(PodManifest({.name = "large", .annotations = {{"muster.dev/gpu-memory", "20Gi"}}}));
+  WaitForReason("large", "devices that match");
+
+  Apply(PodManifest({.name = "implicit", .requests = {{"deviceclass.resource.kubernetes.io/gpu.nvidia.com", "1"}}}));
+  WaitForReason("implicit", "DRAExtendedResource is off");
+  Eventually("its claim is gone", [&] { return api().List("resourceclaims.resource.k8s.io").size() == 1; });
+  EXPECT_EQ(CountBound({"large", "implicit"}), 0);
+}
+
 // Type-correct for the API server's checker, but free to fail at run time: `a` holds attributes and `c` capacities.
 class RandomSelectors {
  public:

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <boost/json.hpp>
 #include <utility>
 #include <vector>
@@ -25,7 +26,8 @@ std::string ModelsPattern(const std::vector<std::string>& models) {
   return fmt::format("(^|[^a-z0-9])({})($|[^a-z0-9])", fmt::join(choices, "|"));
 }
 
-boost::json::array CelSelectors(const GpuSelector& selector) {
+// A share's memory is a bound too: without the gate DRAConsumableCapacity the API server drops a request for capacity.
+boost::json::array CelSelectors(const GpuSelector& selector, int64_t share_memory) {
   boost::json::array selectors;
   const auto add = [&](const std::string& cel) {
     selectors.emplace_back(boost::json::object()).get_object()["cel"].emplace_object()["expression"] = cel;
@@ -38,7 +40,7 @@ boost::json::array CelSelectors(const GpuSelector& selector) {
     add(fmt::format("device.attributes['{}'].productName.lowerAscii().matches('{}')", kGpuDriver,
                     ModelsPattern(selector.models)));
   }
-  if (selector.min_memory > 0) bound_memory(">=", selector.min_memory);
+  if (const int64_t least = std::max(selector.min_memory, share_memory); least > 0) bound_memory(">=", least);
   if (selector.max_memory) bound_memory("<=", *selector.max_memory);
   return selectors;
 }
@@ -53,7 +55,8 @@ GpuClaimTemplate MakeGpuClaimTemplate(std::string_view ns, const GpuRequest& gpu
   if (gpus.milli > 0 && shares_per_gpu > 0) {
     capacity["shares"] = fmt::to_string((int64_t{gpus.milli} * shares_per_gpu + kWholeGpu - 1) / kWholeGpu);
   }
-  bj::object exactly{{"deviceClassName", kGpuDriver}, {"count", gpus.count}, {"selectors", CelSelectors(selector)}};
+  bj::object exactly{
+      {"deviceClassName", kGpuDriver}, {"count", gpus.count}, {"selectors", CelSelectors(selector, gpus.memory)}};
   const bool shared = !capacity.empty();
   if (shared) exactly["capacity"].emplace_object()["requests"] = std::move(capacity);
 

@@ -29,6 +29,8 @@ struct ExtendedClaim {
   Write tell_pod;         // The pod's status maps its containers to those requests.
 };
 ExtendedClaim PlanExtendedClaim(const ClaimGrant& grant, const Json& pod, const std::string& api_version);
+// Whether the answer to `tell_pod` shows it. The API server drops the field silently where its feature gate is off.
+bool NamesExtendedClaim(const Json& pod, const ObjectRef& claim);
 bool IsExtendedClaimOf(const Json& claim, const std::string& pod_uid);
 // In order, they remove such a claim.
 std::vector<Write> ExtendedClaimRemoval(const ObjectRef& claim, const std::string& api_version);

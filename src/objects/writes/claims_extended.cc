@@ -132,6 +132,10 @@ ExtendedClaim PlanExtendedClaim(const ClaimGrant& grant, const Json& pod, const 
   return plan;
 }
 
+bool NamesExtendedClaim(const Json& pod, const ObjectRef& claim) {
+  return pod["status"]["extendedResourceClaimStatus"]["resourceClaimName"].String() == claim.name;
+}
+
 bool IsExtendedClaimOf(const Json& claim, const std::string& pod_uid) {
   return claim["metadata"]["annotations"][kExtendedClaimAnnotation] && ReadControllerUid(claim) == pod_uid;
 }

@@ -37,7 +37,7 @@ void ClaimWriter::CreateExtendedClaim(Operation& operation) {
     if (pod["metadata"]["uid"].String() != operation.pods[0].uid) return End(operation, {"its pod is gone"});
     ExtendedClaim plan = PlanExtendedClaim(operation.grant, pod, ApiVersion());
     operation.grant.allocation = std::move(plan.allocation);
-    operation.last_writes = {std::move(plan.tell_pod)};
+    operation.tell_pod = std::move(plan.tell_pod);
     Allocate(operation, std::move(plan.create));
   });
 }
@@ -82,7 +82,16 @@ void ClaimWriter::Apply(Operation& operation, const Change& change, const std::f
                 });
 }
 
+void ClaimWriter::TellPod(Operation& operation) {
+  Fetch(operation, *std::exchange(operation.tell_pod, std::nullopt), [this, &operation](const Json& pod) {
+    if (NamesExtendedClaim(pod, operation.grant.claim)) return SendLastWrites(operation);
+    End(operation,
+        {"the cluster's feature gate DRAExtendedResource is off, so the pod would start without its devices"});
+  });
+}
+
 void ClaimWriter::SendLastWrites(Operation& operation) {
+  if (operation.tell_pod) return TellPod(operation);
   if (operation.last_writes.empty()) return End(operation, {});
   Write next = std::move(operation.last_writes.front());
   operation.last_writes.erase(operation.last_writes.begin());

@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -37,7 +38,8 @@ class ClaimWriter {
     std::vector<ObjectRef> pods;
     Done done;
     void (ClaimWriter::*start)(Operation&) = nullptr;
-    std::vector<Write> last_writes;  // After the status is written.
+    std::optional<Write> tell_pod;   // For an extended claim, after its status is written.
+    std::vector<Write> last_writes;  // After that.
     int attempts = 0;
   };
   using OnObject = std::function<void(const Json& object)>;
@@ -48,6 +50,7 @@ class ClaimWriter {
   void Allocate(Operation& operation, Write first);
   void StartReleasing(Operation& operation);
   void Apply(Operation& operation, const Change& change, const std::function<void()>& retry);
+  void TellPod(Operation& operation);
   void SendLastWrites(Operation& operation);
   void Fetch(Operation& operation, Write request, OnObject next);
   void Fail(Operation& operation, const ApiResponse& response);
