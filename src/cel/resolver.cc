@@ -69,9 +69,14 @@ class Resolver {
       Visit(node);
       return true;
     }
+    bool two_variables = count >= 4 && node.name.starts_with("transform");
     for (const auto& [name, kind] : kLoops) {
-      if (node.name == name && (count == 3 || (count == 4 && kind == kTransform))) return ExpandScope(node, kind, 1);
+      if (node.name != name) continue;
+      if (count == 3 || (count == 4 && kind == kTransform)) return ExpandScope(node, kind, 1);
+      two_variables = count == 4 && (kind == kAll || kind == kExists || kind == kExistsOne);
     }
+    if (two_variables)
+      throw Error(fmt::format("Muster does not support loops with two variables, as in {}", node.name));
     return false;
   }
 

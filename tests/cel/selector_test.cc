@@ -122,6 +122,8 @@ TEST(Selector, RefusesWhatItCannotRun) {
       {"true || timestamp('x')", "does not support the function timestamp with 1 argument"},
       {"'%d'.format([1]) == '1'", "does not support the method format"},
       {"has(device)", "has() needs a field"},
+      {"[1, 2].all(i, v, v > i)", "does not support loops with two variables"},
+      {"[1].transformList(i, v, v) == [1]", "does not support loops with two variables"},
       {"[1].all(1, true)", "must be a name"},
       {"true" + std::string(10'240, ' '), "the limit is 10240"},
       {Repeat("(", 5000), "nested too deeply"},
