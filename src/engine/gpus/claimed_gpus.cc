@@ -4,15 +4,9 @@
 #include <utility>
 
 namespace muster {
-namespace {
-
-bool IsWholeGpuDevice(std::string_view driver, std::string_view device) {
-  return driver == kGpuDriver && device.find("-mig-") == std::string_view::npos;
-}
-
-}  // namespace
 
 void ClaimedGpus::Take(const Object& object, bool present) {
+  offer_.Take(object, present);
   if (const auto* claim = std::get_if<ResourceClaim>(&object)) TakeClaim(*claim, present);
   if (const auto* slice = std::get_if<ResourceSlice>(&object)) TakeSlice(*slice, present);
   if (const auto* device_class = std::get_if<DeviceClass>(&object)) {
@@ -22,23 +16,17 @@ void ClaimedGpus::Take(const Object& object, bool present) {
 }
 
 void ClaimedGpus::TakeClaim(const ResourceClaim& claim, bool present) {
-  std::vector<Portion> portions;
-  if (present && claim.allocation) {
-    for (const AllocatedDevice& device : claim.allocation->devices) {
-      if (!device.admin_access && IsWholeGpuDevice(device.id.driver, device.id.name))
-        portions.push_back({.capacity = device.consumed});
-    }
-  } else if (present) {
-    for (const std::vector<DeviceRequest>& alternatives : claim.requests) {
-      const auto request = std::ranges::find(alternatives, kGpuDriver, &DeviceRequest::device_class);
-      if (request != alternatives.end() && !request->admin_access)
-        portions.push_back({std::max(request->count, 1), request->capacity});
-    }
+  const std::string path = claim.ref.Path();
+  allocated_.erase(path);
+  unallocated_.erase(path);
+  if (!present) return;
+  if (!claim.allocation) {
+    unallocated_[path] = claim.requests;
+    return;
   }
-  if (portions.empty()) {
-    claims_.erase(claim.ref.Path());
-  } else {
-    claims_[claim.ref.Path()] = std::move(portions);
+  for (const AllocatedDevice& device : claim.allocation->devices) {
+    if (!device.admin_access && IsWholeGpuDevice(device.id.driver, device.id.name))
+      allocated_[path].push_back(device.consumed);
   }
 }
 
@@ -68,10 +56,18 @@ int64_t ClaimedGpus::ShareOf(const NamedAmounts& capacity) const {
 }
 
 int64_t ClaimedGpus::MilliOf(const std::string& claim) const {
-  const auto found = claims_.find(claim);
-  if (found == claims_.end()) return 0;
   int64_t milli = 0;
-  for (const Portion& portion : found->second) milli += portion.devices * ShareOf(portion.capacity);
+  if (const auto found = allocated_.find(claim); found != allocated_.end()) {
+    for (const NamedAmounts& consumed : found->second) milli += ShareOf(consumed);
+  }
+  if (const auto found = unallocated_.find(claim); found != unallocated_.end()) {
+    for (const std::vector<DeviceRequest>& alternatives : found->second) {
+      int64_t most = 0;
+      for (const DeviceRequest& request : alternatives)
+        most = std::max(most, offer_.MostFor(request) * ShareOf(request.capacity));
+      milli += most;
+    }
+  }
   return milli;
 }
 

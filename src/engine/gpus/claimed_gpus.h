@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/gpus/gpu_offer.h"
 #include "model/object.h"
 
 namespace muster {
@@ -17,21 +18,20 @@ class ClaimedGpus {
   // Reads claims, slices and device classes. `present` is false for an object that is gone.
   void Take(const Object& object, bool present);
 
-  // What the claim with this `namespace/name` has, or failing that asks for.
+  // What the claim with this `namespace/name` has, or failing that the most that it could be given.
   int64_t MilliOf(const std::string& claim) const;
   // The cluster's, unless the ledger already counts them because they back `nvidia.com/gpu`.
   int64_t uncounted_milli() const { return backing_classes_.empty() ? published_ * kWholeGpu : 0; }
 
  private:
-  struct Portion {
-    int64_t devices = 1;
-    NamedAmounts capacity;  // Of each; empty for all of it.
-  };
   void TakeClaim(const ResourceClaim& claim, bool present);
   void TakeSlice(const ResourceSlice& slice, bool present);
   int64_t ShareOf(const NamedAmounts& capacity) const;
 
-  boost::unordered_flat_map<std::string, std::vector<Portion>> claims_;
+  // By claim: what it consumes of each GPU, which is empty for all of one; or its requests.
+  boost::unordered_flat_map<std::string, std::vector<NamedAmounts>> allocated_;
+  boost::unordered_flat_map<std::string, std::vector<std::vector<DeviceRequest>>> unallocated_;
+  mutable GpuOffer offer_;  // It remembers the verdicts of selectors.
   boost::unordered_flat_map<std::string, int64_t> gpus_in_slice_;
   int64_t published_ = 0;
   std::set<std::string> backing_classes_;

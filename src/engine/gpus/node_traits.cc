@@ -20,31 +20,43 @@ bool OffersResource(const Node& node, std::string_view sign) {
                              [&](const auto& item) { return item.second > 0 && item.first.starts_with(sign); });
 }
 
-bool HasNvlink(const Gpu& gpu) {
-  return std::ranges::any_of(gpu.links, [](const GpuLink& link) { return link.nvlinks > 0; });
+int64_t NumberInLabel(const Node& node, std::string_view label) {
+  return std::clamp<int64_t>(ParseQuantity(node.labels.Find(label).value_or("")).value_or(0), 0, INT32_MAX);
+}
+
+// The device plugin can advertise MIG slices, or turns on a shared GPU, as `nvidia.com/gpu`.
+bool AdvertisesPartsOfGpus(const Node& node) {
+  const std::string_view product = node.labels.Find("nvidia.com/gpu.product").value_or("");
+  return product.find("-MIG-") != std::string_view::npos || product.ends_with("-SHARED") ||
+         NumberInLabel(node, "nvidia.com/gpu.replicas") > 1;
 }
 
 }  // namespace
 
+bool HasNvlinks(const GpuNode& inventory) {
+  return std::ranges::any_of(inventory.gpus, [](const Gpu& gpu) {
+    return std::ranges::any_of(gpu.links, [](const GpuLink& link) { return link.nvlinks > 0; });
+  });
+}
+
 bool HasTrait(const Node& node, const GpuNode* inventory, const NodeTrait& trait) {
   return std::ranges::any_of(trait.labels, [&](const std::string& sign) { return ShowsLabel(node, sign); }) ||
          std::ranges::any_of(trait.resources, [&](const std::string& sign) { return OffersResource(node, sign); }) ||
-         (trait.nvlinks && inventory != nullptr && std::ranges::any_of(inventory->gpus, HasNvlink));
+         (trait.nvlinks && inventory != nullptr && HasNvlinks(*inventory));
 }
 
 bool AllGpusMatch(const Node& node, const GpuNode* inventory, const GpuSelector& selector) {
+  if (AdvertisesPartsOfGpus(node)) return false;
+  const int64_t advertised = node.allocatable.Get(kGpu);
   if (inventory != nullptr && !inventory->gpus.empty()) {
-    return std::ranges::all_of(inventory->gpus,
-                               [&](const Gpu& gpu) { return selector.Matches(GpuModelWords(gpu.model), gpu.memory); });
+    const auto matches = [&](const Gpu& gpu) { return selector.Matches(GpuModelWords(gpu.model), gpu.memory); };
+    return std::ssize(inventory->gpus) >= advertised && std::ranges::all_of(inventory->gpus, matches);
   }
-  const auto number = [&](std::string_view label) {
-    return std::clamp<int64_t>(ParseQuantity(node.labels.Find(label).value_or("")).value_or(0), 0, INT32_MAX);
-  };
   // On a mixed node the labels describe one model, and count only the GPUs of that one.
-  const int64_t described = number("nvidia.com/gpu.count") * std::max<int64_t>(number("nvidia.com/gpu.replicas"), 1);
-  return described > 0 && described >= node.allocatable.Get(kGpu) &&
+  const int64_t described = NumberInLabel(node, "nvidia.com/gpu.count");
+  return described > 0 && described >= advertised &&
          selector.Matches(GpuModelWords(node.labels.Find("nvidia.com/gpu.product").value_or("")),
-                          number("nvidia.com/gpu.memory") << 20);
+                          NumberInLabel(node, "nvidia.com/gpu.memory") << 20);
 }
 
 }  // namespace muster

@@ -9,8 +9,10 @@ namespace muster {
 // `inventory` is null for a node with no agent.
 bool HasTrait(const Node& node, const GpuNode* inventory, const NodeTrait& trait);
 
-// Whether every GPU that the kubelet could pick is known to match: from the inventory if there is one, else from the
-// labels of GPU Feature Discovery.
+bool HasNvlinks(const GpuNode& inventory);
+
+// Whether every `nvidia.com/gpu` that the kubelet could pick is a whole GPU that is known to match: from the inventory
+// if there is one, else from the labels of GPU Feature Discovery.
 bool AllGpusMatch(const Node& node, const GpuNode* inventory, const GpuSelector& selector);
 
 }  // namespace muster
