@@ -25,6 +25,9 @@ struct Occupant {
   bool held = false;
 };
 
+// Among a rule's supplies, the node's GPUs that only claims can ask for. No pod can request a resource of this name.
+inline constexpr std::string_view kDraGpus = "DRA GPUs";
+
 // A device that a driver publishes, and who has it.
 struct PublishedDevice {
   std::string driver;
@@ -37,6 +40,9 @@ class NodeCheck {
  public:
   virtual ~NodeCheck() = default;
 
+  // Replaces the traits that the pod needs, as its group's can.
+  virtual void SetNeeds(const std::vector<std::string>& /*traits*/) {}
+
   // Not empty if the pod can go nowhere: `volume claim data does not exist`.
   virtual std::string Problem() const { return {}; }
   // Empty if the node will do. Otherwise a plural phrase that completes `Of 12 nodes, 7 ...` and outlives the check,
@@ -44,7 +50,7 @@ class NodeCheck {
   virtual std::string_view Refusal(NodeId node) const = 0;
   // Higher is better, in the units of a preferred term's weight. Outranks packing.
   virtual int Preference(NodeId /*node*/) const { return 0; }
-  // About how many such pods the node has room for, where the ledger cannot tell. At least 1.
+  // About how many such pods the node has room for, where the ledger cannot tell. At least 1, even if it is refused.
   virtual int Room(NodeId /*node*/) const { return std::numeric_limits<int>::max(); }
   // Lower is better: room, in thousandths of a device, that the ledger does not see. Outranks its packing.
   virtual int Slack(NodeId /*node*/) const { return 0; }
@@ -83,6 +89,9 @@ class Rule {
   virtual std::vector<PublishedDevice> DevicesOn(NodeId /*node*/, const std::vector<const Occupant*>& /*occupants*/) {
     return {};
   }
+
+  // For a reason: what the pod asks of the rule beside its resources, such as `2 gpu.nvidia.com devices`.
+  virtual void AddAsks(const Pod& /*pod*/, std::vector<std::string>& /*asks*/) const {}
 
   // Null, and quickly, when the rule has nothing to say about the pod on any node.
   virtual std::unique_ptr<NodeCheck> Check(const Pod& pod) = 0;

@@ -54,6 +54,19 @@ class DeviceRules : public testing::Test, public RuleRig {
     return fmt::format("{}", fmt::join(names, " "));
   }
   int Slack(const Pod& pod, int node) { return Checks(pod).at(0)->Slack(static_cast<NodeId>(node)); }
+  int Room(const Pod& pod, int node) { return Checks(pod).at(0)->Room(static_cast<NodeId>(node)); }
+  // Bridges join a0 to a2, and a1 to a3.
+  void SetBridgedNode() {
+    Set(Slice("a", 4));
+    GpuNode node{.ref = {.name = "a"}};
+    for (int i = 0; i < 4; ++i)
+      node.gpus.push_back({.uuid = fmt::format("GPU-a{}", i), .links = {{fmt::format("GPU-a{}", i ^ 2), 4}}});
+    Set(node);
+  }
+  static Pod Generated(Pod pod) {
+    pod.relations = std::make_shared<Relations>(Relations{.device_claims = {{pod.ref.name, /*generated=*/true}}});
+    return pod;
+  }
 
   DeviceClass class_{.ref = {.name = "gpu"}, .selectors = {"device.driver == 'd'"}};
 };
@@ -77,6 +90,84 @@ TEST_F(DeviceRules, UnusableClaimsAreProblems) {
   ResourceClaim full{.allocation = Allocation{}};
   for (int i = 0; i < 256; ++i) full.reserved_for.push_back(std::to_string(i));
   EXPECT_THAT(Problem(Using("c", full)), HasSubstr("256 pods"));
+}
+
+TEST_F(DeviceRules, ASelectorsErrorCountsOnlyWhereTheSearchMeetsIt) {
+  Set(Slice("a", 1));
+  for (const char* cel : {"device.attributes['d'].profile == '1g'", "frob()"}) {
+    const DeviceRequest faulty{.name = "r/else", .device_class = "gpu", .selectors = {cel}};
+    EXPECT_EQ(Fits(Using("c", {.requests = {{Request("r/big", 1, "big"), faulty}}})), Names{"a"});
+    EXPECT_THAT(Problem(Using("c", {.requests = {{Request("r/small", 1, "small"), faulty}, {Request("more")}}})),
+                HasSubstr("resource claim c cannot be allocated: a selector for request r/else"));
+  }
+
+  Set(Slice("b", {{.name = "unlabelled"}}));
+  const Pod pod = Using("c", Request("r", 1, "big"));
+  EXPECT_THAT(Problem(pod), HasSubstr("failed on device d/b/unlabelled"));
+  const auto user = Admit(Using("user", Request("r")), "b");
+  EXPECT_EQ(Fits(pod), Names{"a"}) << "the device is in use";
+  Remove(user);
+  Cordon("b");
+  EXPECT_EQ(Fits(pod), Names{"a"});
+}
+
+TEST_F(DeviceRules, TheSmallestGpuThatWillDoIsTaken) {
+  ResourceSlice slice = Slice("a", 3);
+  for (int i = 0; i < 3; ++i) slice.devices[i].capacity = {{"memory", Units(i == 1 ? 16 : 80)}};
+  Set(slice);
+  EXPECT_EQ(Devices(Admit(Using("any", Request("r")), "a")), "a1");
+}
+
+TEST_F(DeviceRules, SingleGpusLeaveAnNvlinkPairWhole) {
+  SetBridgedNode();
+  EXPECT_EQ(Devices(Admit(Using("1", Request("r")), "a")), "a0");
+  EXPECT_EQ(Devices(Admit(Using("2", Request("r")), "a")), "a2");
+}
+
+TEST_F(DeviceRules, APodThatNeedsNvlinkGetsConnectedGpusOrWaits) {
+  SetBridgedNode();
+  const auto needing = [&](int count) {
+    Pod pod = Generated(Using("c", {.controller_uid = "c-uid", .requests = {{Request("r", count)}}}));
+    pod.demands = std::make_shared<Demands>(Demands{.needs = {"nvlink"}});
+    return pod;
+  };
+  const auto take = [&](const std::string& device) {
+    Using(device, ResourceClaim{.allocation = Allocation{{{.id = {"d", "a", device}}}}});
+  };
+  EXPECT_EQ(Refusal(needing(3), "a"), "lack free GPUs that NVLink connects");
+  EXPECT_EQ(Room(needing(2), 0), 2);
+  take("a0");
+  const auto place = Admit(needing(2), "a");
+  EXPECT_EQ(Devices(place), "a1 a3");
+  Remove(place);
+  take("a1");
+  EXPECT_EQ(Fits(needing(2)), Names{});
+  EXPECT_EQ(Fits(needing(1)), Names{"a"});
+  EXPECT_EQ(Fits(Using("indifferent", Request("r", 2))), Names{"a"});
+}
+
+TEST_F(DeviceRules, RoomCountsEveryRequestAndShare) {
+  Set(Slice("a", 8));
+  Set(Slice("b", {{.name = "b0", .capacity = {{"memory", Units(10)}}, .shareable = true}}));
+  const auto own = [&](std::vector<std::vector<DeviceRequest>> requests) {
+    return Generated(Using("c", {.controller_uid = "c-uid", .requests = std::move(requests)}));
+  };
+  EXPECT_EQ(Room(own({{Request("r", 3)}}), 0), 2);
+  EXPECT_EQ(Room(own({{Request("x")}, {Request("y")}}), 0), 4);
+  DeviceRequest share = Request("r");
+  share.capacity = {{"memory", Units(3)}};
+  EXPECT_EQ(Room(own({{share}}), 1), 3);
+  EXPECT_GT(Room(Using("shared", Request("r", 8)), 0), 100) << "pods that name one claim all share its devices";
+}
+
+TEST_F(DeviceRules, ANodesGpusAreAmongItsSupplies) {
+  Set(Slice("a", 3));
+  ResourceSlice gpus = Slice("b", 2);
+  gpus.driver = kGpuDriver;
+  Set(gpus);
+  const std::vector<Resources> supplies = TakeSupplies();
+  EXPECT_EQ(supplies.at(0).Get(kDraGpus), 0);
+  EXPECT_EQ(supplies.at(1).Get(kDraGpus), 2);
 }
 
 TEST_F(DeviceRules, GrantsTakeDevicesUntilTheyAreRemoved) {

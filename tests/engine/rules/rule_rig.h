@@ -36,6 +36,17 @@ class RuleRig {
     nodes_.Set(nodes_.Intern(name),
                Node{.ref = {"Node", "", name}, .labels = Labels(std::move(labels)), .taints = std::move(taints)});
   }
+  void Cordon(const std::string& name) {
+    Node node = *nodes_.Get(nodes_.Intern(name));
+    node.cordoned = true;
+    nodes_.Set(nodes_.Intern(name), std::move(node));
+  }
+  std::vector<Resources> TakeSupplies() {
+    for (const auto& rule : rules_) {
+      if (auto supplies = rule->TakeSupplies()) return std::move(*supplies);
+    }
+    return {};
+  }
   void Set(const Object& object) {
     for (const auto& rule : rules_) rule->Set(object);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/gpus/node_traits.h"
 #include "engine/rules/devices/describe.h"
 #include "engine/rules/node_match.h"
 
@@ -26,6 +27,15 @@ std::string_view WhyUnusable(const ClaimRecord& record, const Pod& pod) {
   return {};
 }
 
+// Leaves aside what other pods have taken of it.
+bool CouldRunOn(const Demands& demands, const Node& node) {
+  const auto tolerates_cordon = [](const Toleration& t) {
+    return t.Tolerates({.key = "node.kubernetes.io/unschedulable"});
+  };
+  return SelectsNode(demands, node) && ToleratesHardTaints(demands, node) &&
+         (!node.cordoned || std::ranges::any_of(demands.tolerations, tolerates_cordon));
+}
+
 }  // namespace
 
 std::string ClaimsCheck::AddClaim(const ClaimUse& use) {
@@ -37,15 +47,15 @@ std::string ClaimsCheck::AddClaim(const ClaimUse& use) {
   if (use.anew) {
     ResourceClaim& copy = copies_.emplace_back(*claim);
     copy.ref.name += '/' + pod_.ref.uid;
-    claims_.push_back({&copy, nullptr});
+    claims_.push_back({&copy, nullptr, "resource claim " + use.name});
     return AddWants(copy);
   }
   if (const std::string_view why = WhyUnusable(*record, pod_); !why.empty()) return fault(why);
   if (use.generated && claim->controller_uid != pod_.ref.uid) return fault("was not created for this pod");
   if (!claim->problem.empty()) return fault("cannot be allocated: " + claim->problem);
   if (std::ranges::count(claims_, claim, &Wanted::claim) > 0) return {};
-  claims_.push_back({claim, record->allocation()});
-  const std::string problem = record->allocation() == nullptr ? AddWants(*claim) : "";
+  claims_.push_back({claim, record->allocation(), "resource claim " + use.name});
+  const std::string problem = record->allocation() == nullptr ? AddWants(*claim, /*per_pod=*/use.generated) : "";
   return problem.empty() ? "" : fault("cannot be allocated: " + problem);
 }
 
@@ -54,7 +64,7 @@ std::string ClaimsCheck::AddFromTemplate(const std::string& name) {
   const ClaimTemplate* source = world_.templates.Find(PathOf(pod_, {name}));
   if (source == nullptr) return fault("does not exist");
   if (!foreseen()) return fault("has not been made into a claim yet");
-  claims_.push_back({&foreseen_claims_.emplace_back(source->claim), nullptr});
+  claims_.push_back({&foreseen_claims_.emplace_back(source->claim), nullptr, "resource claim template " + name});
   const std::string problem = source->problem.empty() ? AddWants(foreseen_claims_.back()) : source->problem;
   return problem.empty() ? "" : fault("cannot be allocated: " + problem);
 }
@@ -67,13 +77,13 @@ std::string ClaimsCheck::AddExtendedResources(std::vector<DeviceRequest> request
   if (record != nullptr && record->claim() != nullptr) {
     return fmt::format("resource claim {} from an earlier attempt is being removed", extended_.ref.name);
   }
-  claims_.push_back({&extended_, nullptr});
+  claims_.push_back({&extended_, nullptr, "its extended resources"});
   return AddWants(extended_);
 }
 
-std::string ClaimsCheck::AddWants(const ResourceClaim& claim) {
+std::string ClaimsCheck::AddWants(const ResourceClaim& claim, bool per_pod) {
   for (const std::vector<DeviceRequest>& alternatives : claim.requests) {
-    DeviceWant& want = wants_.emplace_back(DeviceWant{.claim = &claim});
+    DeviceWant& want = wants_.emplace_back(DeviceWant{.claim = &claim, .per_pod = per_pod});
     for (const DeviceRequest& request : alternatives) {
       const DeviceClass* device_class = world_.classes.Find(request.device_class);
       if (device_class == nullptr) return fmt::format("device class {} does not exist", request.device_class);
@@ -81,8 +91,8 @@ std::string ClaimsCheck::AddWants(const ResourceClaim& claim) {
         return fmt::format("device class {} is malformed: {}", request.device_class, device_class->problem);
       }
       DeviceOption option{&request, device_class, world_.selections.Select(device_class->selectors, request.selectors)};
-      if (const std::string fault = SelectorFault(*option.selection); !fault.empty()) {
-        return fmt::format("a selector for request {} {}", request.name, fault);
+      if (want.options.empty() && !option.selection->problem.empty()) {
+        return fmt::format("a selector for request {} cannot be run: {}", request.name, option.selection->problem);
       }
       for (const DeviceConstraint& constraint : claim.constraints) {
         if (CoversRequest(constraint.requests, request.name)) option.constraints.push_back(&constraint);
@@ -93,17 +103,26 @@ std::string ClaimsCheck::AddWants(const ResourceClaim& claim) {
   return {};
 }
 
-// An error counts unless the device is local to a node that the pod could not use anyway.
-std::string ClaimsCheck::SelectorFault(const Selection& selection) const {
-  if (!selection.problem.empty()) return "cannot be run: " + selection.problem;
-  for (const auto& [index, error] : selection.failures) {
-    const DeviceState& device = world_.inventory[index];
-    if (const std::string& node_name = device.reach().node_name; !node_name.empty()) {
-      const std::optional<NodeId> id = world_.nodes.Find(node_name);
-      const Node* node = id ? world_.nodes.Get(*id) : nullptr;
-      if (node == nullptr || !SelectsNode(*pod_.demands, *node) || !ToleratesHardTaints(*pod_.demands, *node)) continue;
-    }
-    return fmt::format("failed on device {}: {}", device.Id().Key(), *error);
+// As in kube-scheduler, an error counts if the search meets it on a node that the pod could otherwise use.
+std::string ClaimsCheck::SelectorProblem() const {
+  const auto faulty = [](const DeviceWant& want) {
+    return std::ranges::any_of(want.options, [](const DeviceOption& option) { return option.selection->faulty(); });
+  };
+  if (std::ranges::none_of(wants_, faulty)) return {};
+  for (size_t i = 0; i < world_.nodes.size(); ++i) {
+    const Node* node = world_.nodes.Get(NodeId(i));
+    if (node == nullptr || !CouldRunOn(*pod_.demands, *node)) continue;
+    const std::optional<DevicePick>& failure = Search(NodeId(i)).failure;
+    if (!failure) continue;
+    const Selection& selection = *failure->option->selection;
+    const DeviceIndex device = failure->use.device;
+    const std::string fault = selection.problem.empty()
+                                  ? fmt::format("failed on device {}: {}", world_.inventory[device].Id().Key(),
+                                                *selection.failures.at(device))
+                                  : "cannot be run: " + selection.problem;
+    return fmt::format("{} cannot be allocated: a selector for request {} {}",
+                       std::ranges::find(claims_, failure->want->claim, &Wanted::claim)->title,
+                       failure->option->request->name, fault);
   }
   return {};
 }
@@ -117,12 +136,23 @@ const DeviceSearch::Result& ClaimsCheck::Search(NodeId node) const {
     }
   }
   searched_ = node;
-  found_ = &search_.Run(node, wants_on_node_);
+  const GpuNode* gpus = needs_nvlink_ ? world_.fitness.GpusOf(world_.nodes.name(node)) : nullptr;
+  found_ = &search_.Run(node, wants_on_node_, {.gpus = gpus, .required = NeedsNvlinkAmong(gpus)});
   return *found_;
 }
 
+void ClaimsCheck::SetNeeds(const std::vector<std::string>& traits) {
+  needs_nvlink_ = std::ranges::count(traits, "nvlink") > 0;
+  searched_.reset();
+}
+
+// A node that has the trait only by a label tells nothing of its links.
+bool ClaimsCheck::NeedsNvlinkAmong(const GpuNode* gpus) const {
+  return needs_nvlink_ && gpus != nullptr && HasNvlinks(*gpus);
+}
+
 std::string_view ClaimsCheck::Refusal(NodeId node) const {
-  for (const auto& [claim, allocation] : claims_) {
+  for (const auto& [claim, allocation, title] : claims_) {
     if (allocation == nullptr || !allocation->nodes) continue;
     if (!allocation->nodes->Matches(world_.nodes.name(node), world_.nodes.Get(node)->labels)) {
       return "cannot reach the devices that a claim already has";
@@ -142,10 +172,11 @@ void ClaimsCheck::Grant(NodeId node, Grants& grants) const {
   std::vector<DevicePick> picks = Search(node).picks;
   if (const GpuNode* gpus = world_.fitness.GpusOf(node_name)) {
     searched_.reset();
-    const DeviceSearch::Result& linked = search_.Run(node, wants_on_node_, gpus);
+    const DeviceSearch::Result& linked =
+        search_.Run(node, wants_on_node_, {.gpus = gpus, .best = true, .required = NeedsNvlinkAmong(gpus)});
     if (linked.refusal.empty()) picks = linked.picks;
   }
-  for (const auto& [claim, allocation] : claims_) {
+  for (const auto& [claim, allocation, title] : claims_) {
     ClaimGrant grant{claim->ref, allocation != nullptr
                                      ? *allocation
                                      : DescribeAllocation(*claim, picks, world_.inventory, node_name)};

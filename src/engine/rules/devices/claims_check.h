@@ -34,7 +34,10 @@ class ClaimsCheck final : public NodeCheck {
   std::string AddClaim(const ClaimUse& use);
   // Each request is named as a resource, and counts only on nodes where no device plugin advertises that.
   std::string AddExtendedResources(std::vector<DeviceRequest> requests);
+  // To be asked once all is added.
+  std::string SelectorProblem() const;
 
+  void SetNeeds(const std::vector<std::string>& traits) override;
   std::string_view Refusal(NodeId node) const override;
   int Preference(NodeId node) const override;
   int Room(NodeId node) const override { return Search(node).copies; }
@@ -45,17 +48,19 @@ class ClaimsCheck final : public NodeCheck {
   struct Wanted {
     const ResourceClaim* claim;
     const Allocation* allocation;  // Null if it has no devices yet.
+    std::string title;             // For messages.
   };
 
   // A pod that is only expected has no UID.
   bool foreseen() const { return pod_.ref.uid.empty(); }
   std::string AddFromTemplate(const std::string& name);
-  std::string AddWants(const ResourceClaim& claim);
-  std::string SelectorFault(const Selection& selection) const;
+  std::string AddWants(const ResourceClaim& claim, bool per_pod = true);
+  bool NeedsNvlinkAmong(const GpuNode* gpus) const;
   const DeviceSearch::Result& Search(NodeId node) const;
 
   DeviceWorld& world_;
   const Pod& pod_;
+  bool needs_nvlink_ = false;
   std::vector<Wanted> claims_;
   std::deque<DeviceWant> wants_;
   std::deque<ResourceClaim> foreseen_claims_;

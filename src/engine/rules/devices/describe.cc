@@ -1,5 +1,8 @@
 #include "engine/rules/devices/describe.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace muster {
@@ -27,6 +30,23 @@ std::optional<NodeSelector> NodesThatReach(const std::vector<const DeviceState*>
 }
 
 }  // namespace
+
+std::string DescribeAsk(const std::vector<DeviceRequest>& alternatives) {
+  std::vector<std::string> texts;
+  for (const DeviceRequest& request : alternatives) {
+    std::string& text = texts.emplace_back();
+    for (const auto& [name, amount] : request.capacity) {
+      const bool bytes = name == kMemory && amount % kNanosPerUnit == 0 && amount / kNanosPerUnit <= kMaxAmount;
+      text +=
+          fmt::format("{} {} {} ",
+                      bytes ? FormatAmount(kMemory, static_cast<int64_t>(amount / kNanosPerUnit)) : FormatNanos(amount),
+                      name, name == request.capacity.back().first ? "of" : "and");
+    }
+    text += fmt::format("{} {} device{}", request.all ? "all" : std::to_string(request.count), request.device_class,
+                        request.all || request.count != 1 ? "s" : "");
+  }
+  return fmt::to_string(fmt::join(texts, " or "));
+}
 
 bool CoversRequest(const std::vector<std::string>& listed, std::string_view name) {
   return listed.empty() || std::ranges::any_of(listed, [&](const std::string& entry) {

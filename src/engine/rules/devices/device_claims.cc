@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/rules/devices/claims_check.h"
+#include "engine/rules/devices/describe.h"
 
 namespace muster {
 namespace {
@@ -40,11 +41,13 @@ class DeviceClaimsRule final : public Rule {
     world_.inventory.Refresh();
     world_.fitness.Refresh(world_.inventory, world_.classes, world_.selections);
     auto check = std::make_unique<ClaimsCheck>(world_, pod);
+    check->SetNeeds(pod.demands->needs);
     std::string problem;
     for (size_t i = 0; has_claims && problem.empty() && i < pod.relations->device_claims.size(); ++i) {
       problem = check->AddClaim(pod.relations->device_claims[i]);
     }
     if (problem.empty() && !extended.empty()) problem = check->AddExtendedResources(std::move(extended));
+    if (problem.empty()) problem = check->SelectorProblem();
     return problem.empty() ? std::move(check) : Nowhere(std::move(problem));
   }
 
@@ -61,7 +64,19 @@ class DeviceClaimsRule final : public Rule {
         if (const int64_t count = CountOn(NodeId(node), *selection); count > 0) supplies[node].Set(resource, count);
       }
     }
+    for (size_t node = 0; node < supplies.size(); ++node) {
+      if (const int64_t count = CountGpusOn(NodeId(node)); count > 0) supplies[node].Set(kDraGpus, count);
+    }
     return supplies;
+  }
+
+  void AddAsks(const Pod& pod, std::vector<std::string>& asks) const override {
+    if (!pod.relations) return;
+    for (const ClaimUse& use : pod.relations->device_claims) {
+      const ResourceClaim* claim = SpecOf(pod, use);
+      if (claim == nullptr) continue;
+      for (const std::vector<DeviceRequest>& alternatives : claim->requests) asks.push_back(DescribeAsk(alternatives));
+    }
   }
 
   void AddGpusOf(const Pod& pod, std::vector<std::string>& uuids) override {
@@ -116,6 +131,27 @@ class DeviceClaimsRule final : public Rule {
              const ClaimRecord* record = world_.claims.Find(pod.ref.ns + '/' + use.name);
              return record != nullptr && record->allocation() != nullptr && lists(*record->allocation());
            });
+  }
+
+  // The claim, or the one that its template will make. Null if unknown.
+  const ResourceClaim* SpecOf(const Pod& pod, const ClaimUse& use) const {
+    if (use.name.empty()) {
+      const ClaimTemplate* source = world_.templates.Find(PathOf(pod, {use.claim_template}));
+      return source != nullptr ? &source->claim : nullptr;
+    }
+    const ClaimRecord* record = world_.claims.Find(PathOf(pod, use));
+    return record != nullptr ? record->claim() : nullptr;
+  }
+
+  // Of any vendor: their drivers are named like their extended resources, as in `gpu.amd.com`.
+  int64_t CountGpusOn(NodeId node) const {
+    int64_t count = 0;
+    for (const DeviceGroup* group : world_.inventory.GroupsOn(node)) {
+      if (group->reach->node_name.empty() || group->devices.empty()) continue;
+      const std::string& driver = world_.inventory[group->devices[0]].slice->driver;
+      if (driver.find("gpu") != std::string::npos) count += std::ssize(group->devices);
+    }
+    return count;
   }
 
   int64_t CountOn(NodeId node, const Selection& selection) const {

@@ -104,6 +104,8 @@ void DeviceInventory::PublishDevice(DeviceState& state, const SlicePointer& slic
   if (state.spec == nullptr || (state.spec != &device && *state.spec != device)) state.changed_at = version_;
   state.spec = &device;
   state.slice = slice;
+  const auto memory = std::ranges::find(device.capacity, kMemory, &DeviceCapacity::name);
+  state.memory = memory == device.capacity.end() ? 0 : memory->total;
   state.counters.clear();
   for (const auto& [name, amount] : device.counters) {
     // A counter that is not published yet has nothing to give.
@@ -176,6 +178,17 @@ bool DeviceInventory::Fits(const Use& use) const {
   return std::ranges::all_of(state.counters, [&](const auto& draw) {
     return counters_[draw.first].drawn + draw.second <= counters_[draw.first].total;
   });
+}
+
+int DeviceInventory::Copies(const Use& use) const {
+  constexpr int kMoreThanAnyNodeRuns = 1 << 12;
+  const DeviceState& state = (*this)[use.device];
+  Nanos copies = kMoreThanAnyNodeRuns;
+  for (const DeviceCapacity& capacity : state.spec->capacity) {
+    const Nanos each = AmountOf(use.consumed, capacity.name);
+    if (each > 0) copies = std::min(copies, (capacity.total - AmountOf(state.consumed, capacity.name)) / each);
+  }
+  return static_cast<int>(copies);
 }
 
 int DeviceInventory::Room(DeviceIndex device) const {

@@ -25,6 +25,7 @@ struct DeviceState {
 
   const Device* spec = nullptr;  // Null unless published.
   std::shared_ptr<const ResourceSlice> slice;
+  Nanos memory = 0;         // Its capacity of that name.
   uint64_t changed_at = 0;  // The inventory's version when `spec` last changed.
 
   bool in_use() const { return owners + sharers > 0; }
@@ -67,6 +68,8 @@ class DeviceInventory {
 
   // Whether the device, and the counters that it draws on, have room for `use`.
   bool Fits(const Use& use) const;
+  // How often a shared device's capacity has room for `use`.
+  int Copies(const Use& use) const;
   // The free part, up to kUntouched, of the fullest capacity or counter that the device has.
   int Room(DeviceIndex device) const;
 

@@ -21,9 +21,12 @@ constexpr std::string_view kTainted = "have matching devices that are tainted";
 constexpr std::string_view kUnfit = "have matching GPUs that are quarantined or cordoned";
 constexpr std::string_view kIncompletePool = "have a device pool that is not fully published";
 constexpr std::string_view kNoCombination = "have no set of free devices that meets a claim's constraints";
+constexpr std::string_view kNotNvlinked = "lack free GPUs that NVLink connects";
+constexpr std::string_view kSelectorFails = "have a device on which a selector fails";
 constexpr std::string_view kGaveUp = "have too many sets of devices to try for a claim";
 // A node's refusal is the last of these that applies.
-constexpr std::array kByPrecision = {kNoMatch, kNotFree, kTainted, kUnfit, kIncompletePool, kNoCombination, kGaveUp};
+constexpr std::array kByPrecision = {kNoMatch,     kNotFree,       kTainted, kUnfit,        kIncompletePool,
+                                     kNotNvlinked, kNoCombination, kGaveUp,  kSelectorFails};
 
 bool ToleratesAll(const DeviceRequest& request, const std::vector<const Taint*>& taints) {
   return std::ranges::all_of(taints, [&](const Taint* taint) {
@@ -34,12 +37,13 @@ bool ToleratesAll(const DeviceRequest& request, const std::vector<const Taint*>&
 }  // namespace
 
 const DeviceSearch::Result& DeviceSearch::Run(NodeId node, const std::vector<const DeviceWant*>& wants,
-                                              const GpuNode* gpus) {
+                                              const Links& links) {
   node_ = node;
-  gpus_ = gpus;
+  links_ = links;
   steps_left_ = kMaxSteps;
   result_.refusal = kNoMatch;
   result_.picks.clear();
+  result_.failure.reset();
   result_.fallbacks = result_.last_resorts = result_.slack = 0;
   result_.copies = std::numeric_limits<int>::max();
   levels_.resize(wants.size());
@@ -55,6 +59,7 @@ bool DeviceSearch::Plausible() {
   for (size_t depth = 0; depth < levels_.size(); ++depth) {
     std::optional<size_t> least;
     for (const DeviceOption& option : levels_[depth].want->options) {
+      if (!least && MeetsFailure(*levels_[depth].want, option)) return false;
       size_t count = Gather(depth, option);
       if (count == 0) continue;
       for (const Candidate& candidate : levels_[depth].candidates) {
@@ -68,6 +73,21 @@ bool DeviceSearch::Plausible() {
   }
   if (needed > offered.size()) Blame(kNotFree);
   return needed <= offered.size();
+}
+
+// Like kube-scheduler, it does not ask a selector about a device that the request could not have anyway.
+bool DeviceSearch::MeetsFailure(const DeviceWant& want, const DeviceOption& option) {
+  if (!option.selection->faulty()) return false;
+  const bool sees_taken = option.request->all || option.request->admin_access;
+  for (const DeviceGroup* group : inventory_.GroupsOn(node_)) {
+    for (const DeviceIndex device : group->devices) {
+      if (!option.selection->FailsOn(device) || (inventory_[device].owners > 0 && !sees_taken)) continue;
+      result_.failure = {&want, &option, {device}};
+      Blame(kSelectorFails);
+      return true;
+    }
+  }
+  return false;
 }
 
 // Lists the level's candidates. Returns how many of them the option needs, or 0 if there are too few.
@@ -96,6 +116,7 @@ size_t DeviceSearch::Gather(size_t depth, const DeviceOption& option) {
            .last_resort = fitness_[device].health == GpuHealth::kSuspect || inventory_[device].leavers > 0,
            .rivals = static_cast<int>(std::count_if(later, levels_.end(), also_matches)),
            .room = inventory_.Room(device),
+           .memory = inventory_[device].memory,
            .position = matching});
     }
   }
@@ -116,41 +137,98 @@ bool DeviceSearch::Usable(const DeviceRequest& request, const DeviceInventory::U
   return false;
 }
 
-void DeviceSearch::PutBestLinkedFirst(Level& level, size_t count) const {
-  if (count < 2) return;
-  const auto gpu_of = [this](const Candidate& candidate) {
-    const auto gpu = std::ranges::find(gpus_->gpus, GpuUuidOf(inventory_[candidate.use.device]), &Gpu::uuid);
-    return gpu == gpus_->gpus.end() || candidate.last_resort ? -1 : static_cast<int>(gpu - gpus_->gpus.begin());
-  };
+// Its index in the GpuNode, or -1.
+int DeviceSearch::GpuOf(DeviceIndex device) const {
+  const std::vector<Gpu>& gpus = links_.gpus->gpus;
+  const auto gpu = std::ranges::find(gpus, GpuUuidOf(inventory_[device]), &Gpu::uuid);
+  return gpu == gpus.end() ? -1 : static_cast<int>(gpu - gpus.begin());
+}
+
+// Empty if some are parts of one GPU, which have no links to choose between.
+std::vector<int> DeviceSearch::WholeGpusOf(std::span<const Candidate> candidates) const {
   std::vector<int> gpus;
-  for (const Candidate& candidate : level.candidates) {
-    const int gpu = gpu_of(candidate);
-    // Parts of one GPU have no links to choose between.
-    if (std::ranges::count(gpus, gpu) > 0) return;
+  for (const Candidate& candidate : candidates) {
+    const int gpu = GpuOf(candidate.use.device);
+    if (std::ranges::count(gpus, gpu) > 0) return {};
     if (gpu >= 0) gpus.push_back(gpu);
   }
+  return gpus;
+}
+
+// Unset unless NVLink is required and the candidates are GPUs.
+std::optional<int> DeviceSearch::NvlinkedSets(const Level& level, size_t count) const {
+  if (!links_.required || count < 2) return std::nullopt;
+  const std::vector<int> gpus = WholeGpusOf(level.candidates);
+  return gpus.empty() ? std::nullopt : std::optional(CountNvlinkedSets(*links_.gpus, gpus, count));
+}
+
+// For several GPUs, links outrank all but health. For one, they only decide among equals.
+void DeviceSearch::PutBestLinkedFirst(Level& level, size_t count) const {
+  const Candidate& first = level.candidates[0];
+  const auto end = std::ranges::find_if(level.candidates, [&](const Candidate& c) {
+    return c.last_resort ||
+           (count == 1 && std::tie(c.rivals, c.room, c.memory) != std::tie(first.rivals, first.room, first.memory));
+  });
+  const std::span<Candidate> weighed(level.candidates.begin(), end);
+  const std::vector<int> gpus = WholeGpusOf(weighed);
   if (gpus.size() < count) return;
-  const std::vector<int> best = BestLinkedGpus(*gpus_, gpus, count);
-  std::ranges::stable_partition(level.candidates,
-                                [&](const Candidate& c) { return std::ranges::count(best, gpu_of(c)) > 0; });
+  const std::vector<int> best = BestLinkedGpus(*links_.gpus, gpus, count);
+  std::ranges::stable_partition(weighed,
+                                [&](const Candidate& c) { return std::ranges::count(best, GpuOf(c.use.device)) > 0; });
+}
+
+// True too of devices that are not GPUs.
+bool DeviceSearch::PicksAreNvlinked(const Level& level) const {
+  std::vector<int> gpus;
+  for (const DevicePick& pick : result_.picks) {
+    if (pick.want != level.want) continue;
+    if (const int gpu = GpuOf(pick.use.device); std::ranges::count(gpus, gpu) == 0) gpus.push_back(gpu);
+  }
+  return gpus.size() == 1 ||
+         (std::ranges::count(gpus, -1) == 0 && CountNvlinkedSets(*links_.gpus, gpus, gpus.size()) == 1);
+}
+
+// For a level that has been served, with the picks of the earlier levels still taken.
+int DeviceSearch::Copies(const Level& level, size_t count) const {
+  const DeviceRequest& request = *level.option->request;
+  size_t uses = 0;
+  for (const Candidate& candidate : level.candidates)
+    uses += candidate.use.shared ? inventory_.Copies(candidate.use) : 1;
+  // The pod's other requests for the same devices draw on the same stock.
+  size_t earlier = 0;
+  for (size_t i = 0; result_.picks[i].want != level.want; ++i) {
+    const DevicePick& pick = result_.picks[i];
+    const DeviceRequest& other = *pick.option->request;
+    const bool alike = pick.option->selection == level.option->selection && other.capacity == request.capacity;
+    earlier += alike && pick.want->per_pod && !other.admin_access ? 1 : 0;
+  }
+  return static_cast<int>((uses + earlier) / (count + earlier));
 }
 
 bool DeviceSearch::Serve(size_t depth) {
   if (depth == levels_.size()) return true;
   Level& level = levels_[depth];
-  const auto rank = [](const Candidate& c) { return std::tie(c.last_resort, c.rivals, c.room, c.position); };
+  // The least memory that will do leaves the large GPUs to those who need them.
+  const auto rank = [](const Candidate& c) { return std::tie(c.last_resort, c.rivals, c.room, c.memory, c.position); };
   for (const DeviceOption& option : level.want->options) {
+    if (result_.failure || MeetsFailure(*level.want, option)) return false;
     level.option = &option;
     const size_t count = Gather(depth, option);
     if (count == 0) continue;
     std::ranges::sort(level.candidates, {}, rank);
-    if (gpus_ != nullptr) PutBestLinkedFirst(level, count);
+    const std::optional<int> linked_sets = NvlinkedSets(level, count);
+    if (linked_sets == 0) {
+      Blame(kNotNvlinked);
+      continue;
+    }
+    if (links_.best || linked_sets) PutBestLinkedFirst(level, count);
     if (!Choose(depth, 0, count)) continue;
     // Sharing a device that is already in use beats breaking into any node's idle ones.
     const int room = level.candidates[0].room;
     result_.slack += room < DeviceInventory::kUntouched ? room : room * static_cast<int>(level.candidates.size());
-    if (!level.candidates[0].use.shared && !option.request->admin_access) {
-      result_.copies = std::min(result_.copies, static_cast<int>(level.candidates.size() / count));
+    if (level.want->per_pod && !option.request->admin_access) {
+      result_.copies = std::min(result_.copies, Copies(level, count));
+      if (linked_sets && !level.candidates[0].use.shared) result_.copies = std::min(result_.copies, *linked_sets);
     }
     result_.fallbacks += static_cast<int>(&option - level.want->options.data());
     return true;
@@ -160,10 +238,14 @@ bool DeviceSearch::Serve(size_t depth) {
 
 // Takes `count` more of the level's candidates, from `first` on, and then serves the later levels.
 bool DeviceSearch::Choose(size_t depth, size_t first, size_t count) {
-  if (count == 0) return Serve(depth + 1);
   const Level& level = levels_[depth];
+  if (count == 0) {
+    if (!links_.required || PicksAreNvlinked(level)) return Serve(depth + 1);
+    Blame(kNotNvlinked);
+    return false;
+  }
   const bool occupies = !level.option->request->admin_access;
-  for (size_t i = first; i + count <= level.candidates.size(); ++i) {
+  for (size_t i = first; i + count <= level.candidates.size() && !result_.failure; ++i) {
     if (--steps_left_ < 0) {
       Blame(kGaveUp);
       return false;

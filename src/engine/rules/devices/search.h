@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -21,6 +23,7 @@ struct DeviceOption {
 // A request of a claim that has no devices yet.
 struct DeviceWant {
   const ResourceClaim* claim = nullptr;
+  bool per_pod = true;                // Else further pods may name the same claim, and take nothing more.
   std::vector<DeviceOption> options;  // Best first.
 };
 
@@ -36,17 +39,24 @@ class DeviceSearch {
  public:
   struct Result {
     std::string_view refusal;
-    std::vector<DevicePick> picks;  // In order of request.
-    int fallbacks = 0;              // Better options that were passed over.
-    int last_resorts = 0;           // Picks of a Suspect GPU, or of a device that is still being released.
-    int slack = 0;                  // Room, in thousandths of a device, in what the picks break into.
-    int copies = 0;                 // How often the node could serve these requests, counting only whole devices.
+    std::vector<DevicePick> picks;      // In order of request.
+    int fallbacks = 0;                  // Better options that were passed over.
+    int last_resorts = 0;               // Picks of a Suspect GPU, or of a device that is still being released.
+    int slack = 0;                      // Room, in thousandths of a device, in what the picks break into.
+    int copies = 0;                     // At most how often the node could serve the options chosen.
+    std::optional<DevicePick> failure;  // The device on which a selector failed, which ended the search.
+  };
+  // How the links between the node's GPUs count.
+  struct Links {
+    const GpuNode* gpus = nullptr;  // Needed for either of these.
+    bool best = false;              // Each request gets the best-linked GPUs, which takes longer.
+    bool required = false;          // NVLinks must connect the GPUs of each request.
   };
 
   DeviceSearch(DeviceInventory& inventory, const DeviceFitness& fitness) : inventory_(inventory), fitness_(fitness) {}
 
-  // Valid until the next call. With `gpus`, a request for several GPUs gets a well-linked set, which takes longer.
-  const Result& Run(NodeId node, const std::vector<const DeviceWant*>& wants, const GpuNode* gpus = nullptr);
+  // Valid until the next call.
+  const Result& Run(NodeId node, const std::vector<const DeviceWant*>& wants, const Links& links);
 
  private:
   struct Candidate {
@@ -54,6 +64,7 @@ class DeviceSearch {
     bool last_resort = false;
     int rivals = 0;  // Later requests that match it too.
     int room = 0;
+    Nanos memory = 0;
     size_t position = 0;
   };
   // The request being served, at one depth of the search.
@@ -64,9 +75,15 @@ class DeviceSearch {
   };
 
   bool Plausible();
+  bool MeetsFailure(const DeviceWant& want, const DeviceOption& option);
   size_t Gather(size_t depth, const DeviceOption& option);
   bool Usable(const DeviceRequest& request, const DeviceInventory::Use& use);
+  int GpuOf(DeviceIndex device) const;
+  std::vector<int> WholeGpusOf(std::span<const Candidate> candidates) const;
+  std::optional<int> NvlinkedSets(const Level& level, size_t count) const;
   void PutBestLinkedFirst(Level& level, size_t count) const;
+  bool PicksAreNvlinked(const Level& level) const;
+  int Copies(const Level& level, size_t count) const;
   bool Serve(size_t depth);
   bool Choose(size_t depth, size_t first, size_t count);
   bool Allows(const Level& level, const DeviceInventory::Use& use) const;
@@ -75,7 +92,7 @@ class DeviceSearch {
   DeviceInventory& inventory_;
   const DeviceFitness& fitness_;
   NodeId node_{};
-  const GpuNode* gpus_ = nullptr;
+  Links links_;
   std::vector<Level> levels_;
   int steps_left_ = 0;
   Result result_;

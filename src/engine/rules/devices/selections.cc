@@ -20,7 +20,7 @@ class Selections::Verdicts {
       const auto device = DeviceIndex(i);
       if (states_[i] == State::kUnknown) states_[i] = Evaluate(device, inventory[device]);
       selection.matches[i] = states_[i] == State::kMatch;
-      if (states_[i] == State::kError) selection.failures.push_back({device, errors_[device]});
+      if (states_[i] == State::kError) selection.failures.emplace(device, errors_[device]);
     }
     if (selection.problem.empty()) selection.problem = problem_;
   }

@@ -12,18 +12,15 @@ namespace muster {
 
 // The devices that pass a list of selectors.
 struct Selection {
-  struct Failure {
-    DeviceIndex device;
-    std::shared_ptr<const std::string> error;
-  };
-
   std::string problem;        // Why a selector cannot be run at all.
-  std::vector<bool> matches;  // By device.
-  std::vector<Failure> failures;
+  std::vector<bool> matches;  // By device. With a problem, as far as the other selectors go.
+  std::map<DeviceIndex, std::shared_ptr<const std::string>> failures;
   bool matches_any = false;
   uint64_t version = 0;  // Of the inventory.
 
   bool Has(DeviceIndex device) const { return matches[Index(device)]; }
+  bool faulty() const { return !problem.empty() || !failures.empty(); }
+  bool FailsOn(DeviceIndex device) const { return failures.contains(device) || (!problem.empty() && Has(device)); }
 };
 
 // Evaluates each selector once for each device, and again only when that device changes. Selectors that have not been
