@@ -28,6 +28,6 @@ steps:
   - pods: {name: lone, spec: *claim}
   - expect: {bound: {lone: n3}}
   - pods: {name: next-0..2, gang: next, spec: *claim}
-  - expect: {pending: {next-0..2: devices}}
+  - expect: {pending: {next-0..2: ["needs 3 x 1 gpu device; 2 fit", free devices]}}
   - {restart: scheduler, succeed: lone}
   - expect: {bound: {next-0..2: n1 n3}}

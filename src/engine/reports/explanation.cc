@@ -4,14 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 #include <vector>
+
+#include "engine/reports/obstacles.h"
 
 namespace muster {
 namespace {
-
-// Nodes by what they have against a pod, in phrases such as `are tainted`.
-using NodeCounts = std::map<std::string, int>;
 
 std::string Plural(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -33,27 +31,31 @@ std::string Singular(std::string_view phrase) {
   return fmt::format("{}{}{}", verb, verb == "do" || verb.ends_with("ch") ? "es" : "s", rest);
 }
 
-std::string Phrase(size_t obstacle, const Shape& shape, const ResourceNames& names) {
-  if (obstacle < Ranking::kHeld) return std::string(Describe(static_cast<Unsuited>(obstacle)));
-  if (obstacle == Ranking::kHeld) return "are held for other work";
-  if (obstacle == Ranking::kLacksDevices) return "lack GPUs";
-  const ResourceId resource = shape.requests[obstacle - Ranking::kLacksRequest].resource;
-  if (resource == kPodsId) return "have too many pods";
-  return "lack " + (resource == kGpuId ? "GPUs" : resource == kCpuId ? "CPU" : names.name(resource));
-}
+// Seats that ask for the same.
+struct SeatKind {
+  ShapeRef shape;
+  std::vector<std::string> asks;  // Of the rules.
+  std::vector<Seat> seats;
+};
 
-NodeCounts CountObstacles(Cluster& cluster, const ShapeRef& shape) {
-  NodeCounts counts;
-  const std::vector<int>& census = cluster.rankings.For(shape).census();
-  for (size_t obstacle = 0; obstacle < census.size(); ++obstacle) {
-    if (census[obstacle] > 0 && obstacle != Index(Unsuited::kGone))
-      counts[Phrase(obstacle, *shape, cluster.ledger.resources())] += census[obstacle];
+// The hardest to fit first.
+std::vector<SeatKind> SortIntoKinds(const Cluster& cluster, const std::vector<Seat>& seats) {
+  std::vector<SeatKind> kinds;
+  for (const Seat& seat : seats) {
+    const Entry& entry = *seat.entry;
+    std::vector<std::string> asks;
+    if (entry.pod->relations) {
+      for (const std::unique_ptr<Rule>& rule : cluster.ledger.rules()) rule->AddAsks(*entry.pod, asks);
+    }
+    const auto known =
+        std::ranges::find_if(kinds, [&](const SeatKind& k) { return k.shape == entry.shape && k.asks == asks; });
+    (known != kinds.end() ? *known : kinds.emplace_back(SeatKind{entry.shape, std::move(asks)})).seats.push_back(seat);
   }
-  return counts;
+  std::ranges::stable_sort(kinds, [](const SeatKind& a, const SeatKind& b) { return HarderToFit(*a.shape, *b.shape); });
+  return kinds;
 }
 
-// The empty phrase counts the nodes with nothing against them.
-std::string Describe(const NodeCounts& counts) {
+std::string Describe(const NodeCounts& counts, std::string_view opening = "Of") {
   std::vector<std::pair<int, std::string>> sorted;
   int total = 0;
   for (const auto& [phrase, count] : counts) {
@@ -67,7 +69,7 @@ std::string Describe(const NodeCounts& counts) {
   parts.reserve(sorted.size());
   for (const auto& [negated, phrase] : sorted)
     parts.push_back(fmt::format("{} {}", -negated, negated == -1 ? Singular(phrase) : phrase));
-  return fmt::format(". Of {}, {}", Plural(total, "node"), Listed(std::move(parts)));
+  return fmt::format(". {} {}, {}", opening, Plural(total, "node"), Listed(std::move(parts)));
 }
 
 std::string Describe(const GpuRequest& gpus) {
@@ -78,74 +80,114 @@ std::string Describe(const GpuRequest& gpus) {
 }
 
 // Its devices, and whatever else some node lacks; with neither, all that it asks for.
-std::string Describe(Cluster& cluster, const ShapeRef& shape) {
-  const ResourceNames& names = cluster.ledger.resources();
-  const std::vector<int>& census = cluster.rankings.For(shape).census();
-  std::vector<std::string> parts;
-  if (shape->direct_gpus().count > 0) parts.push_back(Describe(shape->direct_gpus()));
+std::string Describe(const SeatKind& kind, const Obstacles& obstacles, const ResourceNames& names) {
+  const Shape& shape = *kind.shape;
+  std::vector<std::string> parts = kind.asks;
+  if (shape.direct_gpus().count > 0) parts.insert(parts.begin(), Describe(shape.direct_gpus()));
   for (bool all : {false, true}) {
     if (all && !parts.empty()) break;
-    for (size_t i = 0; i < shape->requests.size(); ++i) {
-      const auto& [resource, amount] = shape->requests[i];
-      if (resource == kPodsId || !(all || names.IsExtended(resource) || census[Ranking::kLacksRequest + i] > 0))
-        continue;
+    for (size_t i = 0; i < shape.requests.size(); ++i) {
+      const auto& [resource, amount] = shape.requests[i];
+      if (resource == kPodsId || !(all || names.IsExtended(resource) || obstacles.lacking[i])) continue;
       parts.push_back(fmt::format("{} {}", FormatAmount(names.name(resource), amount), names.name(resource)));
     }
   }
-  if (!shape->demands->gpu_class.empty() && !parts.empty())
-    parts[0] += fmt::format(" of class {}", shape->demands->gpu_class);
-  return parts.empty() ? "a node" : fmt::to_string(fmt::join(parts, " + "));
+  if (!shape.demands->gpu_class.empty() && !parts.empty())
+    parts[0] += fmt::format(" of class {}", shape.demands->gpu_class);
+  return fmt::to_string(fmt::join(parts, " + "));
 }
 
-std::string Needs(Cluster& cluster, const std::vector<ShapeCount>& shapes) {
-  constexpr size_t kMostShapesNamed = 4;
+std::string Counted(size_t count, const std::string& each, bool only_kind) {
+  if (each.empty()) return "room for " + Plural(static_cast<int64_t>(count), "pod");
+  return count == 1 && only_kind ? each : fmt::format("{} x {}", count, each);
+}
+
+std::string Needs(Cluster& cluster, const std::vector<SeatKind>& kinds) {
+  constexpr size_t kMostKindsNamed = 4;
   std::vector<std::string> parts;
-  for (const auto& [shape, count] : shapes) {
-    if (parts.size() == kMostShapesNamed) {
+  for (const SeatKind& kind : kinds) {
+    if (parts.size() == kMostKindsNamed) {
       parts.emplace_back("more");
       break;
     }
-    const bool lone = count == 1 && shapes.size() == 1;
-    parts.push_back(lone ? Describe(cluster, shape) : fmt::format("{} x {}", count, Describe(cluster, shape)));
+    const Obstacles obstacles = FindObstacles(cluster, kind.shape, /*for_more=*/false);
+    parts.push_back(
+        Counted(kind.seats.size(), Describe(kind, obstacles, cluster.ledger.resources()), kinds.size() == 1));
   }
   return "needs " + Listed(std::move(parts));
 }
 
 std::string Fit(int64_t count) { return fmt::format("; {} {}", count, count == 1 ? "fits" : "fit"); }
 
-std::string ExplainShortage(Cluster& cluster, const ShapeCount& shortage) {
-  const Ranking& ranking = cluster.rankings.For(shortage.shape);
-  std::string text = Needs(cluster, {shortage}) + (shortage.count > 1 ? Fit(ranking.room()) : "");
-  const NodeCounts counts = CountObstacles(cluster, shortage.shape);
-  if (ranking.large_enough_nodes() == 0 && !counts.empty()) text += ", but no node is large enough";
-  return text + Describe(counts);
+std::string WhyNeverFits(const Ledger& ledger, const Shape& shape) {
+  for (const Need& need : shape.requests) {
+    const bool unknown = ledger.resources().IsExtended(need.resource) && ledger.allocatable()[need.resource] == 0;
+    if (unknown) return ", but no node offers " + ledger.resources().name(need.resource);
+  }
+  return ", but no node is large enough";
+}
+
+// The nodes have room for fewer pods of the shape than `kinds` has.
+std::string ExplainShortage(Cluster& cluster, const std::vector<SeatKind>& kinds, const ShapeRef& shape) {
+  const Obstacles obstacles = FindObstacles(cluster, shape, /*for_more=*/true);
+  const Ranking& ranking = cluster.rankings.For(shape);
+  const auto is_short = [&](const SeatKind& kind) { return kind.shape == shape; };
+  const bool only_kind = std::ranges::count_if(kinds, is_short) == 1;
+  std::vector<std::string> parts;
+  size_t count = 0;
+  for (const SeatKind& kind : kinds) {
+    if (!is_short(kind)) continue;
+    count += kind.seats.size();
+    parts.push_back(Counted(kind.seats.size(), Describe(kind, obstacles, cluster.ledger.resources()), only_kind));
+  }
+  std::string text = "needs " + Listed(std::move(parts)) + (count > 1 ? Fit(ranking.room()) : "");
+  if (ranking.large_enough_nodes() == 0 && !obstacles.counts.empty() && !obstacles.other_gpus)
+    text += WhyNeverFits(cluster.ledger, *shape);
+  return text + Describe(obstacles.counts);
+}
+
+bool HasRoomByItself(Cluster& cluster, const SeatKind& kind, std::vector<NodeId> beside) {
+  if (cluster.placer.RoomIn(nullptr, kind.shape) < std::ssize(kind.seats)) return false;
+  if (!cluster.placer.Ruled(kind.seats)) return true;
+  Trial trial(cluster.ledger);
+  return cluster.placer.seating().Greedy(kind.seats, nullptr, nullptr, beside, trial).empty();
 }
 
 // Places what can be placed, then asks every node about the first member left over.
 std::optional<std::string> ExplainLeftover(Cluster& cluster, const std::vector<Seat>& seats,
-                                           const std::vector<NodeId>& beside) {
-  const std::string needs = Needs(cluster, CountShapes(seats));
+                                           const std::vector<SeatKind>& kinds, const std::vector<NodeId>& beside) {
   Trial trial(cluster.ledger);
   std::vector<NodeId> own = beside;
   const std::vector<Seat> left = cluster.placer.seating().Greedy(seats, nullptr, nullptr, own, trial);
   if (left.empty()) return std::nullopt;
   const Entry& entry = *left[0].entry;
-  const Checks checks(cluster.ledger, *entry.pod);
-  if (!checks.problem().empty()) {
-    return seats.size() == 1 ? "cannot be placed: " + checks.problem()
-                             : fmt::format("cannot place {}: {}", entry.pod->ref.name, checks.problem());
+  NodeCounts counts = FindObstacles(cluster, entry.shape, /*for_more=*/false).counts;
+  {
+    const Checks checks(cluster.ledger, *entry.pod);
+    if (!checks.problem().empty()) {
+      return seats.size() == 1 ? "cannot be placed: " + checks.problem()
+                               : fmt::format("cannot place {}: {}", entry.pod->ref.name, checks.problem());
+    }
+    const Ranking& ranking = cluster.rankings.For(entry.shape);
+    counts.erase("");
+    ForEachNode(nullptr, cluster.ledger.nodes().size(), [&](NodeId node) {
+      if (ranking.row(node).room > 0) ++counts[std::string(checks.Refusal(node))];
+    });
   }
-  NodeCounts counts = CountObstacles(cluster, entry.shape);
-  const Ranking& ranking = cluster.rankings.For(entry.shape);
-  counts.erase("");
-  ForEachNode(nullptr, cluster.ledger.nodes().size(), [&](NodeId node) {
-    if (ranking.row(node).room > 0) ++counts[std::string(checks.Refusal(node))];
-  });
-  return needs + (seats.size() > 1 ? Fit(std::ssize(seats) - std::ssize(left)) : "") + Describe(counts);
+  const std::string needs = Needs(cluster, kinds);
+  trial.RollBack(0);
+  const int64_t placed = std::ssize(seats) - std::ssize(left);
+  const auto has_room = [&](const SeatKind& kind) { return HasRoomByItself(cluster, kind, beside); };
+  if (kinds.size() > 1 && std::ranges::all_of(kinds, has_room)) {
+    return needs + "; each has room by itself, but no way to place them together was found" +
+           Describe(counts, fmt::format("With {} placed, of", placed));
+  }
+  return needs + (seats.size() > 1 ? Fit(placed) : "") + Describe(counts);
 }
 
-std::string ExplainTopology(Cluster& cluster, const Party& party, const std::vector<ShapeCount>& shapes) {
-  const std::string needs = Needs(cluster, shapes);
+std::string ExplainTopology(Cluster& cluster, const Party& party, const std::vector<SeatKind>& kinds,
+                            const std::vector<ShapeCount>& shapes) {
+  const std::string needs = Needs(cluster, kinds);
   const auto scopes = cluster.placer.RequiredScopes(party);
   const auto bound = [&](const Party& part) { return cluster.topology.Required(part.topology) != nullptr; };
   if (const auto part = std::ranges::find_if(party.parts, bound); part != party.parts.end()) {
@@ -177,10 +219,15 @@ std::string DescribeHold(const Hold& hold) {
 std::string ExplainPlacement(Cluster& cluster, const Party& party) {
   const std::vector<Seat> seats = party.AllSeats();
   const std::vector<ShapeCount> shapes = CountShapes(seats);
-  if (const std::optional<ShapeCount> shortage = cluster.placer.Shortage(shapes))
-    return ExplainShortage(cluster, *shortage);
-  if (std::optional<std::string> text = ExplainLeftover(cluster, seats, party.beside)) return std::move(*text);
-  return ExplainTopology(cluster, party, shapes);
+  const std::vector<SeatKind> kinds = SortIntoKinds(cluster, seats);
+  if (const std::optional<ShapeCount> shortage = cluster.placer.Shortage(shapes)) {
+    // The ledger's room says nothing of claims, so fewer still may fit.
+    const auto claims = [&](const SeatKind& kind) { return kind.shape == shortage->shape && !kind.asks.empty(); };
+    if (std::ranges::none_of(kinds, claims) || cluster.placer.RoomIn(nullptr, shortage->shape) == 0)
+      return ExplainShortage(cluster, kinds, shortage->shape);
+  }
+  if (std::optional<std::string> text = ExplainLeftover(cluster, seats, kinds, party.beside)) return std::move(*text);
+  return ExplainTopology(cluster, party, kinds, shapes);
 }
 
 std::string ExplainLineup(Cluster& cluster, Gang& gang, const Lineup& lineup) {
@@ -194,7 +241,8 @@ std::string ExplainLineup(Cluster& cluster, Gang& gang, const Lineup& lineup) {
     if (cluster.rankings.For(item.shape).room_if_empty() > 0) continue;
     std::string problem = cluster.gpu_classes.Problem(*item.shape->demands);
     if (problem.empty()) problem = DemandsProblem(cluster.settings, *item.shape->demands);
-    return problem.empty() ? ExplainShortage(cluster, item) : "cannot be placed: " + problem;
+    if (!problem.empty()) return "cannot be placed: " + problem;
+    return ExplainShortage(cluster, SortIntoKinds(cluster, lineup.party.AllSeats()), item.shape);
   }
   const auto refusal = cluster.queues.Refusal(*gang.queue, {lineup.quota, !gang.terms.preemptible});
   return (refusal ? cluster.queues.Describe(*refusal) : ExplainPlacement(cluster, lineup.party)) + held;
