@@ -96,7 +96,11 @@ class PodReader {
 
   void ReadGang() {
     std::optional<Membership> membership = ReadMembership({Metadata(metadata_), pod_.ref.ns, spec_});
-    if (membership) pod_.membership = std::make_shared<const Membership>(std::move(*membership));
+    if (membership) {
+      pod_.membership = std::make_shared<const Membership>(std::move(*membership));
+    } else if (const Json least = Metadata(metadata_).Either("muster.dev/min-members"); ReadCountText(least, 1) > 1) {
+      throw UnsupportedField(least, "the pod is in no gang; add the label muster.dev/gang beside it");
+    }
   }
 
   void ReadKeys() {
@@ -138,6 +142,17 @@ class PodReader {
       if (IsShareResource(name))
         throw UnsupportedField(spec_["containers"], fmt::format("the pod asks for {} {}", name, kMissedWebhook));
     }
+    if (demands_.requests.Find(kGpu) || wishes_.gpu_share) ReadHamiFilters(metadata.annotations);
+  }
+
+  // The webhook leaves a pod of whole GPUs as it is, so its filters have to be read here.
+  void ReadHamiFilters(const Json& annotations) {
+    for (const char* key : {"nvidia.com/nouse-gputype", "nvidia.com/use-gpuuuid", "nvidia.com/nouse-gpuuuid"}) {
+      if (const Json filter = annotations[key]) throw UnsupportedField(filter, "not supported; use a ResourceClass");
+    }
+    if (annotations[kGpuSelectorKey]) return;
+    for (const std::string& model : ReadCommaList(annotations["nvidia.com/use-gputype"]))
+      demands_.gpu_selector.models.push_back(GpuModelWords(model));
   }
 
   void CheckSupport() { RefuseInlineDisks(spec_["volumes"]); }
