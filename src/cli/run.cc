@@ -86,6 +86,7 @@ void LoadRunSettings(const RunFlags& flags, ServiceOptions& options) {
                     return settings;
                   }};
   options.settings = file.parse(file.text);
+  options.config_text = file.text;
   // A pipe would be empty the second time.
   if (std::filesystem::is_regular_file(file.path)) options.config = std::move(file);
 }

@@ -16,6 +16,7 @@
 #include "scheduler/cluster_writer.h"
 #include "scheduler/dashboard_source.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/settings_publisher.h"
 #include "scheduler/webhook/webhook.h"
 #include "server/probes.h"
 
@@ -43,9 +44,7 @@ class SchedulerService {
                  client_.config().server);
     MakeContact(1);
     StandBy();
-    if (options_.config) {
-      reload_.emplace(loop_, *options_.config, metrics_, [this](Settings settings) { Configure(std::move(settings)); });
-    }
+    if (options_.config) FollowConfig(*options_.config);
     if (options_.dry_run) {
       Pretend(*options_.dry_run);
     } else if (options_.lease) {
@@ -106,7 +105,17 @@ class SchedulerService {
     });
   }
 
+  void FollowConfig(ConfigFile file) {
+    file.parse = [this](std::string_view text) {
+      Settings settings = options_.config->parse(text);
+      options_.config_text = text;
+      return settings;
+    };
+    reload_.emplace(loop_, std::move(file), metrics_, [this](Settings settings) { Configure(std::move(settings)); });
+  }
+
   void StandBy() {
+    publisher_.reset();
     metrics_.SetLeading(false);
     ready_ = false;
     scheduler_.reset();
@@ -135,6 +144,14 @@ class SchedulerService {
           ReporterOptions{.component = options_.settings.scheduler_names.front(), .instance = identity_});
     };
     scheduler_->Lead(std::make_unique<ClaimStep>(access, scheduler_->claims(), scheduler_->answers(), make_writer));
+    const std::optional<LeaseOptions>& lease = options_.lease;
+    publisher_.emplace(client_, lease ? lease->ns : options_.cluster.default_namespace,
+                       (lease ? lease->name : options_.settings.scheduler_names.front()) + "-settings");
+    PublishSettings();
+  }
+
+  void PublishSettings() {
+    if (publisher_) publisher_->Publish(options_.config_text, options_.settings.scheduler_names);
   }
 
   void Pretend(DryRunFormat format) {
@@ -147,11 +164,13 @@ class SchedulerService {
     options_.settings = std::move(settings);
     if (scheduler_) scheduler_->Configure(options_.settings);
     if (webhook_) webhook_->Configure(options_.settings);
+    PublishSettings();
   }
 
   // A second signal cuts each wait short.
   void ShutDown() {
     spdlog::info("stopping");
+    publisher_.reset();
     ready_ = false;
     if (scheduler_) scheduler_->StopDeciding();
     const auto drain_to = [this](Executor::Backlog left, SteadyClock::duration limit) {
@@ -178,6 +197,7 @@ class SchedulerService {
   std::optional<LeaderElection> election_;
   std::optional<Webhook> webhook_;
   std::optional<Scheduler> scheduler_;
+  std::optional<SettingsPublisher> publisher_;  // While it leads.
   std::optional<ConfigReload> reload_;
   int signals_ = 0;
   bool resigned_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "kube/cluster_config.h"
 #include "kube/leader_election.h"
@@ -15,6 +16,7 @@ namespace muster {
 struct ServiceOptions {
   ClusterConfig cluster;
   Settings settings;
+  std::string config_text;              // What `settings` were read from; empty for the defaults.
   std::optional<ConfigFile> config;     // Where `settings` came from, if that can be read again.
   std::optional<DryRunFormat> dry_run;  // Prints decisions instead of carrying them out. Requires: no `lease`.
   std::optional<ListenAddress> listen;  // For probes, metrics and the dashboard.

@@ -214,6 +214,10 @@ TEST_F(Chart, GoesFromADryRunToSchedulingUnderItsOwnAccounts) {
         PodManifest({.name = "high", .gpus = 8, .spec = "priorityClassName: high"}));
   WaitForEvent("high", "Scheduled");
   Eventually("the queue has a status", [&] { return bool{api().Get("queues.muster.dev", "default")["status"]}; });
+  Eventually("the settings are published", [&] {
+    return api().Get("configmaps", "ml/muster-settings")["data"]["config.json"].String().find("taintNodes") !=
+           std::string::npos;
+  });
   for (const Process* process : {&trial, &leader, &standby, &agent})
     EXPECT_THAT(process->Log(), Not(HasSubstr("orbidden")));
 

@@ -80,6 +80,7 @@ rules:
     resources: [leases]
     resourceNames: [{{ .Release.Name }}]
     verbs: [get, list, watch, update]
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ .Release.Name }}-settings], verbs: [patch]}
   {{- if .Values.webhook.enabled }}
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
   - {apiGroups: [""], resources: [secrets], resourceNames: [{{ .Release.Name }}-webhook], verbs: [get, update]}

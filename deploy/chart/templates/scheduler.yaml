@@ -4,6 +4,13 @@ kind: ConfigMap
 {{ include "muster.metadata" $self }}
 data:
   config.yaml: | {{- toYaml .Values.config | nindent 4 }}
+{{- if not .Values.dryRun }}
+---
+# The leader writes the settings in force here, for `muster explain` and its kin.
+apiVersion: v1
+kind: ConfigMap
+{{ include "muster.metadata" (list $ "settings") }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
