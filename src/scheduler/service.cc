@@ -146,7 +146,8 @@ class SchedulerService {
     scheduler_->Lead(std::make_unique<ClaimStep>(access, scheduler_->claims(), scheduler_->answers(), make_writer));
     const std::optional<LeaseOptions>& lease = options_.lease;
     publisher_.emplace(client_, lease ? lease->ns : options_.cluster.default_namespace,
-                       (lease ? lease->name : options_.settings.scheduler_names.front()) + "-settings");
+                       (lease ? lease->name : options_.settings.scheduler_names.front()) + "-settings",
+                       access.may_write);
     PublishSettings();
   }
 

@@ -37,8 +37,13 @@ std::string PublicConfig(std::string_view text, const std::vector<std::string>& 
 
 }  // namespace
 
-SettingsPublisher::SettingsPublisher(ApiClient& client, std::string ns, std::string name)
-    : ns_(std::move(ns)), name_(std::move(name)), requests_(client), retry_(client.loop()) {}
+SettingsPublisher::SettingsPublisher(ApiClient& client, std::string ns, std::string name,
+                                     std::function<bool()> may_write)
+    : ns_(std::move(ns)),
+      name_(std::move(name)),
+      may_write_(std::move(may_write)),
+      requests_(client),
+      retry_(client.loop()) {}
 
 void SettingsPublisher::Publish(std::string_view config, const std::vector<std::string>& scheduler_names) {
   boost::json::object map{{"apiVersion", "v1"}, {"kind", "ConfigMap"}};
@@ -60,7 +65,8 @@ void SettingsPublisher::Send(bool create, int attempt) {
   ApiRequest request{.method = create ? "POST" : "PATCH",
                      .path = create ? maps : maps + '/' + EscapeUrl(name_),
                      .body = body_,
-                     .content_type = create ? "application/json" : "application/merge-patch+json"};
+                     .content_type = create ? "application/json" : "application/merge-patch+json",
+                     .guard = may_write_};
   requests_.Send(std::move(request), [this, create, attempt](const ApiResponse& response) {
     if (response.ok()) return;
     if (response.status == 404 && !create) return Send(/*create=*/true, attempt);

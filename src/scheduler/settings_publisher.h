@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,7 @@ inline constexpr std::string_view kSettingsTimeKey = "published";
 // Scheduling does not depend on it: a refusal is only logged.
 class SettingsPublisher {
  public:
-  SettingsPublisher(ApiClient& client, std::string ns, std::string name);
+  SettingsPublisher(ApiClient& client, std::string ns, std::string name, std::function<bool()> may_write);
 
   // `config` is the text of a valid config file. The names replace its own, as flags may have done.
   void Publish(std::string_view config, const std::vector<std::string>& scheduler_names);
@@ -27,6 +28,7 @@ class SettingsPublisher {
 
   const std::string ns_;
   const std::string name_;
+  const std::function<bool()> may_write_;
   std::string body_;
   RequestGroup requests_;
   Timer retry_;
