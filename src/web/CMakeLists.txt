@@ -2,7 +2,7 @@ muster_library(web USES engine objects server)
 
 # The pages become string literals, so that the binary is all there is to install.
 set(literals "")
-foreach(page index.html style.css app.js map.js tables.js)
+foreach(page index.html style.css app.js colours.js filter.js map.js tables.js)
   file(READ pages/${page} text)
   string(APPEND literals "{\"${page}\", R\"embedded(${text})embedded\"},\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pages/${page})

@@ -98,10 +98,11 @@ TEST_F(DashboardTest, ShowsTheLiveCluster) {
   Eventually("the bind shows", [&] {
     return GetFromMuster("/api/v1/snapshot").body.find("\"pod\":\"default/high\"") != std::string::npos;
   });
-  EXPECT_THAT(Render(muster_address()),
-              AllOf(HasSubstr("<dd>4 / 8</dd>"), HasSubstr("8 GPUs in view"), HasSubstr("<td>pod default/huge</td>"),
-                    HasSubstr("no node is large enough"), HasSubstr("<td>team</td><td>4</td><td>4</td>"),
-                    HasSubstr("<td>default/low</td><td>Preempted by")));
+  EXPECT_THAT(
+      Render(muster_address()),
+      AllOf(HasSubstr("<dd>4 / 8</dd>"), HasSubstr("8 GPUs in view"), HasSubstr("<td>pod default/huge</td>"),
+            HasSubstr("no node is large enough"), HasSubstr("<td>team</td><td>GPUs</td><td>4</td><td>0</td><td>4</td>"),
+            HasSubstr("<td>default/low</td><td>Preempted by")));
 }
 
 TEST_F(DashboardTest, DrawsFiveThousandNodesAndKeepsNamesAsText) {
@@ -116,6 +117,8 @@ TEST_F(DashboardTest, DrawsFiveThousandNodesAndKeepsNamesAsText) {
         .name = fmt::format("node-{}", i), .domain = fmt::format("rack-{}", i / 16), .gpus = std::vector<GpuView>(8)});
     node.gpus[0].holders = {{.ns = "ml", .pod = node.name, .job = fmt::format("gang ml/job-{}", i / 4)}};
   }
+  snapshot.queues.push_back({.name = "batch", .resources = {{"cpu", {.used = 12}}}});
+  snapshot.nodes[99].gpus[1].health = GpuHealth::kSuspect;
   snapshot.nodes[0].name = snapshot.nodes[0].domain = hostile;
   Server server({});
   ServeDashboard(server, {.snapshot = [&snapshot] { return snapshot; }});
@@ -125,6 +128,9 @@ TEST_F(DashboardTest, DrawsFiveThousandNodesAndKeepsNamesAsText) {
   EXPECT_THAT(Render(address), AllOf(HasSubstr("<dd>5,000 / 40,000</dd>"), ContainsRegex("[0-9]{5} GPUs in view"),
                                      HasSubstr("<td>&lt;img src=x"), Not(HasSubstr("<img"))));
   EXPECT_THAT(Render(address + "/?filter=job-1000"), HasSubstr("with 128 GPUs in view"));
+  EXPECT_THAT(Render(address + "/?filter=%22gang%20ml/job-1%22"), HasSubstr("with 120 GPUs in view"));
+  EXPECT_THAT(Render(address + "/?filter=suspect"), AllOf(HasSubstr("with 128 GPUs in view"), HasSubstr("None match"),
+                                                          HasSubstr("<td>batch</td><td>CPUs</td><td>12</td>")));
 }
 
 TEST_F(DashboardTest, OpensOnlyProbesAndMetricsToStrangers) {

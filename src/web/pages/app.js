@@ -1,5 +1,6 @@
 // Fetches snapshots and hands them to the map and the tables.
 
+import { filterFor } from "./filter.js";
 import { GpuMap } from "./map.js";
 import { showEvictions, showQueues, showTotals, showWaiting } from "./tables.js";
 
@@ -16,7 +17,7 @@ let snapshot;
 
 function show() {
   if (!snapshot) return;
-  const wanted = filter.value.trim();
+  const wanted = filterFor(filter.value.trim());
   showTotals(find("#totals"), snapshot);
   map.show(snapshot.nodes, wanted);
   zoom.valueAsNumber = map.size;
@@ -72,8 +73,8 @@ find("#map").addEventListener("mousemove", (event) => {
 });
 find("#map canvas").addEventListener("click", (event) => {
   const spot = map.spotAt(event);
-  const job = spot?.node.gpus[spot.index].holders[0]?.job ?? "";
-  filter.value = filter.value === job ? "" : job;
+  const job = spot?.node.gpus[spot.index].holders[0]?.job;
+  filter.value = !job || filter.value === `"${job}"` ? "" : `"${job}"`;
   show();
 });
 keepFresh();

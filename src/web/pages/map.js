@@ -1,12 +1,15 @@
 // The map of GPUs: a block for each rack, a row for each node, a square for each GPU. The canvas is only as large as
 // its window, and only the blocks in view are drawn, so scrolling costs the same in a cluster of any size.
 
+import { colourJobs } from "./colours.js";
+
 const GPUS_PER_ROW = 8;
 const ROWS_PER_BLOCK = 16;
 const LABEL_HEIGHT = 18;
 const SMALLEST_LABELLED = 6;
 
 /** @typedef {{node: GpuNode, first: number}} Row  Up to GPUS_PER_ROW GPUs of a node, from index `first`. */
+/** @typedef {import("./filter.js").Filter} Filter */
 /** @typedef {{label: string, rows: Row[]}} Block */
 /** @typedef {{node: GpuNode, index: number}} Spot */
 
@@ -27,31 +30,32 @@ function blocksOf(nodes) {
   return blocks;
 }
 
-/**
- * From green to purple: red and amber are kept for faults.
- * @param {string} job
- */
-function colourOf(job) {
-  let hash = 0;
-  for (let i = 0; i < job.length; ++i) hash = Math.imul(hash ^ job.charCodeAt(i), 0x9e3779b1) >>> 0;
-  return `hsl(${120 + ((hash >>> 16) % 180)} 55% ${42 + ((hash >>> 8) % 24)}%)`;
+/** @param {Block} block */
+function jobsIn({ rows }) {
+  const holders = rows.flatMap(({ node, first }) => node.gpus.slice(first, first + GPUS_PER_ROW)).flatMap((gpu) => gpu.holders);
+  return [...new Set(holders.filter((holder) => holder.pod).map((holder) => holder.job))];
 }
 
 /**
  * @param {GpuNode} node
  * @param {Gpu} gpu
- * @param {string} filter
+ * @param {Filter | undefined} filter
  */
 function matches(node, gpu, filter) {
-  const texts = [node.name, node.domain, gpu.uuid, ...gpu.holders.flatMap((holder) => [holder.job, holder.pod])];
-  return texts.some((text) => text?.includes(filter));
+  if (!filter) return true;
+  const holders = gpu.holders.flatMap((holder) => [holder.job, holder.pod, holder.hold && "held"]);
+  const cordoned = (gpu.cordoned || node.cordoned) && "cordoned";
+  return filter([node.name, node.domain, gpu.uuid, gpu.health, cordoned, ...holders]);
 }
 
 export class GpuMap {
   /** @type {Block[]} */
   #blocks = [];
   #rows = 1;
-  #filter = "";
+  /** @type {Filter | undefined} */
+  #filter;
+  /** @type {Map<string, string>} */
+  #jobColours = new Map();
   /** @type {number | undefined} The size of a square, once the user has chosen one. */
   #chosenSize;
   #frame;
@@ -68,12 +72,14 @@ export class GpuMap {
   /**
    * Leaves out the blocks where nothing matches the filter, and dims the other GPUs that do not.
    * @param {GpuNode[]} nodes
-   * @param {string} filter
+   * @param {Filter | undefined} filter
    */
   show(nodes, filter) {
     /** @param {Row} row */
-    const wanted = ({ node }) => !filter || node.gpus.some((gpu) => matches(node, gpu, filter));
-    this.#blocks = blocksOf(nodes).filter((block) => block.rows.some(wanted));
+    const wanted = ({ node }) => node.gpus.some((gpu) => matches(node, gpu, filter));
+    const blocks = blocksOf(nodes);
+    this.#jobColours = colourJobs(blocks.map(jobsIn), this.#jobColours);
+    this.#blocks = blocks.filter((block) => block.rows.some(wanted));
     this.#rows = this.#blocks.reduce((most, block) => Math.max(most, block.rows.length), 1);
     this.#filter = filter;
     this.#draw();
@@ -137,9 +143,9 @@ export class GpuMap {
       if (label) pen.fillText(shorten(pen, block.label, GPUS_PER_ROW * size), x, y + label - 5);
       block.rows.forEach(({ node, first }, row) => {
         node.gpus.slice(first, first + GPUS_PER_ROW).forEach((gpu, column) => {
-          pen.globalAlpha = !this.#filter || matches(node, gpu, this.#filter) ? 1 : 0.15;
+          pen.globalAlpha = matches(node, gpu, this.#filter) ? 1 : 0.15;
           const square = { x: x + column * size, y: y + label + row * size, side: size > 3 ? size - 1 : size };
-          drawGpu(pen, colours, square, gpu, Boolean(gpu.cordoned || node.cordoned));
+          drawGpu(pen, colours, this.#jobColours, square, gpu, Boolean(gpu.cordoned || node.cordoned));
           ++drawn;
         });
       });
@@ -180,11 +186,12 @@ function shorten(pen, text, width) {
 /**
  * @param {CanvasRenderingContext2D} pen
  * @param {Record<string, string>} colours
+ * @param {Map<string, string>} jobColours
  * @param {{x: number, y: number, side: number}} square
  * @param {Gpu} gpu
  * @param {boolean} cordoned
  */
-function drawGpu(pen, colours, { x, y, side }, gpu, cordoned) {
+function drawGpu(pen, colours, jobColours, { x, y, side }, gpu, cordoned) {
   const fault = gpu.health === "Quarantined" ? colours.quarantined : cordoned ? colours.cordoned : undefined;
   pen.fillStyle = fault ?? colours.free;
   pen.fillRect(x, y, side, side);
@@ -192,7 +199,7 @@ function drawGpu(pen, colours, { x, y, side }, gpu, cordoned) {
   const whole = Math.max(1, pods.reduce((sum, holder) => sum + holder.share, 0));
   let left = x;
   for (const holder of pods) {
-    pen.fillStyle = colourOf(holder.job);
+    pen.fillStyle = jobColours.get(holder.job) ?? colours.faint;
     pen.fillRect(left, y, (side * holder.share) / whole, fault ? side / 3 : side);
     left += (side * holder.share) / whole;
   }

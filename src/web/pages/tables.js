@@ -1,5 +1,9 @@
 // The figures and tables. Whatever comes from the cluster is appended as text.
 
+/** @typedef {import("./filter.js").Filter} Filter */
+
+const NO_MATCH = "None match the filter.";
+
 /**
  * @param {string} tag
  * @param {...(string | Node)} children
@@ -61,11 +65,11 @@ export function showTotals(list, snapshot) {
 /**
  * @param {HTMLElement} table
  * @param {Snapshot} snapshot
- * @param {string} filter
+ * @param {Filter | undefined} filter
  */
 export function showWaiting(table, snapshot, filter) {
   const rows = snapshot.waiting
-    .filter((gang) => gang.job.includes(filter) || gang.queue?.includes(filter))
+    .filter((gang) => !filter || filter([gang.job, gang.queue]))
     .map((gang) => [
       gang.job,
       gang.queue ?? "–",
@@ -76,21 +80,33 @@ export function showWaiting(table, snapshot, filter) {
       gang.reason ?? "",
     ]);
   const more = snapshot.waitingGangs - snapshot.waiting.length;
-  const caption = more > 0 ? `${count(more)} more wait behind these.` : rows.length > 0 ? "" : "None.";
+  const empty = rows.length > 0 ? "" : snapshot.waiting.length > 0 ? NO_MATCH : "None.";
+  const caption = more > 0 ? `${empty} ${count(more)} more wait, and are not ${filter ? "searched" : "shown"}.` : empty;
   fill(table, ["Job", "Queue", "Place", "Pods", "GPUs", "Age", "Reason"], rows, caption);
 }
 
 /**
- * @param {Amounts} gpus
+ * @param {Amounts} amounts
  * @param {number} scale
  */
-function usageBar(gpus, scale) {
+function usageBar(amounts, scale) {
   const used = element("div");
-  used.style.width = `${(100 * gpus.used) / scale}%`;
+  used.style.width = `${(100 * amounts.used) / scale}%`;
   const bar = element("div", used);
   bar.className = "bar";
-  if (gpus.guarantee) bar.appendChild(element("span")).style.left = `${(100 * gpus.guarantee) / scale}%`;
+  if (amounts.guarantee) bar.appendChild(element("span")).style.left = `${(100 * amounts.guarantee) / scale}%`;
   return bar;
+}
+
+/**
+ * GPUs, else another device, else CPUs.
+ * @param {Queue} queue
+ */
+function mainResource({ resources }) {
+  const devices = Object.keys(resources).filter((each) => each.includes("/"));
+  const name = ["nvidia.com/gpu", ...devices, "cpu"].find((each) => resources[each]) ?? "nvidia.com/gpu";
+  const label = name === "nvidia.com/gpu" ? "GPUs" : name === "cpu" ? "CPUs" : name;
+  return { label, amounts: resources[name] ?? { used: 0, promised: 0, waiting: 0 } };
 }
 
 /**
@@ -98,25 +114,29 @@ function usageBar(gpus, scale) {
  * @param {Snapshot} snapshot
  */
 export function showQueues(table, snapshot) {
-  const amounts = snapshot.queues.map((queue) => queue.resources["nvidia.com/gpu"] ?? { used: 0, waiting: 0 });
-  const scale = amounts.reduce((most, gpus) => Math.max(most, gpus.used, gpus.guarantee ?? 0), 1);
+  const shown = snapshot.queues.map(mainResource);
+  /** @type {Record<string, number>} */
+  const scales = {};
+  for (const { label, amounts } of shown) scales[label] = Math.max(scales[label] ?? 1, amounts.used, amounts.guarantee ?? 0);
   const rows = snapshot.queues.map((queue, i) => {
-    const gpus = amounts[i];
+    const { label, amounts } = shown[i];
     const problem = Object.assign(element("span", queue.problem ?? ""), { className: "problem" });
-    const numbers = [gpus.used, gpus.guarantee, gpus.limit, gpus.waiting].map(count);
-    return ["   ".repeat(queue.depth) + queue.name, ...numbers, element("div", usageBar(gpus, scale), problem)];
+    const numbers = [amounts.used, amounts.promised, amounts.guarantee, amounts.limit, amounts.waiting].map(count);
+    const bar = element("div", usageBar(amounts, scales[label]), problem);
+    return ["   ".repeat(queue.depth) + queue.name, label, ...numbers, bar];
   });
-  fill(table, ["Queue", "GPUs", "Guarantee", "Limit", "Wanted", "Use against guarantee"], rows, "");
+  fill(table, ["Queue", "Of", "Used", "Held", "Guarantee", "Limit", "Wanted", "Use against guarantee"], rows, "");
 }
 
 /**
  * @param {HTMLElement} table
  * @param {Snapshot} snapshot
- * @param {string} filter
+ * @param {Filter | undefined} filter
  */
 export function showEvictions(table, snapshot, filter) {
   const rows = snapshot.evictions
-    .filter((eviction) => eviction.pod.includes(filter) || eviction.message.includes(filter))
+    .filter((eviction) => !filter || filter([`pod ${eviction.pod}`, eviction.message]))
     .map((eviction) => [age(eviction.time, snapshot.time), eviction.pod, eviction.message]);
-  fill(table, ["Age", "Pod", "Why"], rows, rows.length > 0 ? "" : "None since this leader started.");
+  const empty = snapshot.evictions.length > 0 ? NO_MATCH : "None since this leader started.";
+  fill(table, ["Age", "Pod", "Why"], rows, rows.length > 0 ? "" : empty);
 }

@@ -3,7 +3,7 @@
 interface Holder { job: string; pod?: string; hold?: string; share: number; assumed?: boolean }
 interface Gpu { uuid?: string; model?: string; health: string; reason?: string; cordoned?: boolean; holders: Holder[] }
 interface GpuNode { name: string; domain?: string; cordoned?: boolean; gpus: Gpu[] }
-interface Amounts { used: number; waiting: number; guarantee?: number; limit?: number }
+interface Amounts { used: number; promised: number; waiting: number; guarantee?: number; limit?: number }
 interface Queue {
   name: string; depth: number; runningGangs: number; waitingGangs: number; problem?: string;
   resources: Record<string, Amounts | undefined>;
