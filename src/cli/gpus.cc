@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/live/cluster_copy.h"
 #include "cli/live/gpu_orders.h"
+#include "cli/live/live_settings.h"
 #include "cli/live/options.h"
 #include "engine/inspect/inspector.h"
 #include "formats/document.h"
@@ -43,9 +44,10 @@ std::string GpusAsTable(const std::vector<NodeView>& nodes) {
     for (size_t i = 0; i < node.gpus.size(); ++i) {
       const GpuView& gpu = node.gpus[i];
       assumed = assumed || std::ranges::any_of(gpu.holders, &HolderView::assumed);
-      table.Add({node.name, fmt::to_string(i), or_dash(gpu.uuid.empty() ? gpu.device : gpu.uuid), or_dash(gpu.model),
-                 fmt::format("{}{}", HealthOf(gpu), gpu.cordoned ? ",Cordoned" : ""), HolderCell(gpu),
-                 or_dash(gpu.reason)});
+      table.Add(
+          {node.name, fmt::to_string(i), or_dash(gpu.uuid.empty() ? gpu.device : gpu.uuid), or_dash(gpu.model),
+           fmt::format("{}{}{}", HealthOf(gpu), gpu.cordoned ? ",Cordoned" : "", node.cordoned ? ",NodeCordoned" : ""),
+           HolderCell(gpu), or_dash(gpu.reason)});
     }
   }
   return table.Text() + (assumed ? "\n* The kubelet picks the device, so it may be another on that node.\n" : "");
@@ -56,11 +58,12 @@ bool ServesNamespace(const NodeView& node, const std::string& ns) {
       node.gpus, [&](const GpuView& gpu) { return std::ranges::count(gpu.holders, ns, &HolderView::ns) > 0; });
 }
 
-void ShowGpus(const GpusOptions& options, Settings settings, ApiClient& client) {
-  settings.max_binds_in_flight = 1;  // Enough to find every hold again, and binds in flight are not shown.
+void ShowGpus(const GpusOptions& options, ApiClient& client) {
   ClusterCopy copy = CopyCluster(client);
   copy.RequireUsable();
-  std::vector<NodeView> nodes = EngineOver(std::move(copy), std::move(settings)).Inspect().Nodes();
+  LiveSettings live = FindSettings(options, client);
+  live.settings.max_binds_in_flight = 1;  // Enough to find every hold again, and binds in flight are not shown.
+  std::vector<NodeView> nodes = EngineOver(std::move(copy), live.settings).Inspect().Nodes();
   for (const std::string& name : options.words) {
     if (std::ranges::count(nodes, name, &NodeView::name) == 0)
       throw std::runtime_error(Printable(fmt::format("there is no node with GPUs called \"{}\"", name)));
@@ -70,7 +73,7 @@ void ShowGpus(const GpusOptions& options, Settings settings, ApiClient& client) 
            (!options.ns.empty() && !ServesNamespace(node, options.ns));
   });
   if (options.json()) {
-    PrintJsonLine(fmt::format(R"({{"nodes":{}}})", boost::json::serialize(ViewsAsJson(nodes))));
+    PrintJsonLine(live.AddedTo(fmt::format(R"({{"nodes":{}}})", boost::json::serialize(ViewsAsJson(nodes)))));
   } else {
     fmt::print("{}", GpusAsTable(nodes));
   }
@@ -95,10 +98,9 @@ int RunGpusCommand(const GpusOptions& options) {
   const auto order = options.words.empty() ? orders.end() : orders.find(options.words[0]);
   if (order != orders.end() && options.words.size() < 3)
     throw InputError(fmt::format("expected `muster gpus {} NODE GPU...`, with each GPU's index or UUID", order->first));
-  Settings settings = options.LoadSettings();
   EventLoop loop;
   ApiClient client(loop, LoadClusterConfig(options.source));
-  order == orders.end() ? ShowGpus(options, std::move(settings), client) : GiveGpuOrder(options, order->second, client);
+  order == orders.end() ? ShowGpus(options, client) : GiveGpuOrder(options, order->second, client);
   return kExitSuccess;
 }
 

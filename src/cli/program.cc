@@ -34,6 +34,26 @@ CLI::Option* DeclareFlag(CLI::App& app, const Flag& flag) {
   return option;
 }
 
+bool TakesValue(const std::vector<Command>& commands, std::string_view word) {
+  const std::string wanted = fmt::format(",{},", word);
+  return std::ranges::any_of(commands, [&](const Command& command) {
+    return std::ranges::any_of(command.flags.all(), [&](const Flag& flag) {
+      return flag.takes != Flag::Takes::kSwitch && (',' + flag.names + ',').find(wanted) != std::string::npos;
+    });
+  });
+}
+
+// As with kubectl, a command's flags may come before its name.
+std::vector<const char*> CommandFirst(std::vector<const char*> words, const std::vector<Command>& commands) {
+  size_t at = 1;
+  while (at < words.size() && words[at][0] == '-') at += TakesValue(commands, words[at]) ? 2 : 1;
+  if (at < words.size() && std::ranges::count(commands, std::string_view(words[at]), &Command::name) > 0) {
+    const auto name = words.begin() + static_cast<ptrdiff_t>(at);
+    std::rotate(words.begin() + 1, name, name + 1);
+  }
+  return words;
+}
+
 int Dispatch(int argc, const char* const* argv, const std::vector<Command>& commands) {
   CLI::App app("A Kubernetes scheduler for machine-learning work.", "muster");
   app.set_version_flag("--version", "muster " MUSTER_VERSION);
@@ -44,7 +64,7 @@ int Dispatch(int argc, const char* const* argv, const std::vector<Command>& comm
     for (const Flag& flag : command.flags.all()) options.emplace_back(&flag, DeclareFlag(*sub, flag));
   }
   try {
-    app.parse(argc, argv);
+    app.parse(argc, CommandFirst({argv, argv + argc}, commands).data());
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kExitSuccess : kExitBadInput;
   }

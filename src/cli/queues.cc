@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/live/cluster_copy.h"
+#include "cli/live/live_settings.h"
 #include "cli/live/options.h"
 #include "engine/inspect/inspector.h"
 #include "formats/table.h"
@@ -34,7 +35,7 @@ std::vector<std::pair<std::string, QueueAmounts>> ResourcesToShow(const QueueVie
 }
 
 std::string QueuesAsTable(const std::vector<QueueView>& queues) {
-  Table table({"QUEUE", "WEIGHT", "RUNNING", "WAITING", "RESOURCE", "USED", "GUARANTEE", "LIMIT", "WANTED"});
+  Table table({"QUEUE", "WEIGHT", "RUNNING", "WAITING", "RESOURCE", "USED", "HELD", "GUARANTEE", "LIMIT", "WANTED"});
   std::string problems;
   for (const QueueView& queue : queues) {
     std::vector<std::string> head = {std::string(2 * static_cast<size_t>(queue.depth), ' ') + queue.name,
@@ -42,8 +43,9 @@ std::string QueuesAsTable(const std::vector<QueueView>& queues) {
                                      fmt::to_string(queue.waiting_gangs)};
     for (const auto& [name, amounts] : ResourcesToShow(queue)) {
       std::vector<std::string> row = std::exchange(head, std::vector<std::string>(head.size()));
-      row.insert(row.end(), {name, QueueCell(name, amounts.used), QueueCell(name, amounts.guarantee),
-                             QueueCell(name, amounts.limit), QueueCell(name, amounts.waiting)});
+      row.insert(row.end(), {name, QueueCell(name, amounts.used), QueueCell(name, amounts.promised),
+                             QueueCell(name, amounts.guarantee), QueueCell(name, amounts.limit),
+                             QueueCell(name, amounts.waiting)});
       table.Add(std::move(row));
     }
     if (!queue.problem.empty()) problems += Printable(fmt::format("{}: {}", queue.name, queue.problem)) + '\n';
@@ -52,15 +54,15 @@ std::string QueuesAsTable(const std::vector<QueueView>& queues) {
 }
 
 int ShowQueues(const LiveOptions& options) {
-  Settings settings = options.LoadSettings();
-  settings.max_binds_in_flight = 0;  // What waits is to be counted as waiting, even if it fits.
   EventLoop loop;
   ApiClient client(loop, LoadClusterConfig(options.source));
   ClusterCopy copy = CopyCluster(client);
   copy.RequireUsable();
-  const std::vector<QueueView> queues = EngineOver(std::move(copy), std::move(settings)).Inspect().Queues(options.ns);
+  LiveSettings live = FindSettings(options, client);
+  live.settings.max_binds_in_flight = 0;  // What waits is to be counted as waiting, even if it fits.
+  const std::vector<QueueView> queues = EngineOver(std::move(copy), live.settings).Inspect().Queues(options.ns);
   if (options.json()) {
-    PrintJsonLine(fmt::format(R"({{"queues":{}}})", boost::json::serialize(ViewsAsJson(queues))));
+    PrintJsonLine(live.AddedTo(fmt::format(R"({{"queues":{}}})", boost::json::serialize(ViewsAsJson(queues)))));
   } else {
     fmt::print("{}", QueuesAsTable(queues));
   }

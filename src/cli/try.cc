@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/json.hpp>
 #include <memory>
 #include <set>
 #include <utility>
 
 #include "cli/commands.h"
 #include "cli/live/cluster_copy.h"
+#include "cli/live/live_settings.h"
 #include "cli/live/options.h"
 #include "formats/table.h"
 #include "scheduler/wall_clock.h"
@@ -35,38 +37,101 @@ void RefuseWhatExists(const Inputs& inputs, const ClusterCopy& copy) {
   }
 }
 
-std::string_view VerdictOn(const Outcome& outcome) {
+void NoteMissingNamespaces(const Inputs& inputs, const ClusterCopy& copy) {
+  std::set<std::string> known;
+  for (const Object& object : copy.objects) {
+    if (std::holds_alternative<Namespace>(object)) known.insert(RefOf(object).name);
+  }
+  if (known.empty()) return;  // They could not be listed.
+  JsonParser parser;
+  for (const Inputs::Item& item : inputs.items) {
+    const ObjectRef ref = IdentifyManifest(parser.Parse(item.json)).ref;
+    if (ref.kind == "Namespace") known.insert(ref.name);
+    if (!ref.ns.empty() && known.insert(ref.ns).second)
+      PrintNote(fmt::format("there is no namespace {}; this assumes that you create it first", ref.ns));
+  }
+}
+
+struct Rehearsal {
+  Outcome outcome;
+  std::vector<std::string> awaited;  // Pods that are terminating now, and that the outcome takes to have gone.
+};
+
+// Those on its nodes; failing that it waits for their quota, which any of them may hold.
+std::vector<std::string> TerminatingInTheWay(const ClusterCopy& copy, const Outcome& outcome) {
+  std::vector<std::string> all;
+  std::vector<std::string> near;
+  for (const Object& object : copy.objects) {
+    const auto* pod = std::get_if<Pod>(&object);
+    if (pod == nullptr || !pod->terminating || pod->node_name.empty() || pod->finished()) continue;
+    all.push_back(pod->ref.Path());
+    if (std::ranges::count(outcome.placements, pod->node_name, &Outcome::Placement::node) > 0)
+      near.push_back(all.back());
+  }
+  return near.empty() ? all : near;
+}
+
+Rehearsal Rehearse(const Inputs& inputs, const Settings& settings, const ClusterCopy& copy) {
+  const Time now = WallTime();
+  Outcome at_once = SimulateManifests(inputs, settings, now, copy.objects, TerminatingPods::kStay);
+  if (at_once.pending.empty() || TerminatingInTheWay(copy, at_once).empty()) return {std::move(at_once)};
+  Rehearsal later{SimulateManifests(inputs, settings, now, copy.objects, TerminatingPods::kGo)};
+  if (later.outcome.placements.size() <= at_once.placements.size()) return {std::move(at_once)};
+  later.awaited = TerminatingInTheWay(copy, later.outcome);
+  return later;
+}
+
+std::string VerdictOn(const Rehearsal& rehearsal) {
+  const auto& [outcome, awaited] = rehearsal;
   if (outcome.placements.empty()) return "It would wait.";
-  if (!outcome.pending.empty()) return "Part of it would start; the rest would wait.";
-  return outcome.evictions.empty() ? "It would start now." : "It would start, once the evicted pods have gone.";
+  std::string when = outcome.evictions.empty() ? " now" : ", once the evicted pods have gone";
+  if (!awaited.empty()) {
+    when = fmt::format(", once {}{} terminating {} gone ({})", outcome.evictions.empty() ? "" : "the evicted pods and ",
+                       awaited.size(),
+                       awaited.size() > 1          ? "pods have"
+                       : outcome.evictions.empty() ? "pod has"
+                                                   : "pod have",
+                       Abridged(awaited, awaited.size()));
+  }
+  return outcome.pending.empty() ? fmt::format("It would start{}.", when)
+                                 : fmt::format("Part of it would start{}; the rest would wait.", when);
+}
+
+void RequireNewPods(const TryOptions& options, const Inputs& inputs, const Outcome& outcome, const LiveSettings& live) {
+  if (!outcome.placements.empty() || !outcome.pending.empty()) {
+    for (const std::string& name : outcome.other_schedulers) PrintNote("part of it " + live.Redirect(name));
+    return;
+  }
+  const std::string why = !outcome.other_schedulers.empty() ? "it " + live.Redirect(*outcome.other_schedulers.begin())
+                          : !inputs.why_no_pod.empty()      ? inputs.why_no_pod
+                                                       : "there is no pod, nor a workload of a kind that Muster reads";
+  throw InputError(Printable(fmt::format("{}: {}", options.files.front(), why)));
 }
 
 int TryManifests(const TryOptions& options) {
-  Settings settings = options.LoadSettings();
   const std::vector<Document> documents = ReadDocuments(options.files);
   EventLoop loop;
   ApiClient client(loop, LoadClusterConfig(options.source));
-  Inputs inputs = GatherInputs(documents, options.NamespaceIn(client.config()));
+  Inputs inputs = GatherInputs(documents, options.NamespaceIn(client.config()), SuspendedWork::kResumes);
   std::ranges::for_each(inputs.notes, PrintNote);
-  for (const std::string& name : inputs.scheduler_names) {
-    if (options.AlsoAnswerTo(name, settings))
-      PrintNote(fmt::format("it uses the scheduler {}; this assumes that Muster answers to that name", name));
-  }
   ClusterCopy copy = CopyCluster(client);
   copy.RequireUsable();
   RefuseWhatExists(inputs, copy);
+  NoteMissingNamespaces(inputs, copy);
+  const LiveSettings live = FindSettings(options, client, inputs.scheduler_names);
   for (std::string& json : copy.admission_manifests)
     inputs.items.insert(inputs.items.begin(), {.json = std::move(json)});
 
-  const Outcome outcome = SimulateManifests(inputs, settings, WallTime(), copy.objects);
+  const Rehearsal rehearsal = Rehearse(inputs, live.settings, copy);
+  const Outcome& outcome = rehearsal.outcome;
+  RequireNewPods(options, inputs, outcome, live);
   std::ranges::for_each(outcome.notes, PrintNote);
-  if (outcome.placements.empty() && outcome.pending.empty())
-    throw InputError(options.files.front() + ": it would create no new pod for this scheduler");
   if (options.json()) {
-    const bool starts = outcome.pending.empty();
-    PrintJsonLine(MergePatch(OutcomeAsJson(outcome), fmt::format(R"({{"starts":{}}})", starts)));
+    const boost::json::object verdict{{"starts", outcome.pending.empty()},
+                                      {"afterTerminating", boost::json::value_from(rehearsal.awaited)}};
+    PrintJsonLine(live.AddedTo(MergePatch(OutcomeAsJson(outcome), boost::json::serialize(verdict))));
   } else {
-    fmt::print("{}\n\n{}", VerdictOn(outcome), OutcomeAsTables(outcome));
+    fmt::print("{}\n\n{}", Printable(VerdictOn(rehearsal)), OutcomeAsTables(outcome));
   }
   return kExitSuccess;
 }

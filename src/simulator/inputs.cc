@@ -11,6 +11,7 @@
 #include <variant>
 
 #include "objects/fields.h"
+#include "objects/gpus/pod_gpus.h"
 #include "simulator/manifest.h"
 #include "simulator/merge_patch.h"
 
@@ -53,9 +54,44 @@ std::string OwnerKey(const Json& object, const std::string& ns) {
   return {};
 }
 
+// The API server refuses such a pod, where the engine would round up.
+void RefuseFractionalDevices(const Json& pod) {
+  for (const Json& container : ContainersOf(pod["spec"])) {
+    for (const char* list : {"requests", "limits"}) {
+      for (const auto& [name, amount] : container["resources"][list].Fields()) {
+        const bool extended = name.find('/') != std::string::npos && name.find("kubernetes.io/") == std::string::npos;
+        const int64_t milli = ParseMilliQuantity(amount.Scalar()).value_or(0);
+        if (!extended || milli % 1000 == 0 || milli >= kMaxAmount) continue;
+        amount.Fail(
+            fmt::format("must be a whole number{}",
+                        name == kGpu ? "; for a share of a GPU, use the annotation muster.dev/gpu-fraction" : ""));
+      }
+    }
+  }
+}
+
+// The merge patch that resumes a suspended workload; empty if it is not suspended.
+std::string_view ResumingPatch(const Json& workload) {
+  if (workload["spec"]["suspend"].Scalar() == "true") return R"({"spec": {"suspend": false}})";
+  if (workload["spec"]["runPolicy"]["suspend"].Scalar() == "true")
+    return R"({"spec": {"runPolicy": {"suspend": false}}})";
+  return {};
+}
+
+// Valid ways in which a workload is less of a gang than its author meant. Empty if there is none.
+std::string_view GangSlip(const Json& workload, const Pod& pod) {
+  const Membership* member = pod.membership.get();
+  if (member == nullptr && Metadata(workload["metadata"]).Either("muster.dev/gang"))
+    return "has muster.dev/gang on itself, where it does nothing; put it on the pod template";
+  if (member != nullptr && member->group.kind == "muster.dev/gang" && !member->min_members && member->workload.empty())
+    return "has no muster.dev/min-members, so on a cluster its first pods may start before the rest exist";
+  return {};
+}
+
 class InputGatherer {
  public:
-  explicit InputGatherer(std::string default_namespace) : default_namespace_(std::move(default_namespace)) {}
+  InputGatherer(std::string default_namespace, SuspendedWork suspended)
+      : default_namespace_(std::move(default_namespace)), suspended_(suspended) {}
 
   void AddDocument(const Document& document) {
     try {
@@ -93,6 +129,8 @@ class InputGatherer {
     size_t item;
     std::vector<std::string> pod_keys;
     std::set<std::string> scheduler_names;
+    std::string_view slip;
+    bool names_nodes = false;
   };
 
   // The API server leaves the type out of the items of a list such as PodList; `list` supplies it.
@@ -118,8 +156,24 @@ class InputGatherer {
     }
   }
 
+  // Nothing for a malformed object that a cluster holds.
+  std::optional<Manifest> ReadStrictly(const Source& source, const Json& json) {
+    const Manifest named = IdentifyManifest(json);
+    try {
+      return ReadManifest(json);
+    } catch (const FieldError& error) {
+      if (!json["metadata"]["resourceVersion"]) throw;
+      inputs_.notes.push_back(fmt::format("{}: {} {} is malformed, and is read as the scheduler would: {}",
+                                          source.Where(), named.kind->name, named.ref.Path(), error.Describe(json)));
+      return std::nullopt;
+    }
+  }
+
   void AddObject(const Source& source, const Json& json) {
-    Manifest manifest = ReadManifest(json);
+    std::optional<Manifest> read = ReadStrictly(source, json);
+    const bool sound = read.has_value();
+    Manifest manifest = sound ? std::move(*read) : IdentifyManifest(json);
+    if (!sound && manifest.kind->read != nullptr) manifest.object = ReadLeniently(*manifest.kind, json);
     ObjectRef& ref = manifest.ref;
     std::string text = manifest.kind == nullptr ? "" : json.Dump();
     if (!ref.ns.empty() && ref.ns != default_namespace_ && json["metadata"]["namespace"].String().empty()) {
@@ -145,16 +199,19 @@ class InputGatherer {
     if (const Pod* pod = manifest.object ? std::get_if<Pod>(&*manifest.object) : nullptr) NotePod(*pod, ref, json);
     const Group* group = manifest.object ? std::get_if<Group>(&*manifest.object) : nullptr;
     if (group != nullptr && !group->admitted_by.empty()) inputs_.scheduler_names.insert(group->admitted_by);
-    if (manifest.kind->expand != nullptr) NoteWorkload(source, manifest, text);
+    if (sound && manifest.kind->expand != nullptr) NoteWorkload(source, manifest, text);
     const bool referred_to = ref.kind == "Namespace" || manifest.kind->name == "PriorityClass" ||
-                             manifest.kind->name == "PodGroup" || manifest.kind->name == "ResourceClass";
-    (referred_to ? first_items_ : inputs_.items).push_back({.json = std::move(text)});
+                             manifest.kind->name == "PodGroup" || manifest.kind->name == "ResourceClass" ||
+                             manifest.kind->name == "StorageClass";
+    (referred_to ? first_items_ : inputs_.items).push_back({.json = std::move(text), .create_pods = sound});
   }
 
   void NotePod(const Pod& pod, const ObjectRef& ref, const Json& json) {
     ReadCount(json["spec"]["terminationGracePeriodSeconds"]);
     json["spec"]["priorityClassName"].String();
+    RefuseFractionalDevices(json);
     pod_keys_.push_back(ref.Key());
+    if (pod.finished() || !pod.node_name.empty()) NoteNoPod(ref, pod.finished() ? "has ended" : kNamesNode);
     if (pod.node_name.empty() && !pod.finished()) inputs_.scheduler_names.insert(pod.scheduler_name);
     inputs_.latest = std::max(inputs_.latest, pod.scheduled.value_or(Time{}));
     if (pod.membership) {
@@ -170,12 +227,21 @@ class InputGatherer {
     with_pods_.insert(ObjectRef{"apps/Deployment", ref.ns, name.substr(0, name.rfind('-'))}.Key());
   }
 
-  void NoteWorkload(const Source& source, const Manifest& manifest, const std::string& text) {
+  void NoteWorkload(const Source& source, const Manifest& manifest, std::string& text) {
+    if (const std::string_view patch = ResumingPatch(source.json); !patch.empty()) {
+      const bool resumes = suspended_ == SuspendedWork::kResumes;
+      if (resumes) text = MergePatch(text, patch);
+      inputs_.notes.push_back(fmt::format("{}: {} is suspended, {}", source.Where(), manifest.ref.Path(),
+                                          resumes ? "and is tried as if it were resumed" : "so it has no pods"));
+    }
     Workload& workload = workloads_.emplace_back(Workload{source, manifest.ref, inputs_.items.size()});
     for (const ExpandedPod& expanded : manifest.kind->expand(pod_parser_.Parse(text))) {
       const Json json = pod_parser_.Parse(expanded.json);
       try {
         const Pod pod = std::get<Pod>(*ReadManifest(json).object);
+        RefuseFractionalDevices(json);
+        if (workload.slip.empty()) workload.slip = GangSlip(source.json, pod);
+        workload.names_nodes = workload.names_nodes || !pod.node_name.empty();
         workload.pod_keys.push_back(pod.ref.Key());
         workload.scheduler_names.insert(pod.scheduler_name);
       } catch (const FieldError& error) {
@@ -184,14 +250,24 @@ class InputGatherer {
     }
   }
 
+  void NoteNoPod(const ObjectRef& ref, std::string_view why) {
+    if (inputs_.why_no_pod.empty())
+      inputs_.why_no_pod = fmt::format("{} {} {}", ref.kind.substr(ref.kind.find('/') + 1), ref.Path(), why);
+  }
+
   void ClaimPods(Workload& workload) {
     const std::string key = workload.ref.Key();
     const auto owner = owners_.find(key);
     if (with_pods_.contains(key) || HasEnded(workload.source.json) ||
         (owner != owners_.end() && sources_.contains(owner->second))) {
       inputs_.items[workload.item].create_pods = false;
-      return;
+      return NoteNoPod(workload.ref,
+                       HasEnded(workload.source.json) ? "has ended, by its status" : "has its pods already");
     }
+    if (workload.pod_keys.empty()) NoteNoPod(workload.ref, "asks for 0 pods");
+    if (workload.names_nodes) NoteNoPod(workload.ref, kNamesNode);
+    if (!workload.slip.empty() && workload.pod_keys.size() > 1)
+      inputs_.notes.push_back(fmt::format("{}: {} {}", workload.source.Where(), workload.ref.Path(), workload.slip));
     inputs_.scheduler_names.merge(workload.scheduler_names);
     for (const std::string& pod : workload.pod_keys) {
       const auto [first, added] = sources_.emplace(pod, workload.source);
@@ -202,7 +278,10 @@ class InputGatherer {
     }
   }
 
+  static constexpr std::string_view kNamesNode = "sets nodeName, which bypasses every scheduler";
+
   std::string default_namespace_;
+  SuspendedWork suspended_;
   Inputs inputs_;
   std::vector<Inputs::Item> first_items_;
   std::vector<Workload> workloads_;
@@ -230,8 +309,9 @@ std::vector<Document> ReadDocuments(const std::vector<std::string>& paths) {
   return documents;
 }
 
-Inputs GatherInputs(const std::vector<Document>& documents, const std::string& default_namespace) {
-  InputGatherer gatherer(default_namespace);
+Inputs GatherInputs(const std::vector<Document>& documents, const std::string& default_namespace,
+                    SuspendedWork suspended) {
+  InputGatherer gatherer(default_namespace, suspended);
   for (const Document& document : documents) gatherer.AddDocument(document);
   return std::move(gatherer).Finish();
 }

@@ -64,6 +64,7 @@ void ListPods(SimulatedWorld& world, const Settings& settings, const std::set<st
       continue;
     } else if (std::ranges::count(settings.scheduler_names, pod->scheduler_name) == 0) {
       ++foreign;
+      outcome.other_schedulers.insert(pod->scheduler_name);
     } else {
       outcome.pending.push_back({pod->ref.Path(), WaitingReason(*pod)});
     }
@@ -80,14 +81,17 @@ Settings AnsweringToAll(Settings settings, const Inputs& inputs) {
   return settings;
 }
 
-Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time now,
-                          const std::vector<Object>& existing) {
-  SimulatedWorld world({.settings = settings, .start = now, .longest_grace_period = kLongestDrain});
+Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time now, const std::vector<Object>& existing,
+                          TerminatingPods terminating) {
+  SimulatedWorld world(
+      {.settings = settings, .start = now, .longest_grace_period = kLongestDrain, .makes_volume_claims = true});
   Controllers controllers(world);
   std::set<std::string> old_uids;
   for (const Object& object : existing) {
     world.Resume(object);
     old_uids.insert(RefOf(object).uid);
+    const auto* pod = std::get_if<Pod>(&object);
+    if (pod != nullptr && pod->terminating && terminating == TerminatingPods::kGo) world.Delete(pod->ref);
   }
   if (!existing.empty()) Settle(world, controllers);
   const size_t old_evictions = world.evictions().size();

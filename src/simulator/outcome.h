@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,16 +33,21 @@ struct Outcome {
   std::vector<Placement> placements;  // Not the pods that came already bound.
   std::vector<Pending> pending;
   std::vector<Eviction> evictions;
+  std::set<std::string> other_schedulers;  // That unbound pods were left to.
   std::vector<std::string> notes;
 };
 
 // `settings` with every scheduler name that the inputs wait for, so that manifests can be tried unchanged.
 Settings AnsweringToAll(Settings settings, const Inputs& inputs);
 
+// What becomes of the existing pods that are terminating. They may take hours.
+enum class TerminatingPods : uint8_t { kStay, kGo };
+
 // Applies the inputs at `now`, and runs until victims have drained and late members have come. No pod ends.
 // The `existing` objects come to rest first; of their pods, the outcome lists only those that the inputs evict.
 Outcome SimulateManifests(const Inputs& inputs, const Settings& settings, Time now,
-                          const std::vector<Object>& existing = {});
+                          const std::vector<Object>& existing = {},
+                          TerminatingPods terminating = TerminatingPods::kStay);
 
 std::string OutcomeAsJson(const Outcome& outcome);
 std::string OutcomeAsTables(const Outcome& outcome);

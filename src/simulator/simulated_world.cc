@@ -52,6 +52,7 @@ void AddDefaults(Object& object) {
 SimulatedWorld::SimulatedWorld(const Options& options)
     : gpu_admission_(options.settings),
       longest_grace_period_(options.longest_grace_period),
+      makes_volume_claims_(options.makes_volume_claims),
       simulation_({.settings = options.settings,
                    .start = options.start,
                    .on_decision = [this](const Decision& decision) { Record(decision); },
@@ -75,7 +76,9 @@ std::string SimulatedWorld::Apply(const Json& object) {
     Patch(ref, object);
     return stored.json;
   }
-  stored.json = ref.kind == "Pod" ? PassWebhook(object, ref) : object.Dump();
+  stored.json = ref.kind == "Pod"                     ? PassWebhook(object, ref)
+                : ref.kind == "PersistentVolumeClaim" ? volume_claims_.WithDefaultClass(object)
+                                                      : object.Dump();
   stored.uid = ref.uid;
   if (stored.uid.empty()) {
     stored.uid = simulation_.NewUid();
@@ -88,8 +91,23 @@ std::string SimulatedWorld::Apply(const Json& object) {
     stored.json = WithMetadata(stored.json, "creationTimestamp", FormatTime(stored.created));
   }
   if (!ref.ns.empty()) AddNamespace(ref.ns);
-  Store(parser_.Parse(stored.json), ref, stored, true);
+  const Json json = parser_.Parse(stored.json);
+  Store(json, ref, stored, true);
+  if (makes_volume_claims_) AddVolumeClaims(json);
   return stored.json;
+}
+
+void SimulatedWorld::AddVolumeClaims(const Json& owner) {
+  for (const std::string& text : VolumeClaimMaker::ClaimsOf(owner)) {
+    JsonParser parser;
+    const Json claim = parser.Parse(text);
+    const ObjectRef ref = IdentifyManifest(claim).ref;
+    // The claim of an ephemeral volume goes with its pod. Any other stays, and is used again.
+    const auto* old = std::get_if<VolumeClaim>(simulation_.Find(ref));
+    if (old != nullptr && (old->controller_uid.empty() || ReadControllerUid(claim).empty())) continue;
+    Delete(ref);
+    Apply(claim);
+  }
 }
 
 std::string SimulatedWorld::PassWebhook(const Json& pod, const ObjectRef& ref) {
@@ -111,7 +129,8 @@ std::string SimulatedWorld::PassWebhook(const Json& pod, const ObjectRef& ref) {
 
 void SimulatedWorld::Resume(const Object& object) {
   if (std::holds_alternative<Pod>(object)) stored_[RefOf(object).Key()].grace_period = longest_grace_period_;
-  simulation_.Resume(object);
+  gpu_admission_.Set(object);
+  simulation_.Set(object);
 }
 
 void SimulatedWorld::Patch(const ObjectRef& object, const Json& patch) {
@@ -130,7 +149,7 @@ void SimulatedWorld::Patch(const ObjectRef& object, const Json& patch) {
 void SimulatedWorld::Store(const Json& json, const ObjectRef& ref, Stored& stored, bool is_new) {
   const Kind* kind = FindKind(ref.kind);
   if (kind == nullptr || kind->read == nullptr) return;
-  Object object = kind->read(json);
+  Object object = json["metadata"]["resourceVersion"] ? ReadLeniently(*kind, json) : kind->read(json);
   // The text has the time in whole seconds, which would lose the order of creation.
   std::visit(
       [&](auto& each) {
@@ -148,6 +167,7 @@ void SimulatedWorld::Store(const Json& json, const ObjectRef& ref, Stored& store
   } else if (const Object* old = simulation_.Find(RefOf(object))) {
     KeepProgress(*old, object);
   }
+  if (std::holds_alternative<StorageClass>(object)) volume_claims_.Track(json, stored.created);
   if (const auto* priority_class = std::get_if<PriorityClass>(&object)) priority_classes_[ref.name] = *priority_class;
   const auto rule = std::holds_alternative<DisruptionBudget>(object) ? ReadBudgetRule(json) : std::nullopt;
   simulation_.Set(std::move(object));

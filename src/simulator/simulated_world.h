@@ -7,6 +7,7 @@
 
 #include "objects/gpus/admission.h"
 #include "simulator/simulation.h"
+#include "simulator/volume_claims.h"
 #include "simulator/world.h"
 
 namespace muster {
@@ -21,6 +22,8 @@ class SimulatedWorld : public World {
     Settings settings;
     Time start = kSimulationEpoch;
     Duration longest_grace_period = std::chrono::seconds(1);
+    // Off for scenarios, which also run on an API server with no controller manager.
+    bool makes_volume_claims = false;
   };
 
   explicit SimulatedWorld(const Options& options);
@@ -40,7 +43,7 @@ class SimulatedWorld : public World {
   void SetBindFault(const std::string& pod, BindFault fault) override { simulation_.SetBindFault(pod, fault); }
   void SetWatchesBroken(bool broken) override { simulation_.SetWatchesBroken(broken); }
 
-  // Adds an object from a live cluster, as it is.
+  // Adds an object from a live cluster, as it is. A pod that is terminating stays until it is deleted.
   void Resume(const Object& object);
 
   const Simulation& simulation() const { return simulation_; }
@@ -61,11 +64,14 @@ class SimulatedWorld : public World {
   std::string PassWebhook(const Json& pod, const ObjectRef& ref);
   void Store(const Json& json, const ObjectRef& ref, Stored& stored, bool is_new);
   void Admit(Pod& pod, const Json& spec);
+  void AddVolumeClaims(const Json& owner);
   void AddNamespace(const std::string& name);
   void Record(const Decision& decision);
 
   GpuAdmission gpu_admission_;
   Duration longest_grace_period_;
+  bool makes_volume_claims_;
+  VolumeClaimMaker volume_claims_;
   Simulation simulation_;
   JsonParser parser_;
   std::map<std::string, Stored> stored_;  // By ObjectRef::Key.

@@ -44,12 +44,6 @@ void Simulation::Set(Object object) {
   claims_.Track(stored);
 }
 
-void Simulation::Resume(const Object& object) {
-  Set(object);
-  const auto* pod = std::get_if<Pod>(&object);
-  if (pod != nullptr && pod->terminating && !pod->node_name.empty()) Terminate(pods_.at(pod->ref.Path()));
-}
-
 void Simulation::SetPod(Pod pod) {
   if (pod.phase == PodPhase::kPending) StartIfBound(pod);
   claims_.Generate(pod);

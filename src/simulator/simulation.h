@@ -34,8 +34,6 @@ class Simulation {
 
   // Creates or replaces. The caller gives it a UID, as from NewUid. A pod that comes with a node starts running.
   void Set(Object object);
-  // The same for an object from a live cluster: a pod that is terminating goes on to stop.
-  void Resume(const Object& object);
   // Keeps the budget's status current from now on.
   void SetBudgetRule(const ObjectRef& budget, BudgetRule rule);
   // At once, even a running pod. Does nothing if it is gone.

@@ -31,7 +31,7 @@ boost::json::array TextsAsJson(const std::vector<std::string>& texts) {
 }  // namespace
 
 std::string_view NameOf(GangView::State state) {
-  return std::array{"waiting", "partial", "running", "finished"}.at(static_cast<size_t>(state));
+  return std::array{"waiting", "partial", "running", "terminating", "finished"}.at(static_cast<size_t>(state));
 }
 
 std::string_view HealthOf(const GpuView& gpu) {
@@ -112,6 +112,7 @@ boost::json::object ViewAsJson(const GangView& gang) {
 boost::json::object ViewAsJson(const GangDetails::Member& member) {
   boost::json::object json;
   json["pod"] = member.pod;
+  PutText(json, "state", member.state);
   PutText(json, "node", member.node);
   json["gpus"] = TextsAsJson(member.gpus);
   return json;

@@ -66,6 +66,14 @@ TEST_F(Program, SetsFlagsSpelledAsForKubectl) {
   EXPECT_EQ(output, "json");
 }
 
+TEST_F(Program, TakesFlagsBeforeTheCommand) {
+  const ProgramResult result = RunWith(command, {"--name", "do", "--once", "-ojson", "--count=3", "do", "x"});
+  EXPECT_EQ(result.status, kExitSuccess) << result.err;
+  EXPECT_THAT(names, ElementsAre("do"));
+  EXPECT_THAT(files, ElementsAre("x"));
+  EXPECT_EQ(count, 3);
+}
+
 TEST_F(Program, BadUsageExitsWith2AndSaysWhy) {
   const std::pair<std::vector<const char*>, const char*> cases[] = {
       {{}, "Usage"},

@@ -31,12 +31,20 @@ class AnswersTest : public ClusterTest {
   }
   ApiObject AsJson(std::vector<std::string> words) {
     words.emplace_back("--output=json");
-    return ApiObject(Text(words));
+    const std::string output = Text(words);
+    return ApiObject(output.substr(output.find("{\"")));  // After any notes.
   }
   ApiObject Explained(const std::string& name) {
     return ApiObject(AsJson({"explain", name})["gangs"].Items().at(0).Dump());
   }
   std::string File(const std::string& text) { return control_plane().dir().Write("job.yaml", text); }
+  std::string Tried(const std::string& text, int status = 0) { return Text({"try", "-f", File(text)}, status); }
+  void WaitForPublished(const std::string& text) {
+    Eventually("the settings are published", [&] {
+      return api().MustCall("GET", "/api/v1/configmaps?labelSelector=muster.dev/settings", "").find(text) !=
+             std::string::npos;
+    });
+  }
 
   std::string kubeconfig_;
 };
@@ -115,7 +123,8 @@ TEST_F(AnswersTest, FallsBackToThePodsConditionForAUserOfOneNamespace) {
   kubeconfig_ = control_plane().KubeconfigWithToken(std::string(token["status"]["token"].String()));
   Eventually("the role counts", [&] { return Ask({"explain", "huge"}).status == 0; });
   EXPECT_THAT(Text({"explain", "huge"}), AllOf(HasSubstr("you may not list"), HasSubstr(reason)));
-  EXPECT_THAT(Text({"queues"}, 1), HasSubstr("you may not list nodes, pods"));
+  EXPECT_THAT(Text({"queues"}, 1), AllOf(HasSubstr("you may not list pods and nodes"), Not(HasSubstr("podgroups"))));
+  EXPECT_THAT(Text({"explain", "default/huge", "-n", "other"}), HasSubstr(reason));
 }
 
 TEST_F(AnswersTest, TriesAJobAndChangesNothing) {
@@ -140,12 +149,124 @@ TEST_F(AnswersTest, TriesAJobAndChangesNothing) {
   EXPECT_EQ(api().Get("pods", "low").json().Dump(), before);
 }
 
+constexpr const char* kRushClass =
+    "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: rush}, value: 9}\n";
+
+TEST_F(AnswersTest, UsesTheSettingsThatTheLeaderPublishes) {
+  Apply(NodeManifest({.name = "n1", .labels = {{"pool", "a"}}}) + NodeManifest({.name = "n2"}));
+  RunOn("n1", {.name = "old", .gpus = 8, .scheduler = "own"});
+  const std::string job = PodManifest({.name = "new", .gpus = 8, .scheduler = "own"});
+  EXPECT_THAT(Tried(job), AllOf(HasSubstr("assumes the defaults"), HasSubstr("It would start now.")));
+  EXPECT_THAT(AsJson({"explain", "old"})["settings"]["assumedSchedulerNames"].Strings(), ElementsAre("own"));
+
+  StartMuster({.flags = {"--scheduler-name=own"}, .config = "nodePool: {pool: a}"});
+  WaitForPublished("nodePool");
+  EXPECT_THAT(Tried(job), AllOf(Not(HasSubstr("note:")), HasSubstr("It would wait.")));
+  EXPECT_THAT(Text({"queues"}), ContainsRegex("default +1 +1 +0 +nvidia.com/gpu +8"));
+  EXPECT_THAT(Text({"gpus"}), Not(HasSubstr("n2")));
+  EXPECT_THAT(Tried(PodManifest({.name = "typo", .scheduler = "onw"}), 2),
+              HasSubstr("uses scheduler onw; set schedulerName: own"));
+
+  control_plane().dir().Write(
+      "muster.yaml",
+      "rescheduling: {load: {target: {cpu: 50}, prometheus: {url: 'http://me:secret@" + muster_address() + "'}}}");
+  WaitForPublished("prometheus");
+  EXPECT_THAT(api().Get("configmaps", "own-settings").json().Dump(), Not(HasSubstr("secret")));
+  EXPECT_THAT(Tried(job), HasSubstr("It would start now."));
+}
+
+TEST_F(AnswersTest, NeverTakesKubeSchedulersPodsForItsOwn) {
+  Apply(GpuNodes(1) + kRushClass);
+  RunOn("n1", {.name = "web", .gpus = 8, .scheduler = "default-scheduler"});
+  const std::string forgot =
+      PodManifest({.name = "forgot", .gpus = 8, .scheduler = "default-scheduler", .spec = "priorityClassName: rush"});
+  const auto redirected = HasSubstr("uses scheduler default-scheduler; set schedulerName: muster");
+  EXPECT_THAT(Tried(forgot, 2), redirected);
+  Apply(forgot);
+  EXPECT_THAT(Text({"explain", "forgot"}), redirected);
+  EXPECT_EQ(Explained("default/pod/web")["state"].String(), "running");
+}
+
+TEST_F(AnswersTest, TakesStatesAndGracePeriodsFromTheLivePods) {
+  Apply(GpuNodes(1) + kRushClass);
+  RunOn("n1", {.name = "low", .gpus = 8, .spec = "terminationGracePeriodSeconds: 3600"});
+  Apply(PodManifest({.name = "high", .gpus = 4, .spec = "priorityClassName: rush"}));
+  EXPECT_THAT(Text({"explain", "low"}),
+              AllOf(HasSubstr("low is running"), HasSubstr("would be preempted by pod default/high")));
+  EXPECT_THAT(Text({"explain", "high"}), HasSubstr("would preempt default/low"));
+
+  kubelets().slow_to_stop.insert("default/low");
+  api().MustCall("DELETE", "/api/v1/namespaces/default/pods/low", "");
+  EXPECT_EQ(Explained("low")["state"].String(), "terminating");
+  EXPECT_EQ(Explained("high")["estimatedStart"].String(),
+            api().Get("pods", "low")["metadata"]["deletionTimestamp"].String());
+  EXPECT_THAT(Tried(PodManifest({.name = "x", .gpus = 4})), HasSubstr("once 1 terminating pod has gone"));
+  EXPECT_THAT(Tried(PodManifest({.name = "cpu"})), HasSubstr("It would start now."));
+}
+
+TEST_F(AnswersTest, ChoosesTheRemedyFromTheCause) {
+  Apply(NodeManifest({.name = "shut", .labels = {{"a", "shut"}}, .spec = "unschedulable: true"}) +
+        NodeManifest({.name = "kept", .labels = {{"a", "kept"}}, .spec = "taints: [{key: k, effect: NoSchedule}]"}) +
+        NodeManifest({.name = "ill", .gpus = 1, .labels = {{"a", "ill"}}}) + R"(
+---
+{apiVersion: muster.dev/v1, kind: GpuNode, metadata: {name: ill}, spec: {cordoned: [GPU-a]},
+ status: {gpus: [{uuid: GPU-a, memory: 80Gi, health: Healthy}]}}
+)");
+  for (const auto& [label, remedy] : StringMap{{"shut", "Uncordon shut."},
+                                               {"kept", "Tolerate the taints of kept"},
+                                               {"ill", "Return the cordoned"},
+                                               {"none", "Change its node selector"}}) {
+    Apply(PodManifest({.name = label, .gpus = 1, .spec = fmt::format("nodeSelector: {{a: {}}}", label)}));
+    EXPECT_THAT(Explained(label)["remedies"].Strings(), testing::Contains(HasSubstr(remedy)));
+  }
+  EXPECT_THAT(Text({"gpus", "shut"}), HasSubstr("NodeCordoned"));
+}
+
+TEST_F(AnswersTest, NamesTheLeastPriorityAndAFailedMember) {
+  Apply(GpuNodes(2) + kRushClass);
+  RunOn("n1", {.name = "soon",
+               .gpus = 8,
+               .annotations = {{"muster.dev/max-runtime", "1h"}},
+               .spec = "priorityClassName: rush"});
+  for (const char* name : {"g-0", "g-1"}) RunOn("n2", {.name = name, .gpus = 4, .gang = "g", .min_members = 2});
+  Apply(PodManifest({.name = "next", .gpus = 8}));
+  EXPECT_THAT(Text({"explain", "next"}), HasSubstr("A priority above 0 "));
+  api().PatchStatus("pods", "g-0", R"({"status":{"phase":"Failed"}})");
+  EXPECT_THAT(Text({"explain", "g"}), AllOf(HasSubstr("1 failed; it needs 2"), HasSubstr("have failed: g-0.")));
+}
+
+TEST_F(AnswersTest, CountsAReservationAsHeldUntilItEnds) {
+  Apply(GpuNodes(2));
+  RunOn("n1", {.name = "old", .gpus = 8});
+  Apply(R"({apiVersion: muster.dev/v1, kind: Reservation, metadata: {name: r},
+            spec: {owners: {matchLabels: {a: b}}, shapes: [{count: 1, requests: {nvidia.com/gpu: 8}}], ttl: 1h}})" +
+        PodManifest({.name = "next", .gpus = 8}) +
+        PodManifest({.name = "stray", .gpus = 1, .labels = {{"muster.dev/queue", "nope"}}}));
+  const ApiObject reservation = api().Get("reservations.muster.dev", "r");
+  EXPECT_EQ(ParseTime(Explained("next")["estimatedStart"].String()),
+            *ParseTime(reservation["metadata"]["creationTimestamp"].String()) + std::chrono::hours(1));
+  EXPECT_THAT(Text({"explain", "old"}), HasSubstr("0 other nodes are wholly free"));
+  EXPECT_THAT(Text({"queues"}), ContainsRegex("default +1 +1 +1 +nvidia.com/gpu +8 +8 +- +- +8\n"));
+  EXPECT_EQ(Explained("stray")["queue"].String(), "nope");
+}
+
+TEST_F(AnswersTest, TriesALiveClassAndSaysWhyThereIsNothingToTry) {
+  const std::string gpu_class = R"(---
+{apiVersion: muster.dev/v1, kind: ResourceClass, metadata: {name: any}, spec: {resourceName: example.com/any, route: devicePlugin}}
+)";
+  Apply(GpuNodes(1) + gpu_class);
+  EXPECT_THAT(Tried(PodManifest({.name = "nowhere/p", .requests = {{"example.com/any", "1"}}})),
+              AllOf(HasSubstr("It would start now."), HasSubstr("no namespace nowhere")));
+  EXPECT_THAT(Tried(gpu_class, 2), HasSubstr("there is no pod"));
+  EXPECT_THAT(Tried(PodManifest({.name = "p", .spec = "nodeName: n1"}), 2), HasSubstr("sets nodeName"));
+}
+
 TEST_F(AnswersTest, ShowsQueuesAsATreeAndTheLimitInTheWay) {
   Apply(kAnswersQueues + GpuNodes(1));
   RunOn("n1", {.name = "in", .gpus = 3, .labels = {{"muster.dev/queue", "a-team"}}});
   Apply(PodManifest({.name = "over", .gpus = 2, .labels = {{"muster.dev/queue", "a-team"}}}));
-  EXPECT_THAT(Text({"queues"}), ContainsRegex("\norg +1 +1 +1 +nvidia.com/gpu +3 +6 +- +2\n"
-                                              "  a-team +1 +1 +1 +nvidia.com/gpu +3 +- +4 +2\n"));
+  EXPECT_THAT(Text({"queues"}), ContainsRegex("\norg +1 +1 +1 +nvidia.com/gpu +3 +0 +6 +- +2\n"
+                                              "  a-team +1 +1 +1 +nvidia.com/gpu +3 +0 +- +4 +2\n"));
   const ApiObject used = AsJson({"queues", "-n", "default"});
   ASSERT_EQ(used["queues"].Items().size(), 2U);
   EXPECT_EQ(used["queues"].Items()[1]["resources"]["nvidia.com/gpu"]["limit"].Int(), 4);

@@ -120,6 +120,77 @@ TEST(Manifests, UnknownKindsAreNotedOnce) {
               ElementsAre(StartsWith("f:2:1: skipped v1 Service (and 1 more)")));
 }
 
+std::string PairText(const std::string& own, const std::string& of_template, const std::string& spec = {}) {
+  return fmt::format(
+      "---\n{{{}, metadata: {{name: j, {}}}, spec: {{parallelism: 2, template: {{metadata: {{{}}}, spec: {{{}}}}}, "
+      "{}}}}}\n",
+      kJob, own, of_template, kContainers, spec);
+}
+
+TEST(Manifests, AGangThatIsOnlyHalfDeclaredIsPointedOut) {
+  const std::string gang = "labels: {muster.dev/gang: g},";
+  const std::string least = "annotations: {muster.dev/min-members: '2'}";
+  const auto notes = [](const std::string& text) { return GatherInputs(ParseDocuments(text, "f"), "default").notes; };
+  EXPECT_THAT(notes(PairText(gang + least, "")), ElementsAre(HasSubstr("put it on the pod template")));
+  EXPECT_THAT(notes(PairText("", gang)), ElementsAre(HasSubstr("has no muster.dev/min-members")));
+  EXPECT_THAT(notes(PairText(gang, gang + least)), IsEmpty());
+  EXPECT_THAT(OutcomeOf(PairText("", least) + kNode).pending.at(1).reason, HasSubstr("add the label muster.dev/gang"));
+}
+
+TEST(Manifests, ASuspendedJobHasPodsOnlyIfItIsToBeResumed) {
+  const std::vector<Document> documents = ParseDocuments(PairText("", "", "suspend: true") + kNode, "f");
+  EXPECT_THAT(OutcomeOf(documents).placements, IsEmpty());
+  const Inputs inputs = GatherInputs(documents, "default", SuspendedWork::kResumes);
+  EXPECT_EQ(SimulateManifests(inputs, AnsweringToAll({}, inputs), kSimulationEpoch).placements.size(), 2);
+}
+
+TEST(Manifests, VolumeClaimsAreCreatedAndGetTheDefaultClass) {
+  const std::string storage = std::string(kNode) + R"(---
+{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: x, volumeBindingMode: WaitForFirstConsumer,
+ metadata: {name: s, annotations: {storageclass.kubernetes.io/is-default-class: 'true'}}}
+)";
+  const auto with_claim = [](const std::string& spec) {
+    return PodText("p", "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]") +
+           fmt::format("---\n{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: c}}, spec: {{{}}}}}\n",
+                       spec);
+  };
+  const std::string set = fmt::format(
+      "{{apiVersion: apps/v1, kind: StatefulSet, metadata: {{name: s}}, spec: {{template: {{spec: {{{}}}}}, "
+      "volumeClaimTemplates: [{{metadata: {{name: d}}, spec: {{}}}}]}}}}\n",
+      kContainers);
+  for (const std::string& text :
+       {with_claim(""), PodText("p", "volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {}}}}]"), set}) {
+    EXPECT_EQ(OutcomeOf(text + storage).placements.size(), 1) << text;
+  }
+  EXPECT_THAT(OutcomeOf(with_claim("storageClassName: ''") + storage).placements, IsEmpty());
+}
+
+TEST(Manifests, AMalformedPodInADumpAffectsOnlyItself) {
+  const std::string bad = ", resourceVersion: '1', annotations: {muster.dev/max-runtime: soon}";
+  const std::string text =
+      PodText("old" + bad, "nodeName: n1") + PodText("bad" + bad) + PodText("a") + PodText("b") + kNode;
+  EXPECT_THAT(GatherInputs(ParseDocuments(text, "f"), "default").notes,
+              testing::Contains(HasSubstr("default/bad is malformed")));
+  const Outcome outcome = OutcomeOf(text);
+  EXPECT_THAT(PodsIn(outcome.placements), ElementsAre("default/a"));
+  EXPECT_THAT(outcome.pending.at(0).reason, HasSubstr("max-runtime"));
+}
+
+TEST(Manifests, HamiFiltersCountForWholeGpus) {
+  const auto outcome = [](const std::string& annotation) {
+    return OutcomeOf(R"(
+{apiVersion: v1, kind: Node, metadata: {name: n1, labels: {nvidia.com/gpu.product: Tesla-T4, nvidia.com/gpu.count: '1'}},
+ status: {allocatable: {nvidia.com/gpu: 1}}}
+---
+{apiVersion: v1, kind: Pod, spec: {containers: [{resources: {limits: {nvidia.com/gpu: 1}}}]},
+ metadata: {name: p, annotations: {)" +
+                     annotation + "}}}");
+  };
+  EXPECT_THAT(outcome("nvidia.com/use-gputype: 'A100,T4'").pending, IsEmpty());
+  EXPECT_THAT(outcome("nvidia.com/use-gputype: A100").placements, IsEmpty());
+  EXPECT_THAT(outcome("nvidia.com/nouse-gputype: T4").pending.at(0).reason, HasSubstr("not supported"));
+}
+
 TEST(Manifests, BadInputGivesThePlaceAndTheCause) {
   const std::pair<std::string, const char*> cases[] = {
       {PodText("a") + PodText("a"), "f:4:46: metadata.name: Pod default/a is already defined at f:2:1"},
@@ -130,6 +201,7 @@ TEST(Manifests, BadInputGivesThePlaceAndTheCause) {
       {"apiVersion: v1\nmetadata: {name: a}", "kind"},
       {"apiVersion: v1\nkind: Node\nmetadata: {name: a}\nstatus:\n  allocatable:\n    cpu: lots",
        "f:6:10: status.allocatable.cpu"},
+      {PodText("a", "initContainers: [{resources: {limits: {nvidia.com/gpu: 0.5}}}]"), "must be a whole number"},
       {WorkloadText(kJob, "j") + PodText("j-0"), "would create pod j-0"},
       {"{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}, spec: {minAvailable: half}}",
        "spec.minAvailable"},

@@ -1,9 +1,9 @@
 #include "cli/live/cluster_copy.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <deque>
 #include <iterator>
 #include <stdexcept>
@@ -19,7 +19,9 @@
 namespace muster {
 namespace {
 
-bool ShapesNewPods(const Kind& kind) { return kind.name == "PriorityClass" || kind.name == "ResourceClaimTemplate"; }
+bool ShapesNewPods(const Kind& kind) {
+  return kind.name == "PriorityClass" || kind.name == "ResourceClaimTemplate" || kind.name == "StorageClass";
+}
 
 std::vector<ObjectRef> ControllersOf(const Json& pod) {
   std::vector<ObjectRef> controllers;
@@ -30,6 +32,13 @@ std::vector<ObjectRef> ControllersOf(const Json& pod) {
       controllers.push_back({.kind = "Deployment", .name = name.substr(0, name.rfind('-'))});
   }
   return controllers;
+}
+
+PodExtras ExtrasOf(const Json& pod) {
+  return {.controllers = ControllersOf(pod),
+          .grace_period = std::chrono::seconds(
+              std::clamp<int64_t>(pod["spec"]["terminationGracePeriodSeconds"].Int().value_or(30), 0, INT32_MAX)),
+          .deletion = ParseTime(pod["metadata"]["deletionTimestamp"].String())};
 }
 
 // Lists one kind, page by page, in the first of its versions that is served.
@@ -54,7 +63,7 @@ class KindListing {
     }
     std::ranges::move(part_.objects, std::back_inserter(copy.objects));
     std::ranges::move(part_.admission_manifests, std::back_inserter(copy.admission_manifests));
-    copy.controllers.merge(part_.controllers);
+    copy.extras.merge(part_.extras);
   }
 
  private:
@@ -89,7 +98,7 @@ class KindListing {
 
   void ReadItem(const Json& item) {
     if (kind_.read != nullptr) part_.objects.push_back(ReadLeniently(kind_, item));
-    if (kind_.name == "Pod") part_.controllers[RefOf(part_.objects.back()).uid] = ControllersOf(item);
+    if (kind_.name == "Pod") part_.extras[RefOf(part_.objects.back()).uid] = ExtrasOf(item);
     if (ShapesNewPods(kind_)) {
       part_.admission_manifests.push_back(
           MergePatch(item.Dump(), fmt::format(R"({{"apiVersion":"{}","kind":"{}"}})", ApiVersion(), kind_.name)));
@@ -108,10 +117,14 @@ class KindListing {
 }  // namespace
 
 void ClusterCopy::RequireUsable() const {
+  if (!usable) {
+    throw std::runtime_error(
+        "you may not list pods and nodes across the cluster, which this needs. `muster explain` can do with the pods "
+        "of your own namespace.");
+  }
   if (unread.empty()) return;
-  const std::string fault = fmt::format("you may not list {} across the cluster", fmt::join(unread, ", "));
-  if (!usable) throw std::runtime_error(Printable(fault + ". The answer needs at least pods and nodes."));
-  PrintNote(fault + ", so the answer leaves those out and may be wrong");
+  PrintNote(fmt::format("you may not list {} across the cluster, so the answer leaves those out and may be wrong",
+                        Abridged(unread, unread.size())));
 }
 
 ClusterCopy CopyCluster(ApiClient& client, const std::string& ns) {

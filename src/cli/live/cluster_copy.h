@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,13 +13,20 @@
 
 namespace muster {
 
+// What the engine has no use for.
+struct PodExtras {
+  std::vector<ObjectRef> controllers;  // Its Job, Deployment and the like.
+  Duration grace_period{0};
+  std::optional<Time> deletion;  // When the grace period of a terminating pod ends.
+};
+
 // What the engine reads, listed once with the user's own credentials.
 struct ClusterCopy {
   std::vector<Object> objects;
-  std::map<std::string, std::vector<ObjectRef>> controllers;  // By a pod's UID: its Job, Deployment and the like.
-  std::vector<std::string> admission_manifests;               // The objects that shape a new pod, as JSON.
-  std::vector<std::string> unread;                            // Each kind that could not be listed, and why.
-  bool usable = true;                                         // False without pods or nodes.
+  std::map<std::string, PodExtras> extras;       // By UID.
+  std::vector<std::string> admission_manifests;  // The objects that shape a new pod, as JSON.
+  std::vector<std::string> unread;               // Each kind that could not be listed, and why.
+  bool usable = true;                            // False without pods or nodes.
 
   // Says on stderr what is missing. Throws std::runtime_error unless it is usable.
   void RequireUsable() const;

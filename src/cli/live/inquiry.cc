@@ -1,5 +1,7 @@
 #include "cli/live/inquiry.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <map>
@@ -7,6 +9,7 @@
 #include <utility>
 #include <variant>
 
+#include "cli/live/options.h"
 #include "engine/inspect/inspector.h"
 #include "simulator/simulation.h"
 
@@ -18,14 +21,51 @@ constexpr Duration kTimeToReport = std::chrono::seconds(2);
 // Someone is waiting for the answer.
 constexpr std::chrono::seconds kLongestLookAhead{20};
 
+constexpr const char* kCheckScheduler =
+    "If that does not happen, check that its scheduler runs, with the same settings.";
+
+std::string StateOfPod(const Pod& pod) {
+  if (pod.finished()) return pod.phase == PodPhase::kFailed ? "failed" : "succeeded";
+  return pod.terminating ? "terminating" : pod.node_name.empty() ? "waiting" : "running";
+}
+
+// Requires: each member has its state.
+void CountMembers(GangDetails& details) {
+  using enum GangView::State;
+  const auto count = [&](std::string_view state) {
+    return static_cast<int>(std::ranges::count(details.members, state, &GangDetails::Member::state));
+  };
+  GangView& gang = details.gang;
+  gang.bound = count("running");
+  gang.waiting = count("waiting");
+  if (gang.bound > 0) {
+    gang.state = gang.bound + count("succeeded") < gang.min_members ? kPartial : kRunning;
+  } else {
+    gang.state = gang.waiting > 0 || details.members.empty() ? kWaiting
+                 : count("terminating") > 0                  ? kTerminating
+                                                             : kFinished;
+  }
+}
+
+std::string Prospect(const Evict& evict) {
+  if (evict.message.starts_with("Preempted by")) return "It would be p" + evict.message.substr(1) + '.';
+  return fmt::format("It would be evicted: {}.", evict.message);
+}
+
 class Inquiry {
  public:
-  Inquiry(const std::vector<Object>& cluster, Settings settings, Time now)
-      : simulation_({.settings = std::move(settings), .start = now, .on_decision = [this](const Decision& decision) {
-                       if (const auto* bind = std::get_if<Bind>(&decision)) Started(*bind);
-                     }}) {
-    for (const Object& object : cluster) {
-      simulation_.Resume(object);
+  Inquiry(const ClusterCopy& cluster, Settings settings, Time now)
+      : cluster_(cluster),
+        simulation_({.settings = std::move(settings),
+                     .start = now,
+                     .on_decision = [this](const Decision& decision) { Record(decision); },
+                     // No pod goes before it has been described.
+                     .grace_period =
+                         [this](const Pod& pod) {
+                           return std::max(cluster_.extras.at(pod.ref.uid).grace_period, 2 * kTimeToReport);
+                         }}) {
+    for (const Object& object : cluster.objects) {
+      simulation_.Set(object);
       if (const auto* pod = std::get_if<Pod>(&object)) live_pods_[pod->ref.Path()] = pod;
     }
     simulation_.RunUntil(now + kTimeToReport);
@@ -44,6 +84,7 @@ class Inquiry {
         diagnoses.gangs.push_back(Compare(std::move(*details)));
       } else if (const auto* pod = std::get_if<Pod>(subject)) {
         diagnoses.gangs.push_back(DiagnosisFromStatus(*pod));
+        diagnoses.gangs.back().other_scheduler = pod->scheduler_name;
       }
     }
     return diagnoses;
@@ -54,6 +95,7 @@ class Inquiry {
       return diagnosis.details.gang.place == 0 || StartOf(diagnosis);
     };
     for (const auto& [path, pod] : simulation_.pods()) EndWhenDeclared(pod.ref);
+    for (const Object& object : cluster_.objects) ExpectChanges(object);
     looking_ahead_ = true;
     const auto deadline = std::chrono::steady_clock::now() + kLongestLookAhead;
     while (!std::ranges::all_of(diagnoses, settled) && std::chrono::steady_clock::now() < deadline) {
@@ -63,31 +105,66 @@ class Inquiry {
   }
 
  private:
-  // The local engine has placed whatever fits, which the live scheduler may not have.
-  Diagnosis Compare(GangDetails details) const {
-    Diagnosis diagnosis{.details = std::move(details)};
-    GangView& gang = diagnosis.details.gang;
+  // The local engine has placed and evicted what it could, which the live scheduler may not have. What is said to be
+  // so comes from the live pods.
+  Diagnosis Compare(GangDetails local) const {
+    Diagnosis diagnosis{.details = std::move(local)};
+    GangDetails& details = diagnosis.details;
     std::set<std::string> free_nodes;
-    for (GangDetails::Member& member : diagnosis.details.members) {
+    std::set<std::string> prospects;
+    for (GangDetails::Member& member : details.members) {
       const Pod& live = *live_pods_.at(member.pod);
-      if (!live.node_name.empty() || live.finished()) continue;
-      if (diagnosis.live_reason.empty()) diagnosis.live_reason = live.waiting_message;
-      if (member.node.empty()) continue;
-      free_nodes.insert(std::exchange(member, {.pod = member.pod}).node);
-      --gang.bound;
-      ++gang.waiting;
+      member.state = StateOfPod(live);
+      if (member.state == "waiting") {
+        if (diagnosis.live_reason.empty()) diagnosis.live_reason = live.waiting_message;
+        if (!member.node.empty()) free_nodes.insert(member.node);
+        member.gpus.clear();
+      } else if (const auto evict = evictions_.find(member.pod); evict != evictions_.end()) {
+        prospects.insert(Prospect(evict->second));
+      }
+      member.node = live.node_name;
+    }
+    CountMembers(details);
+    diagnosis.prospects.assign(prospects.begin(), prospects.end());
+    if (const std::vector<std::string> victims = VictimsFor(details.gang.title); !victims.empty()) {
+      diagnosis.prospects.push_back(fmt::format("It would preempt {}.", Abridged(victims, victims.size())));
+      details.gang.reason = std::exchange(diagnosis.live_reason, {});
+      details.remedies = {kCheckScheduler};
     }
     if (!free_nodes.empty()) {
-      if (gang.bound < gang.min_members)
-        gang.state = gang.bound > 0 ? GangView::State::kPartial : GangView::State::kWaiting;
       diagnosis.free_nodes.assign(free_nodes.begin(), free_nodes.end());
-      diagnosis.details.grounds.clear();
-      diagnosis.details.declared_end.reset();
-      diagnosis.details.remedies.emplace_back(
-          "If it stays unbound, check that its scheduler runs, with the same settings.");
+      details.grounds.clear();
+      details.declared_end.reset();
+      details.remedies.emplace_back("If it stays unbound, check that its scheduler runs, with the same settings.");
     }
-    if (diagnosis.live_reason == gang.reason) diagnosis.live_reason.clear();
+    if (diagnosis.live_reason == details.gang.reason) diagnosis.live_reason.clear();
     return diagnosis;
+  }
+
+  std::vector<std::string> VictimsFor(const std::string& title) const {
+    std::vector<std::string> victims;
+    for (const auto& [path, evict] : evictions_) {
+      if (evict.message.starts_with("Preempted by " + title + ',') ||
+          evict.message.starts_with("Reclaimed for " + title + ':'))
+        victims.push_back(path);
+    }
+    return victims;
+  }
+
+  // A pod that has outstayed its grace period is stuck, and could stay for any time.
+  void ExpectChanges(const Object& object) {
+    const auto ahead = [this](std::optional<Time> time) {
+      return time && *time >= simulation_.now() && *time < kNever;
+    };
+    if (const auto* pod = std::get_if<Pod>(&object)) {
+      const std::optional<Time> deletion = cluster_.extras.at(pod->ref.uid).deletion;
+      if (ahead(deletion)) simulation_.At(*deletion, [this, pod] { simulation_.Remove(pod->ref); });
+    } else if (const auto* reservation = std::get_if<Reservation>(&object)) {
+      // The engine acts on these by itself, if only the clock gets there.
+      for (const std::optional<Time> time : {reservation->start, std::optional(reservation->expiry)}) {
+        if (ahead(time)) simulation_.At(*time, [] {});
+      }
+    }
   }
 
   // Work that has already outrun its declared time could end at any time, or never.
@@ -96,10 +173,12 @@ class Inquiry {
     if (end && *end >= simulation_.now()) simulation_.At(*end, [this, pod] { simulation_.Remove(pod); });
   }
 
-  void Started(const Bind& bind) {
-    if (!looking_ahead_) return;
-    starts_.emplace(bind.pod.Path(), simulation_.now());
-    EndWhenDeclared(bind.pod);
+  void Record(const Decision& decision) {
+    if (const auto* evict = std::get_if<Evict>(&decision)) evictions_.emplace(evict->pod.Path(), *evict);
+    const auto* bind = std::get_if<Bind>(&decision);
+    if (bind == nullptr || !looking_ahead_) return;
+    starts_.emplace(bind->pod.Path(), simulation_.now());
+    EndWhenDeclared(bind->pod);
   }
 
   std::optional<Time> StartOf(const Diagnosis& diagnosis) const {
@@ -111,16 +190,17 @@ class Inquiry {
     return first;
   }
 
+  const ClusterCopy& cluster_;
   Simulation simulation_;
-  std::map<std::string, const Pod*> live_pods_;  // By path, as is `starts_`.
+  std::map<std::string, const Pod*> live_pods_;  // By path, as are the next two.
+  std::map<std::string, Evict> evictions_;
   std::map<std::string, Time> starts_;
   bool looking_ahead_ = false;
 };
 
 }  // namespace
 
-Diagnoses Inquire(const std::vector<Object>& cluster, const std::vector<const Object*>& subjects, Settings settings,
-                  Time now) {
+Diagnoses Inquire(const ClusterCopy& cluster, const std::vector<const Object*>& subjects, Settings settings, Time now) {
   Inquiry inquiry(cluster, std::move(settings), now);
   Diagnoses diagnoses = inquiry.Describe(subjects);
   inquiry.Estimate(diagnoses.gangs);
@@ -128,16 +208,11 @@ Diagnoses Inquire(const std::vector<Object>& cluster, const std::vector<const Ob
 }
 
 Diagnosis DiagnosisFromStatus(const Pod& pod) {
-  using enum GangView::State;
-  const GangView::State state = pod.finished() ? kFinished : pod.node_name.empty() ? kWaiting : kRunning;
-  return {.details = {.gang = {.title = "pod " + pod.ref.Path(),
-                               .state = state,
-                               .priority = pod.priority,
-                               .bound = state == kRunning ? 1 : 0,
-                               .waiting = state == kWaiting ? 1 : 0,
-                               .created = pod.created,
-                               .reason = state == kWaiting ? pod.waiting_message : ""},
-                      .members = {{pod.ref.Path(), pod.node_name, pod.gpus}}}};
+  GangDetails details{.gang = {.title = "pod " + pod.ref.Path(), .priority = pod.priority, .created = pod.created},
+                      .members = {{pod.ref.Path(), pod.node_name, pod.gpus, StateOfPod(pod)}}};
+  CountMembers(details);
+  if (details.gang.waiting > 0) details.gang.reason = pod.waiting_message;
+  return {.details = std::move(details)};
 }
 
 }  // namespace muster

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/live/cluster_copy.h"
 #include "engine/inspect/views.h"
 #include "model/object.h"
 #include "model/settings.h"
@@ -15,6 +16,8 @@ struct Diagnosis {
   GangDetails details;
   std::string live_reason;              // What the running scheduler has written, if that differs.
   std::vector<std::string> free_nodes;  // Where pods that are still unbound have room now.
+  std::vector<std::string> prospects;   // Evictions of it, or for it, that the scheduler has not made.
+  std::string other_scheduler;          // Set if Muster does not answer to the name that it uses.
   std::optional<Time> estimated_start;
 };
 
@@ -25,8 +28,7 @@ struct Diagnoses {
 
 // Runs the engine on `cluster`, and describes the first few gangs of `subjects`, which are pods or PodGroups. To
 // estimate a start, it then plays the future in which running work takes its declared time and nothing new arrives.
-Diagnoses Inquire(const std::vector<Object>& cluster, const std::vector<const Object*>& subjects, Settings settings,
-                  Time now);
+Diagnoses Inquire(const ClusterCopy& cluster, const std::vector<const Object*>& subjects, Settings settings, Time now);
 
 // From the pod's own status alone.
 Diagnosis DiagnosisFromStatus(const Pod& pod);

@@ -35,6 +35,13 @@ struct JobName {
 
 }  // namespace
 
+std::vector<NameInNamespace> ReadingsOf(const std::string& text, const std::string& ns) {
+  std::vector<NameInNamespace> readings = {{ns, text}};
+  if (const size_t slash = text.find('/'); slash != std::string::npos && slash > 0)
+    readings.push_back({text.substr(0, slash), text.substr(slash + 1)});
+  return readings;
+}
+
 std::vector<const Object*> ObjectsNamed(const ClusterCopy& copy, const std::string& ns, std::string_view text) {
   const size_t slash = text.find('/');
   const JobName wanted{slash == std::string_view::npos ? "" : PlainKind(text.substr(0, slash)), text.substr(slash + 1)};
@@ -49,7 +56,8 @@ std::vector<const Object*> ObjectsNamed(const ClusterCopy& copy, const std::stri
     if (pod == nullptr) continue;
     if (wanted.Is(pod->ref)) return {&object};
     if ((pod->membership && wanted.IsGangOf(*pod->membership)) ||
-        std::ranges::any_of(copy.controllers.at(pod->ref.uid), [&](const ObjectRef& ref) { return wanted.Is(ref); }))
+        std::ranges::any_of(copy.extras.at(pod->ref.uid).controllers,
+                            [&](const ObjectRef& ref) { return wanted.Is(ref); }))
       pods.push_back(&object);
   }
   std::ranges::stable_sort(pods, {}, [](const Object* object) {

@@ -1,13 +1,14 @@
 #include "cli/live/options.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <span>
 #include <utility>
 
 #include "formats/table.h"
-#include "objects/config.h"
 
 namespace muster {
 
@@ -17,20 +18,15 @@ void LiveOptions::AddTo(Flags& flags, std::string namespace_help) {
   flags.Add("-n,--namespace", ns, std::move(namespace_help)).ValueName("NAME");
   flags.Add("--scheduler-name", scheduler_names, "A schedulerName that Muster answers to; repeatable")
       .ValueName("NAME");
-  flags.Add("--config", config, "The scheduler's config file, if it has one").ValueName("FILE");
+  flags.Add("--config", config, "Default: the settings that the scheduler has published").ValueName("FILE");
   flags.Add("-o,--output", output, "The format of the result").OneOf({"table", "json"});
 }
 
-Settings LiveOptions::LoadSettings() const {
-  Settings settings = config.empty() ? Settings{} : ReadSettings(config);
-  if (!scheduler_names.empty()) settings.scheduler_names = scheduler_names;
-  return settings;
-}
-
-bool LiveOptions::AlsoAnswerTo(const std::string& name, Settings& settings) const {
-  if (!scheduler_names.empty() || std::ranges::count(settings.scheduler_names, name) > 0) return false;
-  settings.scheduler_names.push_back(name);
-  return true;
+std::string Abridged(const std::vector<std::string>& names, size_t total) {
+  constexpr size_t kMostNamed = 8;
+  const size_t shown = std::min(names.size(), kMostNamed);
+  return fmt::format("{}{}", fmt::join(std::span(names).first(shown), ", "),
+                     total > shown ? fmt::format(" and {} more", total - shown) : "");
 }
 
 void PrintNote(std::string_view note) { fmt::print(stderr, "note: {}\n", Printable(note)); }

@@ -8,7 +8,6 @@
 
 #include "cli/flags.h"
 #include "kube/cluster_config.h"
-#include "model/settings.h"
 
 namespace muster {
 
@@ -22,12 +21,10 @@ struct LiveOptions {
   void AddTo(Flags& flags, std::string namespace_help);
   bool json() const { return output == "json"; }
   std::string NamespaceIn(const ClusterConfig& cluster) const { return ns.empty() ? cluster.default_namespace : ns; }
-  // Throws InputError.
-  Settings LoadSettings() const;
-  // Unless --scheduler-name was given, has `settings` answer to `name` too. True if that is news to them.
-  bool AlsoAnswerTo(const std::string& name, Settings& settings) const;
 };
 
+// The first few of `total` names, and how many more there are.
+std::string Abridged(const std::vector<std::string>& names, size_t total);
 // To stderr.
 void PrintNote(std::string_view note);
 // To stdout as one line, with the control characters that JSON lets through escaped as well.

@@ -41,10 +41,12 @@ std::string ReportedReason(const Gang& gang) {
   return gated ? gang.Subject() + " has scheduling gates" : "";
 }
 
-GangView ViewOf(const Gang& gang) {
+GangView ViewOf(Cluster& cluster, const Gang& gang) {
   using enum GangView::State;
   GangView view{.title = gang.Title(),
-                .queue = gang.queue ? gang.queue->name : "",
+                .queue = !gang.queue                 ? ""
+                         : LacksQueue(cluster, gang) ? gang.wishes().queue
+                                                     : gang.queue->name,
                 .priority = gang.rank.priority,
                 .min_members = std::max(gang.terms.min_members, 1),
                 .bound = gang.bound,
@@ -53,7 +55,8 @@ GangView ViewOf(const Gang& gang) {
                 .reason = ReportedReason(gang),
                 .hold = gang.hold ? HoldKindName(*gang.hold) : ""};
   const bool to_come = view.waiting > 0 || gang.members.empty();
-  view.state = gang.partial() ? kPartial : gang.bound > 0 ? kRunning : to_come ? kWaiting : kFinished;
+  const GangView::State over = std::ranges::any_of(gang.members, &Member::leaving) ? kTerminating : kFinished;
+  view.state = gang.partial() ? kPartial : gang.bound > 0 ? kRunning : to_come ? kWaiting : over;
   int64_t milli = 0;
   for (const Member* member : gang.members) milli += member->pending() ? member->entry.shape->gpu_milli : 0;
   view.waiting_gpus = static_cast<double>(milli) / kWholeGpu;
@@ -86,7 +89,7 @@ std::vector<GangView> Inspector::Waiting(size_t most) const {
   std::map<const QueueNode*, int> places;
   for (const Gang* gang : WaitingInOrder(cluster_)) {
     if (views.size() == most) break;
-    views.push_back(ViewOf(*gang));
+    views.push_back(ViewOf(cluster_, *gang));
     if (gang->line) views.back().place = ++places[gang->queue];
   }
   return views;
@@ -122,7 +125,7 @@ ClusterTotals Inspector::Totals() const {
 std::optional<GangDetails> Inspector::Describe(const ObjectRef& pod_or_group) const {
   Gang* gang = FindGang(cluster_, pod_or_group);
   if (!gang) return std::nullopt;
-  GangDetails details{.gang = ViewOf(*gang), .remedies = RemediesFor(cluster_, *gang)};
+  GangDetails details{.gang = ViewOf(cluster_, *gang), .remedies = RemediesFor(cluster_, *gang)};
   for (const Member* member : gang->members) {
     GangDetails::Member& view = details.members.emplace_back(GangDetails::Member{.pod = member->pod.ref.Path()});
     if (!member->placed) continue;

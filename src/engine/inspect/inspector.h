@@ -20,7 +20,7 @@ class Inspector {
 
   // The nodes that have GPUs, by name. O(pods + GPUs).
   std::vector<NodeView> Nodes() const;
-  // Each before its children. With `ns`, only those with work from that namespace, which costs O(gangs).
+  // Each before its children. With `ns`, only those with work from that namespace. O(gangs).
   std::vector<QueueView> Queues(const std::string& ns = {}) const;
   // The first `most` gangs with something left to place, by stage, priority and age. O(gangs).
   std::vector<GangView> Waiting(size_t most) const;

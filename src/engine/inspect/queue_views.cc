@@ -6,21 +6,31 @@
 
 #include "engine/cluster.h"
 #include "engine/inspect/inspector.h"
+#include "engine/inspect/wording.h"
 
 namespace muster {
 namespace {
 
-QueueView ViewOfQueue(const QueueNode& queue, const ResourceNames& names) {
+// `strays` are booked under the default queue for want of their own.
+QueueView ViewOfQueue(const QueueNode& queue, const std::vector<const Gang*>& strays, const ResourceNames& names) {
+  auto total = queue.total;
+  for (const Gang* gang : strays) {
+    if (!queue.Covers(*gang->queue)) continue;
+    total.waiting_gangs -= gang->usage.waiting_gangs;
+    for (const auto& [account, resource, amount] : gang->usage.postings) {
+      if (account == Account::kWaiting) total.accounts[Index(account)].Add(resource, -amount);
+    }
+  }
   QueueView view{.name = queue.name,
                  .parent = queue.parent->parent ? queue.parent->name : "",
                  .weight = queue.spec.weight,
-                 .running_gangs = queue.total.running_gangs,
-                 .waiting_gangs = queue.total.waiting_gangs};
+                 .running_gangs = total.running_gangs,
+                 .waiting_gangs = total.waiting_gangs};
   const auto in_units = [&](ResourceId resource, int64_t amount) {
     return static_cast<double>(amount) / static_cast<double>(resource == kCpuId ? 1000 : QuotaScale(resource, names));
   };
   const auto add = [&](Account account, double QueueAmounts::* field) {
-    const Amounts& amounts = queue.total.accounts[Index(account)];
+    const Amounts& amounts = total.accounts[Index(account)];
     for (size_t i = 0; i < amounts.size(); ++i) {
       const auto resource = static_cast<ResourceId>(i);
       if (amounts[resource] > 0) view.resources[names.name(resource)].*field += in_units(resource, amounts[resource]);
@@ -39,6 +49,7 @@ std::set<const QueueNode*> QueuesUsedBy(Cluster& cluster, const std::string& ns)
   std::set<const QueueNode*> used;
   for (const Gang& gang : cluster.roster.gangs()) {
     if (gang.members.empty() || !gang.members[0]->ours || gang.members[0]->pod.ref.ns != ns) continue;
+    if (LacksQueue(cluster, gang)) continue;
     for (const QueueNode* up = gang.queue; up; up = up->parent) used.insert(up);
   }
   return used;
@@ -51,6 +62,10 @@ std::vector<QueueView> Inspector::Queues(const std::string& ns) const {
   std::set<std::string> names = {std::string(kDefaultQueue)};
   for (const auto& [key, spec] : queues.specs().objects()) names.insert(QueueName(spec));
   const std::set<const QueueNode*> used = ns.empty() ? std::set<const QueueNode*>() : QueuesUsedBy(cluster_, ns);
+  std::vector<const Gang*> strays;
+  for (const Gang& gang : cluster_.roster.gangs()) {
+    if (LacksQueue(cluster_, gang)) strays.push_back(&gang);
+  }
 
   std::map<std::vector<std::string>, QueueView> by_path;
   for (const std::string& name : names) {
@@ -59,7 +74,8 @@ std::vector<QueueView> Inspector::Queues(const std::string& ns) const {
     std::vector<std::string> path = {name};
     for (const QueueNode* up = queue ? queue->parent : nullptr; up && up->parent; up = up->parent)
       path.insert(path.begin(), up->name);
-    QueueView& view = by_path[path] = queue ? ViewOfQueue(*queue, cluster_.ledger.resources()) : QueueView{name};
+    QueueView& view = by_path[path] =
+        queue ? ViewOfQueue(*queue, strays, cluster_.ledger.resources()) : QueueView{name};
     view.depth = static_cast<int>(path.size()) - 1;
     const QueueSpecs::Problem* problem =
         queue ? queues.specs().ProblemOf(queue->spec.ref) : queues.specs().ProblemOfName(name);

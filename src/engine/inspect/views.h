@@ -63,7 +63,7 @@ struct QueueView {
 };
 
 struct GangView {
-  enum class State : uint8_t { kWaiting, kPartial, kRunning, kFinished };
+  enum class State : uint8_t { kWaiting, kPartial, kRunning, kTerminating, kFinished };
 
   std::string title;  // As HolderView::job.
   State state = State::kWaiting;
@@ -84,6 +84,7 @@ struct GangDetails {
     std::string pod;   // `namespace/name`.
     std::string node;  // Empty while it has none.
     std::vector<std::string> gpus;
+    std::string state;  // `waiting`, `running`, `terminating`, `succeeded` or `failed`. Left to whoever has the pod.
   };
 
   GangView gang;

@@ -4,10 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
+#include <memory>
 #include <set>
 #include <span>
 
 #include "engine/gangs/lineup.h"
+#include "engine/gangs/terms.h"
 #include "engine/holds/keeping.h"
 #include "engine/placement/node_filter.h"
 
@@ -40,31 +43,111 @@ std::string QuotaRemedy(const QuotaRefusal& refusal, const ResourceNames& names)
                      refusal.for_good() ? "" : ", or let work in it free " + amount(needed - refusal.bound));
 }
 
-void AddWorkInTheWay(const Cluster& cluster, const Gang& gang, const Forecast& forecast, Sentences& remedies) {
+// The work that ends soonest need not be the lowest, so this clears the queue's work from the bottom up.
+void AddPriorityRemedy(Cluster& cluster, const Gang& gang, const Party& party, Sentences& remedies) {
+  const Settings::Preemption& preemption = cluster.settings.preemption;
+  if (!gang.terms.may_preempt || preemption.mode == Settings::Preemption::Mode::kOff) return;
+  std::map<int32_t, std::vector<Entry*>> by_priority;
+  for (const Gang& other : cluster.roster.gangs()) {
+    if (&other == &gang || other.queue != gang.queue || !other.terms.preemptible || other.terms.exempt) continue;
+    for (Member* member : other.members) {
+      const bool young = member->since > cluster.now - preemption.min_runtime;
+      if (member->ours && member->bound() && !member->draws_on_reservation && !young)
+        by_priority[other.rank.priority].push_back(&member->entry);
+    }
+  }
+  Trial trial(cluster.ledger);
+  for (const auto& [serial, member] : cluster.roster.leaving()) trial.Lift(member->entry);
+  for (const auto& [priority, entries] : by_priority) {
+    for (Entry* entry : entries) trial.Lift(*entry);
+    if (!cluster.placer.Fits(party)) continue;
+    if (priority >= gang.rank.priority)
+      remedies.push_back(fmt::format("A priority above {} would let it preempt work in its queue.", priority));
+    return;
+  }
+}
+
+void AddWorkInTheWay(Cluster& cluster, const Gang& gang, const Party& party, const Forecast& forecast,
+                     Sentences& remedies) {
   if (forecast.in_the_way.empty()) {
     if (!cluster.roster.leaving().empty()) remedies.emplace_back("Wait for terminating pods to go.");
     return;
   }
   std::set<std::string> titles;
-  int32_t highest = gang.rank.priority - 1;
-  bool displaceable = gang.terms.may_preempt && cluster.settings.preemption.mode != Settings::Preemption::Mode::kOff;
-  for (const Member* member : forecast.in_the_way) {
-    titles.insert(TitleOf(*member));
-    const Gang* other = member->ours ? member->gang : nullptr;
-    displaceable =
-        displaceable && other && other->queue == gang.queue && other->terms.preemptible && !other->terms.exempt;
-    if (other) highest = std::max(highest, other->rank.priority);
-  }
+  for (const Member* member : forecast.in_the_way) titles.insert(TitleOf(*member));
   remedies.push_back(fmt::format("There is room once this work ends: {}.", FirstFew(titles)));
-  if (displaceable && highest >= gang.rank.priority) {
-    remedies.push_back(fmt::format("A priority above {} would let it preempt that work.", highest));
+  AddPriorityRemedy(cluster, gang, party, remedies);
+}
+
+Shape ToleratingAll(Shape shape) {
+  Demands demands = *shape.demands;
+  demands.tolerations = {{.any_value = true}};
+  shape.demands = std::make_shared<const Demands>(std::move(demands));
+  return shape;
+}
+
+int RoomWithEveryGpu(const NodeState& state, const Shape& shape) {
+  NodeState mended{.devices = state.devices};
+  for (DirectGpu& device : mended.devices) device.usable = true;
+  return Room(mended, state.empty, shape);
+}
+
+// Empty for a cause that nobody is likely to undo.
+std::string Cure(Unsuited cause, const std::string& nodes) {
+  switch (cause) {
+    case Unsuited::kCordoned:
+      return fmt::format("Uncordon {}.", nodes);
+    case Unsuited::kTainted:
+      return fmt::format("Tolerate the taints of {}, or remove them.", nodes);
+    case Unsuited::kUnselected:
+      return fmt::format("Change its node selector or affinity, or the labels of {}.", nodes);
+    case Unsuited::kLacksTrait:
+      return fmt::format("Take out of muster.dev/needs what is lacking on {}.", nodes);
+    case Unsuited::kOtherGpus:
+      return fmt::format("Ask for a kind of GPU that is found on {}.", nodes);
+    case Unsuited::kBadGpu:
+      return fmt::format("Return the cordoned or quarantined GPUs of {} to use, with `muster gpus release`.", nodes);
+    default:
+      return {};
   }
+}
+
+// Names the nodes that would give it `lacking` more places, by what keeps it off them. False if they are not enough.
+bool AddCures(const Cluster& cluster, const Shape& shape, int64_t lacking, Sentences& remedies) {
+  struct Barred {
+    std::set<std::string> nodes;
+    int64_t room = 0;
+  };
+  std::map<Unsuited, Barred> by_cause;
+  int64_t total = 0;
+  const Shape tolerant = ToleratingAll(shape);
+  ForEachNode(nullptr, cluster.ledger.nodes().size(), [&](NodeId node) {
+    // Lifting a cordon or a taint is no use on a node that is unsuited in another way too.
+    Unsuited cause = Judge(cluster.ledger, cluster.settings, node, tolerant).unsuited;
+    if (cause == Unsuited::kNo) cause = Judge(cluster.ledger, cluster.settings, node, shape).unsuited;
+    const NodeState& state = cluster.ledger.state(node);
+    int room = Room(state, state.empty, shape);
+    if (cause == Unsuited::kNo) {
+      cause = Unsuited::kBadGpu;
+      room = RoomWithEveryGpu(state, shape) - room;
+    }
+    if (room <= 0 || Cure(cause, {}).empty()) return;
+    by_cause[cause].nodes.insert(cluster.ledger.nodes().name(node));
+    by_cause[cause].room += room;
+    total += room;
+  });
+  if (total < lacking) return false;
+  const bool one_will_do = std::ranges::any_of(by_cause, [&](const auto& item) { return item.second.room >= lacking; });
+  for (const auto& [cause, barred] : by_cause) {
+    if (!one_will_do || barred.room >= lacking) remedies.push_back(Cure(cause, FirstFew(barred.nodes)));
+  }
+  return true;
 }
 
 void AddRoomRemedies(Cluster& cluster, const Gang& gang, Party party, Sentences& remedies) {
   for (Seat& seat : party.seats) seat.hint.reset();
   if (const std::optional<Forecast> forecast = ForecastPlace(cluster, party)) {
-    return AddWorkInTheWay(cluster, gang, *forecast, remedies);
+    return AddWorkInTheWay(cluster, gang, party, *forecast, remedies);
   }
   Trial trial(cluster.ledger);
   QueueTrial queue_trial(cluster.queues);
@@ -89,6 +172,7 @@ void AddLineupRemedies(Cluster& cluster, Gang& gang, const Lineup& lineup, Sente
   for (const auto& [shape, count] : CountShapes(lineup.party.AllSeats())) {
     const int64_t room = cluster.rankings.For(shape).room_if_empty();
     if (room >= count) continue;
+    if (AddCures(cluster, *shape, count - room, remedies)) return;
     remedies.push_back(fmt::format(
         "Add nodes that suit it, or ask for less: even empty, the cluster has room for {} of the {} that it needs.",
         room, count == 1 ? "1 pod" : fmt::format("{} pods", count)));
@@ -126,7 +210,13 @@ void AddSuitability(const Cluster& cluster, const Member& member, Sentences& gro
   int all = 0;
   int suited = 0;
   int less_preferred = 0;
+  int shunned = 0;
   const auto judge = [&](NodeId node) { return Judge(cluster.ledger, cluster.settings, node, *member.entry.shape); };
+  // Its own preferences alone, without the penalties for a soft taint or a suspect GPU.
+  Shape unwary = ToleratingAll(*member.entry.shape);
+  unwary.gpu_milli = 0;
+  const auto liking = [&](NodeId node) { return Judge(cluster.ledger, cluster.settings, node, unwary).preference; };
+  const int own_liking = liking(member.entry.node);
   const int own_preference = judge(member.entry.node).preference;
   ForEachNode(nullptr, cluster.ledger.nodes().size(), [&](NodeId node) {
     const Suitability verdict = judge(node);
@@ -134,12 +224,29 @@ void AddSuitability(const Cluster& cluster, const Member& member, Sentences& gro
     all += verdict.unsuited != Unsuited::kGone ? 1 : 0;
     if (verdict.unsuited != Unsuited::kNo || Room(state, state.empty, *member.entry.shape) == 0) return;
     ++suited;
-    less_preferred += verdict.preference < own_preference ? 1 : 0;
+    if (verdict.preference < own_preference) ++(liking(node) < own_liking ? less_preferred : shunned);
   });
   grounds.push_back(fmt::format("Nodes that are large enough for {} and meet its constraints: {} of {}.",
                                 member.pod.ref.name, suited, all));
+  if (const Unsuited own = judge(member.entry.node).unsuited; !Describe(own).empty()) {
+    grounds.push_back(fmt::format("Its own is no longer one of them: it is among those that {}.", Describe(own)));
+    return;
+  }
   if (less_preferred > 0)
     grounds.push_back(fmt::format("Its preferences rank its node above {} of them.", less_preferred));
+  if (shunned > 0) grounds.push_back(fmt::format("A suspect GPU or a soft taint counts against {} of them.", shunned));
+}
+
+bool IsWhollyFree(const Cluster& cluster, NodeId id) {
+  const Node* node = cluster.ledger.nodes().Get(id);
+  const NodeState& state = cluster.ledger.state(id);
+  if (!node || node->cordoned || !cluster.settings.node_pool.Matches(node->labels)) return false;
+  if (const GpuNode* inventory = state.inventory.get()) {
+    if (!inventory->cordoned.empty() || std::ranges::count(inventory->gpus, GpuHealth::kQuarantined, &Gpu::health) > 0)
+      return false;
+  }
+  const int64_t has = state.GpuMilli(state.empty);
+  return has > 0 && state.GpuMilli(state.free) == has;
 }
 
 void AddPacking(const Cluster& cluster, const std::set<NodeId>& nodes, Sentences& grounds) {
@@ -150,7 +257,7 @@ void AddPacking(const Cluster& cluster, const std::set<NodeId>& nodes, Sentences
     const NodeState& state = cluster.ledger.state(node);
     const int64_t has = state.GpuMilli(state.empty);
     const int64_t left = state.GpuMilli(state.unheld);
-    idle_nodes += has > 0 && left == has ? 1 : 0;
+    idle_nodes += !nodes.contains(node) && IsWhollyFree(cluster, node) ? 1 : 0;
     total += nodes.contains(node) ? has : 0;
     free += nodes.contains(node) ? left : 0;
   });
@@ -174,15 +281,28 @@ std::string TitleOf(const Cluster& cluster, const Hold& hold) {
   return "a hold";
 }
 
+bool LacksQueue(Cluster& cluster, const Gang& gang) {
+  if (!gang.wait || gang.wait->blocker.empty() || gang.queue->name != kDefaultQueue || gang.queue->spec.closed)
+    return false;
+  const std::string& ns = gang.group ? gang.group->ref.ns : gang.members[0]->pod.ref.ns;
+  return !ChooseQueue(cluster, ns, gang.wishes().queue, gang.wishes().queue_is_hint).refusal.empty();
+}
+
 std::vector<std::string> RemediesFor(Cluster& cluster, Gang& gang) {
   Sentences remedies;
   std::set<std::string> gated;
   std::set<std::string> broken;
+  std::set<std::string> failed;
+  int live = 0;
   for (const Member* member : gang.members) {
+    if (member->pod.phase == PodPhase::kFailed) failed.insert(member->pod.ref.name);
+    live += member->counts() || member->pending() ? 1 : 0;
     if (member->pending() && !member->placeable()) (member->pod.gated ? gated : broken).insert(member->pod.ref.name);
   }
   if (!gated.empty()) remedies.push_back(fmt::format("Remove the scheduling gates of {}.", FirstFew(gated)));
   if (!broken.empty()) remedies.push_back(fmt::format("Correct {} and create it again.", FirstFew(broken)));
+  if (!failed.empty() && live > 0 && live < gang.terms.min_members)
+    remedies.push_back(fmt::format("Replace the members that have failed: {}.", FirstFew(failed)));
   if (!gang.wait) return remedies;
 
   if (gang.wait->asks_admission) {

@@ -21,6 +21,9 @@ inline std::string HoldKindName(const Hold& hold) {
 std::string TitleOf(const Member& member);
 std::string TitleOf(const Cluster& cluster, const Hold& hold);
 
+// Whether it waits for a queue that is missing or will not have it. The engine books such work under the default queue.
+bool LacksQueue(Cluster& cluster, const Gang& gang);
+
 // Sentences on what would let the gang's waiting pods start. Leaves the ledger as it was.
 std::vector<std::string> RemediesFor(Cluster& cluster, Gang& gang);
 // Sentences on what speaks for where the gang's bound pods are, as the cluster is now. Requires: it has one.
