@@ -18,7 +18,7 @@ void Inventory::Update(Time now, const Reading& reading) {
   std::vector<GpuSample> samples;
   for (const GpuReading& gpu : reading.gpus) {
     Merge(now, gpu);
-    samples.push_back(gpu.stale ? GpuSample{.uuid = gpu.sample.uuid} : gpu.sample);
+    samples.push_back(gpu.stale ? GpuSample{.uuid = gpu.sample.uuid, .xids = gpu.sample.xids} : gpu.sample);
   }
   std::vector<std::string> replaced;
   for (Entry& entry : entries_) {
@@ -95,6 +95,8 @@ std::vector<GpuStatus> Inventory::Statuses() const {
     GpuStatus status = {.gpu = entry.gpu, .bus_id = entry.bus_id, .record = monitor_.record(entry.gpu.uuid)};
     status.gpu.health = status.record.health;
     status.gpu.reason = status.record.finding.evidence;
+    status.gpu.cause = status.record.finding.cause;
+    status.gpu.since = status.record.since;
     statuses.push_back(std::move(status));
   }
   return statuses;

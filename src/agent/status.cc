@@ -57,8 +57,6 @@ boost::json::object WriteGpuStatuses(const std::vector<GpuStatus>& gpus) {
   for (const auto& [gpu, bus_id, record] : gpus) {
     boost::json::object entry = WriteGpu(gpu);
     if (!bus_id.empty()) entry["busId"] = bus_id;
-    if (!record.finding.cause.empty()) entry["cause"] = record.finding.cause;
-    if (record.since != Time{}) entry["since"] = FormatTime(record.since);
     if (record.quarantines > 0) entry["quarantines"] = record.quarantines;
     if (record.baseline != GpuBaseline{}) entry["baseline"] = WriteBaseline(record.baseline);
     entries.push_back(std::move(entry));
@@ -76,8 +74,8 @@ std::vector<GpuStatus> ReadGpuStatuses(const Json& gpu_node) {
     statuses.push_back({.gpu = gpu,
                         .bus_id = std::string(entry["busId"].String()),
                         .record = {.health = gpu.health,
-                                   .finding = {.cause = std::string(entry["cause"].String()), .evidence = gpu.reason},
-                                   .since = ReadTime(entry["since"]).value_or(Time{}),
+                                   .finding = {.cause = gpu.cause, .evidence = gpu.reason},
+                                   .since = gpu.since,
                                    .quarantines = ReadCount(entry["quarantines"]).value_or(0),
                                    .baseline = ReadBaseline(entry["baseline"])}});
   }

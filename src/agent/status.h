@@ -12,7 +12,7 @@ namespace muster {
 
 // What the agent publishes about one GPU, which is also all that it needs after a restart.
 struct GpuStatus {
-  Gpu gpu;  // Its health and reason repeat the record's.
+  Gpu gpu;  // Its health, reason, cause and since repeat the record's.
   std::string bus_id;
   HealthRecord record;
 

@@ -8,6 +8,7 @@
 
 #include "model/labels.h"
 #include "model/object_ref.h"
+#include "model/time.h"
 
 namespace muster {
 
@@ -37,6 +38,8 @@ struct Gpu {
   std::vector<GpuLink> links;
   GpuHealth health = GpuHealth::kHealthy;
   std::string reason;  // The evidence for any other health.
+  std::string cause;   // Its kind, in one word.
+  Time since{};        // When it entered this health; the epoch if that is not known.
   // `namespace/name` of the pods that the node says use it; unset when the node cannot tell.
   std::optional<std::vector<std::string>> users;
   std::optional<int64_t> idle_since;  // Unix seconds; unset while it works.

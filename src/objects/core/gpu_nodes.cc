@@ -33,6 +33,8 @@ Gpu ReadGpu(const Json& entry) {
           .health = ReadChoice(entry["health"], kHealthy,
                                {{"Healthy", kHealthy}, {"Suspect", kSuspect}, {"Quarantined", kQuarantined}}),
           .reason = std::string(entry["reason"].String()),
+          .cause = std::string(entry["cause"].String()),
+          .since = ReadTime(entry["since"]).value_or(Time{}),
           .idle_since = ReadIdleSince(entry["idleSince"])};
   for (const Json& link : entry["links"].Items()) gpu.links.push_back(ReadGpuLink(link));
   if (entry["users"]) gpu.users = entry["users"].Strings();

@@ -25,6 +25,8 @@ boost::json::object WriteGpu(const Gpu& gpu) {
   }
   entry["health"] = GpuHealthName(gpu.health);
   if (!gpu.reason.empty()) entry["reason"] = gpu.reason;
+  if (!gpu.cause.empty()) entry["cause"] = gpu.cause;
+  if (gpu.since != Time{}) entry["since"] = FormatTime(gpu.since);
   if (gpu.users) entry["users"] = boost::json::array(gpu.users->begin(), gpu.users->end());
   if (gpu.idle_since) entry["idleSince"] = FormatTime(Time(std::chrono::seconds(*gpu.idle_since)));
   return entry;
