@@ -163,14 +163,18 @@ class Agent {
   void TendBurnIns(Time now, const Reading& reading) {
     HealthMonitor& monitor = inventory_.monitor();
     const bool may_start = burn_ins_.empty() && kubelet_trouble_.text().empty();
+    // A new GPU may be busy for a moment, or have to wait for the others' burn-ins.
+    const Duration patience = options_.policy.throttle_window + options_.burn_in_duration;
     for (const GpuReading& gpu : reading.gpus) {
       const std::string& uuid = gpu.sample.uuid;
-      bool is_new = seen_.insert(uuid).second && monitor.record(uuid).health != GpuHealth::kQuarantined;
-      bool idle = !gpu.stale && !gpu.occupied && gpu.sample.utilization.value_or(0) == 0 && !Claimed(gpu);
+      Time& owed_until = first_burn_in_by_.try_emplace(uuid, now + patience).first->second;
+      if (monitor.record(uuid).health == GpuHealth::kQuarantined) owed_until = {};
+      bool idle = !gpu.stale && !gpu.occupied && gpu.sample.utilization == 0 && !Claimed(gpu);
       if (burn_ins_.Has(uuid) && Claimed(gpu)) burn_ins_.Abandon(uuid, "the GPU was given to a pod or cordoned");
-      if (!may_start || !idle || !(is_new || monitor.AwaitsBurnIn(uuid))) continue;
+      if (!may_start || !idle || !(now <= owed_until || monitor.AwaitsBurnIn(uuid))) continue;
       spdlog::info("{} starts a burn-in", uuid);
       burn_ins_.Start(now, uuid);
+      owed_until = {};
     }
     std::map<std::string, BurnInResult> results = burn_ins_.Collect(now);
     for (const auto& [uuid, result] : results) {
@@ -186,6 +190,7 @@ class Agent {
     if (request != released_) {
       unknown_uuids_.clear();
       for (const std::string& uuid : Split(request, ',')) {
+        cluster_->pods.AcceptSpeed(uuid, inventory_.Statuses());
         if (!inventory_.Release(now, uuid)) unknown_uuids_.push_back(uuid);
       }
       released_ = request;
@@ -222,7 +227,7 @@ class Agent {
   std::optional<ClusterLink> cluster_;
 
   Trouble source_trouble_, kubelet_trouble_, cluster_trouble_;
-  std::set<std::string> seen_;
+  std::map<std::string, Time> first_burn_in_by_;  // By UUID.
   std::map<std::string, GpuHealth> logged_;
   std::vector<GpuStatus> printed_;
   std::string released_;  // A request that has been acted on, but not yet removed.

@@ -49,12 +49,12 @@ std::optional<Finding> FindBreakage(const GpuSample& sample, const GpuBaseline& 
     std::string_view meaning = HardwareXidMeaning(xid);
     if (!meaning.empty()) return Finding{"Xid", fmt::format("XID {}: {}", xid, meaning)};
   }
-  if (sample.remap_failed) return Finding{"RowRemapFailed", "a faulty memory row could not be remapped"};
+  if (sample.remap_failed == true) return Finding{kRemapCause, "a faulty memory row could not be remapped"};
   if (sample.uncorrectable_errors.value_or(0) > baseline.forgiven_errors) {
     return Finding{kEccCause, fmt::format("uncorrectable ECC errors: {} since the driver was loaded",
                                           *sample.uncorrectable_errors)};
   }
-  if (sample.needs_reset) return Finding{"ResetRequired", "the driver asks for a reset or a reboot"};
+  if (sample.needs_reset == true) return Finding{kResetCause, "the driver asks for a reset or a reboot"};
   return std::nullopt;
 }
 
@@ -67,6 +67,18 @@ std::optional<Finding> FindNarrowedLink(const GpuSample& sample, const GpuBaseli
     return Finding{kLinkCause, fmt::format("its active NVLinks fell from {} to {}", baseline.nvlinks, *sample.nvlinks)};
   }
   return std::nullopt;
+}
+
+bool ShowsWholeLinks(const GpuSample& sample, const GpuBaseline& baseline) {
+  return sample.pcie_width.value_or(0) >= baseline.pcie_width && sample.nvlinks.value_or(0) >= baseline.nvlinks;
+}
+
+bool LacksSensorFor(const std::string& cause, const GpuSample& sample) {
+  return (!sample.temperature && !sample.clock_events) || (cause == kThrottledCause && !sample.clock_events) ||
+         (cause == kEccCause && !sample.uncorrectable_errors) ||
+         (cause == kRemapCause && !sample.remap_failed.has_value()) ||
+         (cause == kResetCause && !sample.needs_reset.has_value()) ||
+         (cause == kLinkCause && !sample.pcie_width && !sample.nvlinks);
 }
 
 void RaiseBaseline(GpuBaseline& baseline, const GpuSample& sample) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "health/record.h"
 #include "health/sample.h"
@@ -12,6 +13,11 @@ std::optional<Finding> FindBreakage(const GpuSample& sample, const GpuBaseline& 
 
 // A PCIe link or NVLinks below what this GPU had before.
 std::optional<Finding> FindNarrowedLink(const GpuSample& sample, const GpuBaseline& baseline);
+// Not the opposite: a link that is unread, or narrow while the GPU dozes, shows neither.
+bool ShowsWholeLinks(const GpuSample& sample, const GpuBaseline& baseline);
+
+// The sensor that accused a GPU has to be there to clear it.
+bool LacksSensorFor(const std::string& cause, const GpuSample& sample);
 
 void RaiseBaseline(GpuBaseline& baseline, const GpuSample& sample);
 

@@ -1,6 +1,7 @@
 #include "health/history.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace muster {
@@ -19,10 +20,18 @@ std::optional<double> MeanOf(const std::vector<const GpuSample*>& samples, std::
 
 }  // namespace
 
-Duration SampleHistory::Add(Time now, const GpuSample& sample) {
+Coverage SampleHistory::Add(Time now, const GpuSample& sample) {
+  Coverage coverage;
+  for (Time time : std::exchange(repeats_, {})) coverage.repeats += Append(time, latest(), /*repeat=*/true);
+  coverage.own = Append(now, sample, /*repeat=*/false);
+  return coverage;
+}
+
+Duration SampleHistory::Append(Time now, GpuSample sample, bool repeat) {
   if (!entries_.empty() && now < entries_.back().time) Clear();  // The clock was set back.
+  sample.repeat = repeat;
   Duration gap = entries_.empty() ? Duration{} : now - entries_.back().time;
-  entries_.push_back({.time = now, .covers = gap <= max_gap_ ? gap : Duration{}, .sample = sample});
+  entries_.push_back({.time = now, .covers = gap <= max_gap_ ? gap : Duration{}, .sample = std::move(sample)});
   while (entries_.front().time < now - keep_) entries_.pop_front();
   return entries_.back().covers;
 }
@@ -31,9 +40,11 @@ Throttling SampleHistory::ThrottlingIn(Time from, Time to) const {
   Throttling result;
   for (const Entry& entry : entries_) {
     if (entry.time <= from || entry.time > to || !entry.sample.clock_events) continue;
-    ++result.of_samples;
+    // At the start, a repeat stands in for the sample that it repeats.
+    const int count = !entry.sample.repeat || result.of_samples == 0 ? 1 : 0;
+    result.of_samples += count;
     if (!entry.sample.throttled()) continue;
-    ++result.samples;
+    result.samples += count;
     result.time += std::min(entry.covers, entry.time - from);
     result.events |= *entry.sample.clock_events;
   }

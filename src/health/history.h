@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <vector>
 
 #include "health/sample.h"
 #include "model/time.h"
@@ -11,7 +12,7 @@ namespace muster {
 // How much of a stretch of time a GPU spent throttled.
 struct Throttling {
   Duration time{};
-  int samples = 0;
+  int samples = 0;  // Without repeats.
   int of_samples = 0;
   uint64_t events = 0;
 };
@@ -23,15 +24,29 @@ struct LoadedSpell {
   uint64_t clock_events = 0;
 };
 
+// The time that a sample accounts for.
+struct Coverage {
+  Duration own{};
+  Duration repeats{};  // Of the sample before.
+
+  // How long something has lasted if this sample shows it, and it had lasted `streak` at the one before.
+  Duration Extend(Duration streak) const { return streak + own + (streak > Duration{} ? repeats : Duration{}); }
+};
+
 // One GPU's recent samples. Each stands for the time since the one before, unless that is longer than `max_gap`:
 // nothing is known about such a gap. Queries cost O(samples kept).
 class SampleHistory {
  public:
   SampleHistory(Duration keep, Duration max_gap) : keep_(keep), max_gap_(max_gap) {}
 
-  // Returns the time that the sample stands for.
-  Duration Add(Time now, const GpuSample& sample);
-  void Clear() { entries_.clear(); }
+  Coverage Add(Time now, const GpuSample& sample);
+  // The latest sample was given again. That counts only once another follows, which shows that the source is alive.
+  // Requires: a sample was added.
+  void Repeat(Time now) { repeats_.push_back(now); }
+  void Clear() {
+    entries_.clear();
+    repeats_.clear();
+  }
 
   // Requires: a sample was added.
   const GpuSample& latest() const { return entries_.back().sample; }
@@ -48,9 +63,12 @@ class SampleHistory {
     GpuSample sample;
   };
 
+  Duration Append(Time now, GpuSample sample, bool repeat);
+
   Duration keep_;
   Duration max_gap_;
   std::deque<Entry> entries_;
+  std::vector<Time> repeats_;
 };
 
 }  // namespace muster

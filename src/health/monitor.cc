@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "health/faults.h"
@@ -53,16 +54,22 @@ void HealthMonitor::Restore(const std::string& uuid, const HealthRecord& record)
   Tracked& gpu = Track(uuid);
   gpu.record = record;
   gpu.absences = record.finding.cause == kLostCause ? 1 : 0;
+  gpu.link_in_doubt = record.finding.cause == kLinkCause;
   gpu.passing_doubt = policy_.single_sample;  // No clean period could ever end it.
 }
 
 void HealthMonitor::Observe(Time now, std::span<const GpuSample> samples) {
   // All samples go in before any is judged, because GPUs are compared with each other.
   for (auto& [uuid, gpu] : gpus_) gpu.trend.reset();
-  std::vector<std::pair<Tracked*, Duration>> observed;
+  std::vector<std::pair<Tracked*, Coverage>> observed;
   for (const GpuSample& sample : samples) {
     Tracked& gpu = Track(sample.uuid);
-    if (gpu.record.since == Time{}) gpu.record.since = now;
+    if (gpu.record.since == Time{}) Meet(now, gpu, sample);
+    if (sample.repeat && !gpu.history.empty()) {
+      gpu.history.Repeat(now);
+      if (auto broken = FindBreakage({.xids = sample.xids}, gpu.record.baseline)) Quarantine(now, gpu, *broken);
+      continue;
+    }
     gpu.absences = sample.lost ? gpu.absences + 1 : 0;
     observed.emplace_back(&gpu, gpu.history.Add(now, sample));
     gpu.trend = TrendOf(gpu.history, now, trend_step());
@@ -70,9 +77,19 @@ void HealthMonitor::Observe(Time now, std::span<const GpuSample> samples) {
   for (auto [gpu, covers] : observed) Judge(now, *gpu, covers);
 }
 
-void HealthMonitor::Judge(Time now, Tracked& gpu, Duration covers) {
+// The last XID of a GPU that was never seen before may be months old.
+void HealthMonitor::Meet(Time now, Tracked& gpu, const GpuSample& sample) {
+  gpu.record.since = now;
+  gpu.old_xid = FindBreakage({.last_xid = sample.last_xid}, gpu.record.baseline);
+  if (!gpu.old_xid) return;
+  gpu.old_xid->evidence += ", at some time before the agent started";
+  gpu.record.baseline.last_xid = *sample.last_xid;
+  Suspect(now, gpu, *gpu.old_xid);
+}
+
+void HealthMonitor::Judge(Time now, Tracked& gpu, Coverage covers) {
   const GpuSample& sample = gpu.history.latest();
-  std::optional<Finding> fault = FindFault(now, gpu);
+  std::optional<Finding> fault = FindFault(now, gpu, covers);
   RaiseBaseline(gpu.record.baseline, sample);
   if (fault) return Quarantine(now, gpu, *fault);
   if (std::optional<Finding> warning = FindWarning(now, gpu, covers)) return Suspect(now, gpu, *warning);
@@ -86,23 +103,37 @@ void HealthMonitor::Judge(Time now, Tracked& gpu, Duration covers) {
   }
 }
 
-std::optional<Finding> HealthMonitor::FindFault(Time now, Tracked& gpu) const {
+std::optional<Finding> HealthMonitor::FindFault(Time now, Tracked& gpu, Coverage covers) const {
   GpuSample sample = gpu.history.latest();
   if (std::optional<Finding> broken = FindBreakage(sample, gpu.record.baseline)) return broken;
+  if (std::optional<Finding> broken = ConfirmOldXid(gpu, covers)) return broken;
 
   // A lost GPU takes its neighbours' links to it along, through no fault of theirs.
   if (std::ranges::any_of(gpus_, [](const auto& other) { return other.second.absences > 0; })) sample.nvlinks.reset();
   std::optional<Finding> narrowed = FindNarrowedLink(sample, gpu.record.baseline);
   gpu.narrow_links = narrowed ? gpu.narrow_links + 1 : 0;
-  if (gpu.narrow_links >= confirmations()) return narrowed;
+  if (ShowsWholeLinks(sample, gpu.record.baseline)) gpu.link_in_doubt = false;
+  if (gpu.narrow_links >= confirmations()) {
+    gpu.link_in_doubt = true;
+    return narrowed;
+  }
 
   return FindThrottling(gpu.history, now, policy_.throttle_window, kMostOfWindow);
 }
 
-std::optional<Finding> HealthMonitor::FindWarning(Time now, Tracked& gpu, Duration covers) const {
+std::optional<Finding> HealthMonitor::ConfirmOldXid(Tracked& gpu, Coverage covers) const {
+  const std::optional<double> utilization = gpu.history.latest().utilization;
+  if (utilization > 0) gpu.old_xid.reset();
+  if (!gpu.old_xid) return std::nullopt;
+  if (utilization) gpu.idle = covers.Extend(gpu.idle);
+  if (!policy_.single_sample && gpu.idle < policy_.throttle_window) return std::nullopt;
+  return std::exchange(gpu.old_xid, std::nullopt);
+}
+
+std::optional<Finding> HealthMonitor::FindWarning(Time now, Tracked& gpu, Coverage covers) const {
   // A pause in the load bends the forecast while it passes through one spell, so the forecast has to outlast a spell.
   std::optional<Finding> hot = gpu.trend ? FindOverheating(*gpu.trend, trend_step()) : std::nullopt;
-  gpu.overheating = hot ? gpu.overheating + covers : Duration{};
+  gpu.overheating = hot ? covers.Extend(gpu.overheating) : Duration{};
   if (auto throttled = FindThrottling(gpu.history, now, policy_.throttle_window, kPartOfWindow)) return throttled;
   if (!gpu.trend) return std::nullopt;
   if (gpu.overheating >= trend_step()) return hot;
@@ -115,22 +146,18 @@ std::optional<Finding> HealthMonitor::FindWarning(Time now, Tracked& gpu, Durati
   return FindOutlier(gpu.trend->back(), same_model);
 }
 
-void HealthMonitor::Recover(Time now, Tracked& gpu, Duration covers) const {
+void HealthMonitor::Recover(Time now, Tracked& gpu, Coverage covers) const {
   const GpuSample& sample = gpu.history.latest();
   HealthRecord& record = gpu.record;
   if (record.health == GpuHealth::kHealthy) {
     if (now - record.since > kRelapseMemory) record.quarantines = 0;
     return;
   }
-  // The sensor that accused the GPU has to be there to clear it.
-  const std::string& cause = record.finding.cause;
-  bool blind = (!sample.temperature && !sample.clock_events) || (cause == kThrottledCause && !sample.clock_events) ||
-               (cause == kEccCause && !sample.uncorrectable_errors) ||
-               (cause == kLinkCause && !sample.pcie_width && !sample.nvlinks);
-  if (blind || gpu.narrow_links > 0) return;
-  gpu.clean += covers;
+  if (LacksSensorFor(record.finding.cause, sample) || gpu.narrow_links > 0) return;
+  gpu.clean = covers.Extend(gpu.clean);
   bool waited = gpu.clean >= CleanPeriodOf(record);
-  if (record.health == GpuHealth::kSuspect ? waited || gpu.passing_doubt : waited && !policy_.burn_in) {
+  if (record.health == GpuHealth::kSuspect ? waited || gpu.passing_doubt
+                                           : waited && !policy_.burn_in && !gpu.link_in_doubt) {
     Enter(now, gpu, GpuHealth::kHealthy, {});
   }
 }
@@ -170,7 +197,7 @@ void HealthMonitor::FinishBurnIns(Time now, const std::map<std::string, BurnInRe
       if (quarantined) ++gpu.record.quarantines;
       Quarantine(now, gpu, *fault);
       gpu.record.finding = *fault;
-    } else if (result.outcome == BurnInResult::Outcome::kInconclusive) {
+    } else if (result.outcome == BurnInResult::Outcome::kInconclusive || gpu.link_in_doubt) {
       gpu.clean = {};
     } else if (AwaitsBurnIn(uuid)) {
       Enter(now, gpu, GpuHealth::kHealthy, {});
@@ -211,6 +238,8 @@ void HealthMonitor::Release(Time now, const std::string& uuid) {
   gpu.record.quarantines = 0;
   gpu.history.Clear();
   gpu.trend.reset();
+  gpu.old_xid.reset();
+  gpu.link_in_doubt = false;
   Enter(now, gpu, GpuHealth::kHealthy, {});
 }
 

@@ -38,7 +38,7 @@ class HealthMonitor {
   // Carries on from an earlier run. A clean period under way starts again.
   void Restore(const std::string& uuid, const HealthRecord& record);
 
-  // One fresh sample for each GPU that could be read. Costs O(GPUs * (GPUs + samples in a window)).
+  // One sample for each GPU that could be read. Costs O(GPUs * (GPUs + samples in a window)).
   void Observe(Time now, std::span<const GpuSample> samples);
   // The source listed its GPUs, and this known one was not among them.
   void ObserveAbsent(Time now, const std::string& uuid);
@@ -69,18 +69,24 @@ class HealthMonitor {
     int absences = 0;        // Samples in a row.
     int narrow_links = 0;    // Likewise.
     bool passing_doubt = false;
+    bool link_in_doubt = false;  // It narrowed, and has not been seen whole since.
+    // An XID of unknown age, until the GPU is seen to work; and how long it has idled instead.
+    std::optional<Finding> old_xid;
+    Duration idle{};
   };
 
   Tracked& Track(const std::string& uuid);
-  void Judge(Time now, Tracked& gpu, Duration covers);
-  std::optional<Finding> FindFault(Time now, Tracked& gpu) const;
-  std::optional<Finding> FindWarning(Time now, Tracked& gpu, Duration covers) const;
+  void Judge(Time now, Tracked& gpu, Coverage covers);
+  std::optional<Finding> FindFault(Time now, Tracked& gpu, Coverage covers) const;
+  std::optional<Finding> ConfirmOldXid(Tracked& gpu, Coverage covers) const;
+  std::optional<Finding> FindWarning(Time now, Tracked& gpu, Coverage covers) const;
   std::optional<Finding> FindBurnInFault(Time now, const Tracked& gpu, const BurnInResult& result) const;
-  void Recover(Time now, Tracked& gpu, Duration covers) const;
+  void Recover(Time now, Tracked& gpu, Coverage covers) const;
   Duration CleanPeriodOf(const HealthRecord& record) const;
   int confirmations() const { return policy_.single_sample ? 1 : 2; }
   Duration trend_step() const { return policy_.throttle_window / 2; }
 
+  static void Meet(Time now, Tracked& gpu, const GpuSample& sample);
   static void Quarantine(Time now, Tracked& gpu, const Finding& finding);
   static void Suspect(Time now, Tracked& gpu, const Finding& finding);
   static void Enter(Time now, Tracked& gpu, GpuHealth health, const Finding& finding);

@@ -32,6 +32,8 @@ struct Finding {
 inline constexpr char kLostCause[] = "Lost";
 inline constexpr char kThrottledCause[] = "Throttled";
 inline constexpr char kEccCause[] = "UncorrectableEcc";
+inline constexpr char kRemapCause[] = "RowRemapFailed";
+inline constexpr char kResetCause[] = "ResetRequired";
 inline constexpr char kLinkCause[] = "LinkDegraded";
 
 // The verdict on a GPU, and all else that must outlive the agent. It does not change from sample to sample.

@@ -23,6 +23,7 @@ inline constexpr uint64_t kFaults = kHardwareSlowdown | kSoftwareThermal | kHard
 struct GpuSample {
   std::string uuid;
   std::string model;
+  bool repeat = false;  // The source has not looked again since the last sample. Only `xids` can be news.
 
   std::optional<double> temperature;  // Celsius.
   std::optional<double> headroom;     // Degrees left before heat slows it down.
@@ -35,8 +36,8 @@ struct GpuSample {
   std::optional<int> pcie_width;
   std::optional<int> nvlinks;                   // Active ones.
   std::optional<int64_t> uncorrectable_errors;  // Since the driver was loaded.
-  bool remap_failed = false;
-  bool needs_reset = false;
+  std::optional<bool> remap_failed;
+  std::optional<bool> needs_reset;
   bool lost = false;            // The driver says so.
   std::vector<int> xids;        // Raised since the previous sample.
   std::optional<int> last_xid;  // From sources that only repeat the latest code, however old.

@@ -23,7 +23,26 @@ void ThroughputJudge::Report(Time now, const std::string& pod, const std::string
   series.job = job;
   series.reports.emplace_back(now, throughput);
   while (series.reports.size() > kLeastReports && series.reports[1].first <= now - window_) series.reports.pop_front();
-  if (std::optional<Recent> recent = RecentOf(series, now)) series.usual = std::max(series.usual, recent->median);
+  std::optional<Recent> recent = RecentOf(series, now);
+  if (!recent) return;
+  series.usual = std::max(series.usual, recent->median);
+
+  // What the whole job has slowed to is its new standard, or the last pod left would be blamed for it.
+  const double kept = recent->median / series.usual;
+  const std::optional<double> by_peers = kept < kFallen ? KeptByPeers(series, now) : std::nullopt;
+  if (!by_peers || kept < *by_peers * kFallen) return;
+  for (auto& [name, member] : pods_) {
+    if (member.job == job) member.usual *= std::max(kept, *by_peers);
+  }
+}
+
+std::optional<double> ThroughputJudge::KeptByPeers(const Series& own, Time now) const {
+  std::vector<double> kept;
+  for (const auto& [name, peer] : pods_) {
+    if (&peer == &own || own.job.empty() || peer.job != own.job) continue;
+    if (std::optional<Recent> theirs = RecentOf(peer, now)) kept.push_back(std::min(1.0, theirs->median / peer.usual));
+  }
+  return kept.empty() ? std::nullopt : std::optional(Median(kept));
 }
 
 // The reports kept span a window, or more for a pod that reports seldom.
@@ -47,15 +66,9 @@ std::optional<Finding> ThroughputJudge::Judge(Time now, const std::string& pod) 
   if (!recent || recent->highest >= own.usual * kFallen) return std::nullopt;
   std::string evidence = fmt::format("the throughput of {} fell from {:.6g} to {:.6g}", pod, own.usual, recent->median);
 
-  std::vector<double> peers_kept;
-  for (const auto& [name, peer] : pods_) {
-    if (name == pod || own.job.empty() || peer.job != own.job) continue;
-    if (std::optional<Recent> theirs = RecentOf(peer, now)) peers_kept.push_back(theirs->median / peer.usual);
-  }
-  if (!peers_kept.empty()) {
-    double kept = Median(peers_kept);
-    if (recent->median / own.usual >= kept * kFallen) return std::nullopt;  // The whole job slowed.
-    evidence += fmt::format(" while its peers kept {:.0f}% of theirs", kept * 100);
+  if (std::optional<double> kept = KeptByPeers(own, now)) {
+    if (recent->median / own.usual >= *kept * kFallen) return std::nullopt;  // The whole job slowed.
+    evidence += fmt::format(" while its peers kept {:.0f}% of theirs", *kept * 100);
   }
   return Finding{"SlowJob", evidence};
 }

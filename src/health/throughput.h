@@ -27,13 +27,15 @@ class ThroughputJudge {
   struct Series {
     std::string job;
     std::deque<std::pair<Time, double>> reports;
-    double usual = 0;  // The best median of any window, so that one spike sets no standard.
+    double usual = 0;  // The best median of any window, so that one spike sets no standard. It falls with its job.
   };
   struct Recent {
     double median;
     double highest;
   };
   std::optional<Recent> RecentOf(const Series& series, Time now) const;
+  // The median share of their usual speed that the others of its job keep; nothing if none reports.
+  std::optional<double> KeptByPeers(const Series& own, Time now) const;
 
   Duration window_;
   std::map<std::string, Series> pods_;

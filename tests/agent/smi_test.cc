@@ -34,7 +34,7 @@ TEST(SmiReport, ReadsOldAndNewSpellings) {
   EXPECT_EQ(newer.headroom, 57);
   EXPECT_EQ(newer.utilization, std::nullopt);
   EXPECT_EQ(newer.uncorrectable_errors, 3);
-  EXPECT_TRUE(newer.remap_failed && newer.needs_reset && newer.dozing && !newer.throttled());
+  EXPECT_TRUE(newer.remap_failed == true && newer.needs_reset == true && newer.dozing && !newer.throttled());
 }
 
 TEST(SmiReport, NamesTheGpuThatItCannotReach) {

@@ -79,7 +79,9 @@ TEST_F(NodeAgent, QuarantinesAHotGpuAloneAcrossARestartUntilItCools) {
   EXPECT_EQ(First(created)["links"].Dump(), R"([{"nvlinks":18,"pcie":"PIX","peer":"GPU-b"}])");
   EXPECT_EQ(First(created)["users"].Dump(), R"(["default/train"])");
   WaitForCondition("False", "NoGpuQuarantined");
-  api().Patch(kKind, "n1", "spec: {cordoned: [GPU-b]}");
+  api().Patch(kKind, "n1", "spec: {cordoned: [GPU-b, GPU-typo]}");
+  EXPECT_THAT(WaitForEvent("n1", "GpuCordoned"), HasSubstr("GPU-b"));
+  EXPECT_THAT(WaitForEvent("n1", "GpuNotFound"), HasSubstr("spec.cordoned names \"GPU-typo\""));
 
   gpus_.Set(kHot);
   const ApiObject hot = WaitForHealth("Quarantined Healthy");
@@ -96,7 +98,7 @@ TEST_F(NodeAgent, QuarantinesAHotGpuAloneAcrossARestartUntilItCools) {
       << "a restart neither ends the quarantine nor writes anything";
 
   Start({"--clean-period", "1s"});
-  EXPECT_EQ(WaitForHealth("Healthy Healthy")["spec"]["cordoned"].Dump(), R"(["GPU-b"])");
+  EXPECT_EQ(WaitForHealth("Healthy Healthy")["spec"]["cordoned"].Dump(), R"(["GPU-b","GPU-typo"])");
   WaitForCondition("False", "NoGpuQuarantined");
   WaitForEvent("n1", "GpuHealthy");
 }
@@ -126,6 +128,9 @@ TEST_F(NodeAgent, BlamesNoGpuWhenItCannotRead) {
   WaitForHealth("Healthy Healthy");
   gpus_.Set("GPU-a utilization=99");
   WaitForHealth("Healthy Quarantined");
+  WaitForCondition("True", "GpuLost");
+  gpus_.UnloadDriver();
+  WaitForCondition("Unknown", "GpusUnreadable");
 }
 
 TEST_F(NodeAgent, BurnsInOnlyIdleGpusAtTheStartAndBeforeTheyReturn) {
@@ -139,6 +144,15 @@ TEST_F(NodeAgent, BurnsInOnlyIdleGpusAtTheStartAndBeforeTheyReturn) {
   WaitForHealth("Healthy Healthy Healthy");
   EXPECT_FALSE(std::filesystem::exists(dir.path() / "GPU-a")) << "a pod holds it";
   EXPECT_FALSE(std::filesystem::exists(dir.path() / "GPU-b")) << "it is working";
+}
+
+TEST_F(NodeAgent, BurnsInAGpuThatWasBusyOnlyAtFirst) {
+  Apply(GpuNodes(1));
+  gpus_.Set("GPU-a\nGPU-b utilization=3");
+  Start({"--burn-in-command", "exit 1"});
+  WaitForHealth("Healthy Healthy");
+  gpus_.Set("GPU-a\nGPU-b");
+  WaitForHealth("Healthy Quarantined");
 }
 
 // Plays both a pod's metrics endpoint and the kubelet that serves its log.
@@ -175,6 +189,11 @@ TEST_F(NodeAgent, SuspectsTheGpusOfJobsThatSlowDown) {
   EXPECT_EQ(First(WaitForHealth("Suspect Healthy Suspect"))["reason"].String(),
             "the throughput of default/train fell from 1800 to 400");
   EXPECT_THAT(WaitForEvent("typo", "ThroughputUnreadable"), HasSubstr("brackets"));
+
+  api().Patch(kKind, "n1", "metadata: {annotations: {muster.dev/release: GPU-c}}");
+  WaitForHealth("Suspect Healthy Healthy");
+  Eventually("it is measured again", [&, before = scrapes.load()] { return scrapes > before + 2; });
+  WaitForHealth("Suspect Healthy Healthy");
 }
 
 }  // namespace

@@ -149,8 +149,47 @@ TEST(Health, EachRelapseDoublesTheWaitEvenAcrossARestart) {
 TEST(Health, ARepeatedLastXidCountsOnce) {
   TwoGpus node;
   auto sticky = [](GpuSample& g) { g.last_xid = 119; };
+  node.Run(5s);
   EXPECT_EQ(node.Run(5s, sticky), kQuarantined);
   EXPECT_EQ(node.Run(11min, sticky), kHealthy);
+}
+
+TEST(Health, AnXidOfUnknownAgeQuarantinesOnlyAGpuThatDoesNoWork) {
+  auto working = [](GpuSample& g) { g.last_xid = 79; };
+  auto idle = [](GpuSample& g) { g.last_xid = 79, g.utilization = 0; };
+  TwoGpus pausing, dead;
+  EXPECT_EQ(pausing.Run(1min, idle), kSuspect);
+  EXPECT_EQ(pausing.Run(5s, working), kSuspect);
+  EXPECT_EQ(pausing.Run(11min, idle), kHealthy);
+  EXPECT_EQ(dead.Run(3min, idle), kQuarantined);
+  EXPECT_EQ(TwoGpus({.single_sample = true}).Run(5s, working), kSuspect);
+  EXPECT_EQ(TwoGpus({.single_sample = true}).Run(5s, idle), kQuarantined);
+}
+
+TEST(Health, ANarrowedLinkMustBeSeenWholeAgain) {
+  auto dozing = [](GpuSample& g) { g.pcie_width = 4, g.dozing = true; };
+  for (bool burn_in : {false, true}) {
+    TwoGpus node({.burn_in = burn_in});
+    auto rest = [&] {
+      node.Run(11min, dozing);
+      if (burn_in) node.monitor.FinishBurnIns(node.now, {{"a", {.started = node.now}}});
+      return node.a().health;
+    };
+    node.Run(5s);
+    ASSERT_EQ(node.Run(10s, [](auto& g) { g.pcie_width = 4; }), kQuarantined);
+    EXPECT_EQ(rest(), kQuarantined);
+    node.Run(5s);
+    EXPECT_EQ(rest(), kHealthy);
+  }
+}
+
+TEST(Health, AFlagThatCanNoLongerBeReadClearsNothing) {
+  for (auto flag : {&GpuSample::remap_failed, &GpuSample::needs_reset}) {
+    TwoGpus node;
+    ASSERT_EQ(node.Run(5s, [&](auto& g) { g.*flag = true; }), kQuarantined);
+    EXPECT_EQ(node.Run(11min), kQuarantined);
+    EXPECT_EQ(node.Run(11min, [&](auto& g) { g.*flag = false; }), kHealthy);
+  }
 }
 
 TEST(Health, ALostGpuDoesNotTakeItsNeighboursAlong) {

@@ -42,5 +42,22 @@ TEST(Throughput, OnlyALastingFallThatPeersDoNotShareCounts) {
   }
 }
 
+TEST(Throughput, TheLastPodOfAJobThatSlowedIsJudgedFromThere) {
+  ThroughputJudge judge(2min);
+  Time now;
+  auto run = [&](double speed, const std::vector<std::string>& pods) {
+    for (int i = 0; i < 6; ++i) {
+      now += 30s;
+      for (const std::string& pod : pods) judge.Report(now, pod, "job", speed);
+    }
+    return judge.Judge(now, "a").has_value();
+  };
+  run(1800, {"a", "b"});
+  run(400, {"a", "b"});
+  judge.Forget("b");
+  EXPECT_FALSE(run(400, {"a"}));
+  EXPECT_TRUE(run(100, {"a"}));
+}
+
 }  // namespace
 }  // namespace muster

@@ -63,6 +63,21 @@ std::vector<std::string> NodePods::AssignedTo(const std::string& uuid) const {
   return names;
 }
 
+std::vector<std::string> NodePods::GpusOf(const LocalPod& pod, const std::vector<GpuStatus>& gpus) {
+  std::vector<std::string> uuids = pod.gpus;
+  const std::string name = pod.ref.Path();
+  for (const GpuStatus& status : gpus) {
+    if (status.gpu.users && std::ranges::count(*status.gpu.users, name) > 0) uuids.push_back(status.gpu.uuid);
+  }
+  return uuids;
+}
+
+void NodePods::AcceptSpeed(const std::string& uuid, const std::vector<GpuStatus>& gpus) {
+  for (const auto& [name, pod] : pods_) {
+    if (std::ranges::count(GpusOf(pod, gpus), uuid) > 0) judge_.Forget(name);
+  }
+}
+
 void NodePods::CheckThroughput(Time now, const std::vector<GpuStatus>& gpus, HealthMonitor& monitor) {
   const auto deadline = SteadyClock::now() + kScrapeTimeout;
   for (auto& [name, pod] : pods_) {
@@ -71,10 +86,7 @@ void NodePods::CheckThroughput(Time now, const std::vector<GpuStatus>& gpus, Hea
       events_.Post(now, {.about = pod.ref, .warning = true, .reason = "ThroughputUnreadable", .message = pod.problem});
     }
     if (!pod.meter) continue;
-    std::vector<std::string> uuids = pod.gpus;
-    for (const GpuStatus& status : gpus) {
-      if (status.gpu.users && std::ranges::count(*status.gpu.users, name) > 0) uuids.push_back(status.gpu.uuid);
-    }
+    const std::vector<std::string> uuids = GpusOf(pod, gpus);
     if (uuids.empty()) continue;
     if (now >= pod.next_measurement && !pod.awaiting_log && SteadyClock::now() < deadline) Measure(now, name, pod);
     if (std::optional<Finding> slow = judge_.Judge(now, name)) {

@@ -26,6 +26,8 @@ class NodePods {
   // Measures the pods on `gpus` when that is due, and warns `monitor` of the GPUs of slow ones.
   // Logs are read in the background; scraping metrics blocks for up to 2 s in all.
   void CheckThroughput(Time now, const std::vector<GpuStatus>& gpus, HealthMonitor& monitor);
+  // The present speed of the pods on this one of `gpus` becomes their standard.
+  void AcceptSpeed(const std::string& uuid, const std::vector<GpuStatus>& gpus);
 
  private:
   struct LocalPod {
@@ -39,6 +41,7 @@ class NodePods {
     bool awaiting_log = false;
   };
 
+  static std::vector<std::string> GpusOf(const LocalPod& pod, const std::vector<GpuStatus>& gpus);
   void Read(const Json& object);
   void Remove(const std::string& name);
   void Measure(Time now, const std::string& name, LocalPod& pod);

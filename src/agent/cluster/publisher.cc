@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <boost/json/serialize.hpp>
 #include <stdexcept>
+#include <utility>
 
 #include "kube/encoding.h"
 #include "objects/fields.h"
@@ -63,12 +64,15 @@ void Publisher::Read(const Json& gpu_node) {
 }
 
 void Publisher::Publish(Time now, const std::vector<GpuStatus>& gpus, const std::string& blindness) {
+  const Condition condition = ConditionOf(gpus, blindness);
+  // The scheduler should learn of blindness before it sees the users vanish, and of sight after it has the verdicts.
+  if (!blindness.empty() && condition != condition_) WriteCondition(now, condition);
   if (!gpus.empty() || exists_) {
     if (!exists_) Create();
     if (gpus != published_ && (gpus != sent_ || published_ != stored_)) WriteStatus(now, gpus);
   }
-  Condition condition = ConditionOf(gpus, blindness);
   if (condition != condition_ || now >= next_heartbeat_) WriteCondition(now, condition);
+  if (!gpus.empty()) AnnounceCordons(now, gpus);
 }
 
 Json Publisher::FetchNode() {
@@ -120,7 +124,35 @@ void Publisher::Announce(Time now, const std::vector<GpuStatus>& before, const s
   }
 }
 
+void Publisher::AnnounceCordons(Time now, const std::vector<GpuStatus>& gpus) {
+  const auto known = [&](const std::string& uuid) {
+    return std::ranges::any_of(gpus, [&](const GpuStatus& status) { return status.gpu.uuid == uuid; });
+  };
+  const std::set<std::string> before = std::exchange(announced_cordons_, {cordoned_.begin(), cordoned_.end()});
+  for (const std::string& uuid : announced_cordons_) {
+    if (before.contains(uuid)) continue;
+    if (known(uuid)) {
+      events_.Post(now, {.about = node_, .reason = "GpuCordoned", .message = uuid + " is cordoned"});
+    } else {
+      AnnounceUnknown(now, "spec.cordoned", uuid);
+    }
+  }
+  for (const std::string& uuid : before) {
+    if (announced_cordons_.contains(uuid) || !known(uuid)) continue;
+    events_.Post(now, {.about = node_, .reason = "GpuUncordoned", .message = uuid + " is no longer cordoned"});
+  }
+}
+
+void Publisher::AnnounceUnknown(Time now, std::string_view field, const std::string& uuid) {
+  events_.Post(now, {.about = node_,
+                     .warning = true,
+                     .reason = "GpuNotFound",
+                     .message = fmt::format("{} names \"{}\", which is no GPU of this node", field, uuid)});
+}
+
 Publisher::Condition Publisher::ConditionOf(const std::vector<GpuStatus>& gpus, const std::string& blindness) {
+  // Even over a quarantine, as this is what keeps the scheduler from acting on old verdicts.
+  if (!blindness.empty()) return {"Unknown", "GpusUnreadable", blindness};
   std::string cause;
   std::vector<std::string> messages;
   for (const GpuStatus& status : gpus) {
@@ -129,7 +161,6 @@ Publisher::Condition Publisher::ConditionOf(const std::vector<GpuStatus>& gpus, 
     messages.push_back(DescribeHealth(status.gpu));
   }
   if (!messages.empty()) return {"True", "Gpu" + cause, fmt::to_string(fmt::join(messages, "; "))};
-  if (!blindness.empty()) return {"Unknown", "GpusUnreadable", blindness};
   return {"False", "NoGpuQuarantined", "no GPU is quarantined"};
 }
 
@@ -161,12 +192,7 @@ void Publisher::FinishRelease(Time now, const std::string& request, const std::v
   Read(Patch(path(), "json",
              boost::json::array{object{{"op", "test"}, {"path", kPointer}, {"value", request}},
                                 object{{"op", "remove"}, {"path", kPointer}}}));
-  for (const std::string& uuid : unknown_uuids) {
-    events_.Post(now, {.about = node_,
-                       .warning = true,
-                       .reason = "GpuNotFound",
-                       .message = fmt::format("muster.dev/release names \"{}\", which is no GPU of this node", uuid)});
-  }
+  for (const std::string& uuid : unknown_uuids) AnnounceUnknown(now, "muster.dev/release", uuid);
 }
 
 }  // namespace muster

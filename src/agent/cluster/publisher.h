@@ -2,7 +2,9 @@
 
 #include <boost/json/value.hpp>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "agent/cluster/events.h"
@@ -46,6 +48,8 @@ class Publisher {
   void WriteStatus(Time now, const std::vector<GpuStatus>& gpus);
   void WriteCondition(Time now, const Condition& condition);
   void Announce(Time now, const std::vector<GpuStatus>& before, const std::vector<GpuStatus>& after);
+  void AnnounceCordons(Time now, const std::vector<GpuStatus>& gpus);
+  void AnnounceUnknown(Time now, std::string_view field, const std::string& uuid);
   Json Patch(const std::string& path, const std::string& patch_type, const boost::json::value& body);
   std::string path() const;
 
@@ -62,6 +66,7 @@ class Publisher {
 
   // What was last sent, and what the server made of it.
   std::vector<GpuStatus> sent_, stored_;
+  std::set<std::string> announced_cordons_;
   Condition condition_;
   Time next_heartbeat_;
   Informer informer_;

@@ -1,9 +1,11 @@
 #include "agent/sources/dcgm.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "agent/exposition.h"
 #include "agent/fetch.h"
@@ -60,7 +62,7 @@ void InterpretDcgmFields(DcgmGpu& gpu) {
   sample.dozing = gpu.Field("PSTATE") >= kFirstDozingState;
   if (auto width = gpu.Field("PCIE_LINK_WIDTH"); width > 0) sample.pcie_width = static_cast<int>(*width);
   if (auto errors = gpu.Field("ECC_DBE_VOL_TOTAL")) sample.uncorrectable_errors = static_cast<int64_t>(*errors);
-  sample.remap_failed = gpu.Field("ROW_REMAP_FAILURE") > 0;
+  if (auto failed = gpu.Field("ROW_REMAP_FAILURE")) sample.remap_failed = *failed > 0;
   if (auto xid = gpu.Field("XID_ERRORS", "XID_ERROR")) sample.last_xid = static_cast<int>(*xid);
 
   std::optional<double> used = gpu.Field("FB_USED");
@@ -77,13 +79,22 @@ class DcgmSource : public GpuSource {
 
   Reading Read(Time now) override {
     try {
-      return reader_.Read(now, FetchText(url_, timeout_));
+      Reading reading = reader_.Read(now, FetchText(url_, timeout_));
+      WarnOfMissingFields(reading);
+      return reading;
     } catch (const std::runtime_error& error) {
       throw SourceError(fmt::format("cannot read dcgm-exporter: {}", error.what()));
     }
   }
 
  private:
+  void WarnOfMissingFields(const Reading& reading) {
+    const auto has_events = [](const GpuReading& gpu) { return gpu.sample.clock_events.has_value(); };
+    if (std::ranges::any_of(reading.gpus, has_events) || std::exchange(warned_, true)) return;
+    spdlog::warn("throttling cannot be seen: add DCGM_FI_DEV_CLOCKS_EVENT_REASONS to dcgm-exporter's counters file");
+  }
+
+  bool warned_ = false;
   std::string url_;
   Duration timeout_;
   DcgmReader reader_;
@@ -105,17 +116,47 @@ Reading DcgmReader::Read(Time now, std::string_view text) {
   if (gpus.empty()) throw SourceError("its answer has no GPU metrics");
 
   Reading reading;
+  std::vector<Fields> fields;
   for (DcgmGpu& gpu : gpus) {
     InterpretDcgmFields(gpu);
     if (labels_pods_) gpu.reading.users.emplace(gpu.pods.begin(), gpu.pods.end());
-    if (std::optional<double> millijoules = gpu.Field(kEnergyField); millijoules > 0) {
-      Energy& energy = energy_[gpu.reading.sample.uuid];
-      if (energy.millijoules != *millijoules) energy = {.millijoules = *millijoules, .changed = now};
-      gpu.reading.stale = now - energy.changed > kFrozenAfter;
-    }
     reading.gpus.push_back(std::move(gpu.reading));
+    fields.push_back(std::move(gpu.fields));
+  }
+  MarkRepeats(now, std::move(fields), reading);
+  if (std::ranges::all_of(reading.gpus, &GpuReading::stale)) {
+    throw SourceError("it is frozen: no energy counter has moved for " + FormatDuration(kFrozenAfter));
   }
   return reading;
+}
+
+void DcgmReader::MarkRepeats(Time now, std::vector<Fields> fields, Reading& reading) {
+  const auto energy = [](const Fields& of) {
+    const auto found = of.find(kEnergyField);
+    return found == of.end() || !(found->second > 0) ? 0 : found->second;
+  };
+  bool any_changed = last_.size() != fields.size();
+  bool any_moved = false;
+  std::map<std::string, Last> next;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    Last& gpu = next[reading.gpus[i].sample.uuid] = std::move(last_[reading.gpus[i].sample.uuid]);
+    if (gpu.fields == fields[i]) continue;
+    const bool moved = energy(gpu.fields) != energy(fields[i]);
+    gpu = {.fields = std::move(fields[i]), .changed = now, .counter_stuck = !moved};
+    any_changed = true;
+    any_moved |= moved;
+  }
+  last_ = std::move(next);
+  // A GPU without a counter changes as it likes, and says nothing of the others'.
+  const bool all_counted = std::ranges::all_of(last_, [&](const auto& item) { return energy(item.second.fields) > 0; });
+  for (GpuReading& gpu : reading.gpus) {
+    Last& last = last_.at(gpu.sample.uuid);
+    last.counter_stuck |= all_counted && any_changed && !any_moved;
+    gpu.sample.repeat = energy(last.fields) > 0 && !last.counter_stuck && last.changed != now;
+    gpu.stale = gpu.sample.repeat && now - last.changed > kFrozenAfter;
+  }
+  // Nor does the same list, given again, confirm that a GPU is missing.
+  reading.complete = !std::ranges::all_of(reading.gpus, [](const GpuReading& gpu) { return gpu.sample.repeat; });
 }
 
 std::unique_ptr<GpuSource> NewDcgmSource(std::string url, Duration timeout) {

@@ -83,7 +83,8 @@ void NvmlDevice::ReadTemperatures(GpuSample& sample) {
 void NvmlDevice::ReadErrors(GpuSample& sample) {
   sample.uncorrectable_errors = Query<uint64_t>("nvmlDeviceGetTotalEccErrors", nvml::kUncorrected, nvml::kVolatile);
   unsigned corrected = 0, uncorrected = 0, pending = 0;
-  sample.remap_failed = Query<unsigned>("nvmlDeviceGetRemappedRows", &corrected, &uncorrected, &pending) > 0U;
+  if (auto failed = Query<unsigned>("nvmlDeviceGetRemappedRows", &corrected, &uncorrected, &pending))
+    sample.remap_failed = *failed > 0;
   nvml::Field recovery = {.id = nvml::kRecoveryActionField};
   if (Succeeded(library_->Call("nvmlDeviceGetFieldValues", handle_, 1, &recovery)) &&
       recovery.status == nvml::kSuccess) {

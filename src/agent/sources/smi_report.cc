@@ -26,6 +26,11 @@ std::string_view SmiText(pugi::xml_node parent, SmiPaths paths) {
   return TrimSpace(SmiNode(parent, paths).child_value());
 }
 
+std::optional<bool> SmiYesOrNo(pugi::xml_node parent, SmiPaths paths) {
+  std::string_view text = SmiText(parent, paths);
+  return text == "Yes" || text == "No" ? std::optional(text == "Yes") : std::nullopt;
+}
+
 // The first of them that holds a number of a believable size.
 std::optional<double> SmiNumber(pugi::xml_node parent, SmiPaths paths) {
   for (const char* path : paths) {
@@ -92,10 +97,11 @@ GpuSample SmiSample(pugi::xml_node gpu) {
   if (width > 0) sample.pcie_width = static_cast<int>(*width);
   sample.uncorrectable_errors = SmiUncorrectableErrors(gpu);
   sample.remap_failed =
-      SmiText(gpu, {"remapped_rows/remapped_row_failure", "remapped_rows/remapping_failure_occurred"}) == "Yes";
+      SmiYesOrNo(gpu, {"remapped_rows/remapped_row_failure", "remapped_rows/remapping_failure_occurred"});
+  sample.needs_reset = SmiYesOrNo(gpu, {"gpu_reset_status/reset_required"});
   std::string_view recovery = SmiText(gpu, {"gpu_recovery_action"});
-  sample.needs_reset = SmiText(gpu, {"gpu_reset_status/reset_required"}) == "Yes" || recovery.ends_with("Reset") ||
-                       recovery.ends_with("Reboot");
+  if (recovery.ends_with("Reset") || recovery.ends_with("Reboot")) sample.needs_reset = true;
+  if (recovery == "None" && !sample.needs_reset.has_value()) sample.needs_reset = false;
   sample.lost = !gpu.find_node([](pugi::xml_node node) {
                       return std::string_view(node.value()).find("GPU is lost") != std::string_view::npos &&
                              std::string_view(node.parent().name()).find("name") == std::string_view::npos;

@@ -26,7 +26,7 @@ struct GpuReading {
   std::optional<std::vector<GpuLink>> links;
   std::optional<std::vector<std::string>> users;
   bool occupied = false;  // Some process computes on it.
-  bool stale = false;     // The source repeats old values.
+  bool stale = false;     // The source has repeated these values for too long.
 };
 
 struct Reading {
