@@ -12,6 +12,7 @@ steps:
       status: {gpus: [{uuid: GPU-0, health: Quarantined}, {uuid: GPU-1}, {uuid: GPU-2}, {uuid: GPU-3}]}
   - pods: [{name: c, gpus: 1}, {name: cpu-only, cpu: 1}]
   - expect: {evicted: [], bound: cpu-only, pending: {c: has a quarantined GPU}}
+  - expect: {events: {GpuNode/n1: {reason: GpuUsersUnknown, message: agent.readKubeletSocket, count: 1}}}
   - apply:
       apiVersion: policy/v1
       kind: PodDisruptionBudget

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/gangs/roster.h"
@@ -39,6 +42,11 @@ class Evictor {
 
   void SetBudget(DisruptionBudget budget);
   void RemoveBudget(const ObjectRef& ref);
+
+  // A plug is a pod that keeps the kubelet from handing out a bad GPU, by occupying it. Evicting one makes no room:
+  // its node would then take no GPU work at all.
+  void SetPlugs(std::set<uint64_t> serials) { plugs_ = std::move(serials); }
+  bool IsPlug(const Member& member) const { return plugs_.contains(member.serial); }
 
   // What the disruption budgets have left while victims are being chosen.
   class Allowance {
@@ -88,6 +96,7 @@ class Evictor {
   std::map<std::string, std::map<std::string, Budget>> budgets_;  // By namespace and name.
   std::map<std::string, Errand> errands_;                         // Not yet accepted, by the pod's UID.
   std::deque<Time> paced_;  // When the latest evictions under a rate limit were made.
+  std::set<uint64_t> plugs_;
   Time retry_at_ = kNever;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace muster {
@@ -28,7 +29,7 @@ bool GpuReports::Report::Cordoned(const Gpu& gpu) const { return std::ranges::co
 GpuNode GpuReports::Report::Tempered() const {
   GpuNode tempered = said;
   for (Gpu& gpu : tempered.gpus) {
-    if (SaidQuarantined(gpu) && !upheld.contains(gpu.uuid)) gpu.health = GpuHealth::kSuspect;
+    if (SaidQuarantined(gpu) && !OutOfUse(gpu)) gpu.health = GpuHealth::kSuspect;
   }
   return tempered;
 }
@@ -39,10 +40,11 @@ const GpuReports::Report& GpuReports::Set(GpuNode gpus) {
   cap_stale_ |= !std::ranges::equal(report.said.gpus, gpus.gpus, [](const Gpu& a, const Gpu& b) {
     return a.uuid == b.uuid && SaidQuarantined(a) == SaidQuarantined(b);
   });
+  cap_stale_ |= report.said.cordoned != gpus.cordoned;
   report.said = std::move(gpus);
   const auto released = [&](const std::string& uuid) {
     const auto gpu = std::ranges::find(report.said.gpus, uuid, &Gpu::uuid);
-    return gpu == report.said.gpus.end() || !SaidQuarantined(*gpu);
+    return gpu == report.said.gpus.end() || !SaidQuarantined(*gpu) || report.Cordoned(*gpu);
   };
   std::erase_if(report.upheld, released);
   std::erase_if(report.over_cap, released);
@@ -69,6 +71,11 @@ bool GpuReports::Fresh(const std::string& node) const {
   return read == read_at_.end() || cluster_.now < read->second + kAgentSilence;
 }
 
+bool GpuReports::ReadAfter(const std::string& node, Time time) const {
+  const auto read = read_at_.find(node);
+  return read != read_at_.end() && read->second > time;
+}
+
 std::vector<const GpuReports::Report*> GpuReports::ApplyCap() {
   std::vector<const Report*> changed;
   if (!std::exchange(cap_stale_, false) || troubled_.empty()) return changed;
@@ -81,34 +88,40 @@ std::vector<const GpuReports::Report*> GpuReports::ApplyCap() {
     upheld += report.upheld.size();
   }
   const size_t cap = std::max(total * cluster_.settings.gpu_health.max_quarantined_percent / 100, largest);
+  std::vector<std::pair<Report*, const Gpu*>> waiting;
   for (const std::string& node : troubled_) {
     Report& report = reports_.at(node);
-    const size_t before = upheld;
     for (const Gpu& gpu : report.said.gpus) {
-      if (!SaidQuarantined(gpu) || report.upheld.contains(gpu.uuid)) continue;
-      if (upheld < cap) {
-        report.upheld.insert(gpu.uuid);
-        ++upheld;
-      } else if (report.over_cap.insert(gpu.uuid).second) {
-        cluster_.decisions.emplace_back(
-            Notice{report.said.ref, true, "QuarantineCapReached",
-                   fmt::format("{} is treated as Suspect and nothing is evicted from it: {} of the {} GPUs are "
-                               "quarantined already, and the cap is {}",
-                               gpu.uuid, upheld, total, cap)});
-      }
+      if (SaidQuarantined(gpu) && !report.OutOfUse(gpu)) waiting.emplace_back(&report, &gpu);
     }
-    if (upheld > before) changed.push_back(&report);
+  }
+  // The oldest first, so that a new leader upholds those that the last one did.
+  std::ranges::sort(waiting, {}, [](const auto& item) {
+    return std::tie(item.second->since, item.first->said.ref.name, item.second->uuid);
+  });
+  for (const auto& [report, gpu] : waiting) {
+    if (upheld < cap) {
+      report->upheld.insert(gpu->uuid);
+      ++upheld;
+      if (std::ranges::count(changed, report) == 0) changed.push_back(report);
+    } else if (report->over_cap.insert(gpu->uuid).second) {
+      cluster_.decisions.emplace_back(
+          Notice{report->said.ref, true, "QuarantineCapReached",
+                 fmt::format("{} is treated as Suspect and nothing is evicted from it: {} of the {} GPUs are "
+                             "quarantined already, and the cap is {}",
+                             gpu->uuid, upheld, total, cap)});
+    }
   }
   return changed;
 }
 
-std::vector<GpuReports::Use> GpuReports::UsesOn(const Report& report) const {
+std::vector<GpuReports::Use> GpuReports::UsesOn(const Report& report, Pods pods) const {
   std::vector<Use> uses;
   const std::optional<NodeId> node = cluster_.ledger.nodes().Find(report.said.ref.name);
   if (!node) return uses;
   for (const Entry* entry : cluster_.ledger.state(*node).entries) {
     Member* member = entry->member;
-    if (!member || !member->bound() || !UsesDevices(*entry)) continue;
+    if (!member || !(pods == Pods::kBound ? member->bound() : member->leaving()) || !UsesDevices(*entry)) continue;
     const std::vector<std::string> granted = GpusGrantedTo(*member, cluster_.ledger);
     const std::string path = member->pod.ref.Path();
     for (const Gpu& gpu : report.said.gpus) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
@@ -15,12 +16,13 @@ class GpuReports {
  public:
   struct Report {
     GpuNode said;
-    std::set<std::string> upheld;    // The quarantines that are within the cap, by UUID.
+    std::set<std::string>
+        upheld;  // The quarantines that are within the cap, by UUID. Cordoned GPUs need no place here.
     std::set<std::string> over_cap;  // The others, once an event has said so.
 
     bool Cordoned(const Gpu& gpu) const;
     bool OutOfUse(const Gpu& gpu) const { return upheld.contains(gpu.uuid) || Cordoned(gpu); }
-    // As the rest of the engine is to see it: a quarantine that is not upheld is a suspicion.
+    // As the rest of the engine is to see it: a quarantine beyond the cap is a suspicion.
     GpuNode Tempered() const;
   };
 
@@ -40,14 +42,17 @@ class GpuReports {
   const std::set<std::string>& troubled() const { return troubled_; }
   // False if the node's agent cannot read its GPUs or has fallen silent.
   bool Fresh(const std::string& node) const;
+  // True only if its agent has vouched for its report since `time`.
+  bool ReadAfter(const std::string& node, Time time) const;
 
   struct Use {
     Member* member = nullptr;
     const Gpu* gpu = nullptr;
     bool hearsay = false;  // The kubelet chose the GPU, and the agent knows the pod only by name.
   };
-  // Which GPUs the node's bound pods have, on any route, in order of pod.
-  std::vector<Use> UsesOn(const Report& report) const;
+  enum class Pods : uint8_t { kBound, kLeaving };
+  // Which GPUs these pods of the node have, on any route, in order of pod.
+  std::vector<Use> UsesOn(const Report& report, Pods pods = Pods::kBound) const;
 
  private:
   Cluster& cluster_;

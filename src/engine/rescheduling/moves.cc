@@ -9,6 +9,7 @@
 
 #include "engine/gangs/terms.h"
 #include "engine/holds/keeping.h"
+#include "engine/rescheduling/displacement.h"
 
 namespace muster {
 
@@ -31,6 +32,7 @@ Pod ReplacementFor(const Member& member) {
 
 Moves::Passage& Moves::Record(const Member& member) {
   const Gang& gang = *member.gang;
+  const bool yields = gang.terms.preemptible && !gang.terms.exempt;
   return passages_.emplace_back(Passage{.pod = member.pod.ref,
                                         .replacement = ReplacementFor(member),
                                         .shape = member.entry.shape,
@@ -38,6 +40,7 @@ Moves::Passage& Moves::Record(const Member& member) {
                                         .gang_key = gang.key,
                                         .queue = gang.queue->name,
                                         .topology = gang.wishes().topology,
+                                        .priority = yields ? std::optional(gang.rank.priority) : std::nullopt,
                                         .in_line_since = gang.rank.created,
                                         .first_serial = cluster_.roster.next_serial(),
                                         .expires = cluster_.now + cluster_.settings.rescheduling.hold_timeout});
@@ -50,7 +53,11 @@ void Moves::Begin(const Member& member, const Entry* place) {
 
 void Moves::CoverCompanions(const Member& evicted) {
   std::set<std::string> covered;
-  for (const Passage& passage : passages_) covered.insert(passage.pod.uid);
+  for (Passage& passage : passages_) {
+    covered.insert({passage.pod.uid, passage.heir.uid});
+    if (passage.standing_by && passage.gang_key == evicted.gang->key)
+      passage.expires = cluster_.now + cluster_.settings.rescheduling.hold_timeout;
+  }
   for (const Member* member : evicted.gang->members) {
     if (member->ours && member->bound() && !member->pod.controller_uid.empty() &&
         !covered.contains(member->pod.ref.uid))
@@ -58,18 +65,66 @@ void Moves::CoverCompanions(const Member& evicted) {
   }
 }
 
+void Moves::Resume(const Member& member, Time earliest) {
+  const Pod& pod = member.pod;
+  if (!member.ours || pod.controller_uid.empty() || std::ranges::count(passages_, pod.ref, &Passage::pod) > 0) return;
+  // Some controllers create the replacement at once, so it may be waiting, or bound already.
+  Member* heir = nullptr;
+  for (Gang& gang : cluster_.roster.gangs()) {
+    for (Member* other : gang.members) {
+      if (other->pod.controller_uid != pod.controller_uid || other->in_line_since != kNever) continue;
+      if (other->pod.created < earliest || other->pod.created <= pod.created) continue;
+      if (other->pending() || (!heir && other->bound())) heir = other;
+    }
+  }
+  if (heir && heir->bound()) return;
+  Passage& passage = Record(member);
+  FindPlace(passage);
+  CoverCompanions(member);
+  if (!heir) return;
+  passage.first_serial = heir->serial;
+  Adopt(*heir);
+  cluster_.roster.Touch(*heir->gang);
+}
+
 void Moves::Keep() {
-  std::set<std::string> unsettled_gangs;
   for (auto passage = passages_.begin(); passage != passages_.end();) {
-    if (!Advance(*passage)) {
+    if (Advance(*passage)) {
+      ++passage;
+    } else {
       SetHold(*passage, nullptr);
       passage = passages_.erase(passage);
-      continue;
     }
-    if (!passage->standing_by) unsettled_gangs.insert(passage->gang_key);
-    ++passage;
   }
-  std::erase_if(passages_, [&](const Passage& passage) { return !unsettled_gangs.contains(passage.gang_key); });
+}
+
+void Moves::YieldToPriority() {
+  std::optional<int32_t> lowest;
+  for (const Passage& passage : passages_) {
+    if (passage.hold && passage.priority && (!lowest || passage.priority < lowest)) lowest = passage.priority;
+  }
+  if (!lowest) return;
+  for (Gang* gang : ClaimantsAbove(cluster_, *lowest)) {
+    std::vector<Hold*> outranked;
+    for (const Passage& passage : passages_) {
+      if (passage.hold && passage.hold->queue == gang->queue && passage.priority &&
+          passage.priority < gang->rank.priority &&
+          std::ranges::count(gang->members, passage.hold, &Member::move_hold) == 0)
+        outranked.push_back(passage.hold);
+    }
+    std::optional<Displacement> displacement = Displace(cluster_, *gang, std::move(outranked));
+    if (!displacement) continue;
+    for (const Hold* hold : displacement->ended) {
+      Passage& passage = *std::ranges::find(passages_, hold, &Passage::hold);
+      cluster_.decisions.emplace_back(
+          Notice{passage.pod, true, "HoldDisplaced",
+                 fmt::format("The place held for the replacement of this pod goes to {}, whose priority is higher",
+                             gang->Title())});
+      SetHold(passage, nullptr);
+    }
+    cluster_.holds.Begin(std::move(displacement->hold), cluster_.now);
+    cluster_.roster.Touch(*gang);
+  }
 }
 
 bool Moves::Advance(Passage& passage) {
@@ -84,6 +139,10 @@ bool Moves::Advance(Passage& passage) {
     return false;
   }
   const Member* old = cluster_.roster.Find(passage.pod);
+  // A companion that finishes, or that Muster itself takes off its node, is not being restarted.
+  if (passage.standing_by && old &&
+      (old->pod.phase == PodPhase::kSucceeded || old->eviction != Member::Eviction::kNone || old->pending()))
+    return false;
   // Unless it is a companion, a pod that counts again is one whose eviction was given up.
   if (old && old->counts()) return passage.standing_by;
   if (!passage.heir.empty() && !cluster_.roster.Find(passage.heir)) passage.heir = {};
@@ -134,10 +193,22 @@ void Moves::Match(Gang& gang) {
     if (!inherited && member->pending()) Adopt(*member);
     if (!inherited || !member->placed) continue;
     const auto own = std::ranges::find(passages_, member->pod.ref, &Passage::heir);
-    if (own == passages_.end()) continue;
-    SetHold(*own, nullptr);
-    passages_.erase(own);
+    if (own != passages_.end()) Arrive(own, *member);
   }
+}
+
+void Moves::Arrive(std::list<Passage>::iterator passage, const Member& heir) {
+  SetHold(*passage, nullptr);
+  const auto companion = [&](const Passage& other) { return other.standing_by && other.gang_key == passage->gang_key; };
+  if (std::ranges::none_of(passages_, companion)) {
+    passages_.erase(passage);
+    return;
+  }
+  // The gang may yet be restarted, and this pod with it.
+  passage->pod = std::exchange(passage->heir, {});
+  passage->from = cluster_.ledger.nodes().name(heir.entry.node);
+  passage->first_serial = cluster_.roster.next_serial();
+  passage->standing_by = true;
 }
 
 void Moves::Adopt(Member& member) {

@@ -3,17 +3,28 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <string_view>
 
 namespace muster {
 namespace {
 
 // An eviction that the API server refuses is given up without a change that would bring another look.
 constexpr Duration kEvictionCheck = std::chrono::seconds(10);
+// How far an agent's list of a GPU's users can be behind the kubelet.
+constexpr Duration kListingLag = std::chrono::minutes(1);
 
 bool AwaitsEviction(const NodeState& node) {
   return std::ranges::any_of(node.entries, [](const Entry* entry) {
     return entry->member && entry->member->leaving() && !entry->pod->terminating;
   });
+}
+
+// The device plugin withdraws a GPU after an XID, and notices neither heat nor cordons.
+bool PluginMayWithdraw(const Gpu& gpu) {
+  constexpr std::array<std::string_view, 5> kCauses = {"Xid", "Lost", "UncorrectableEcc", "RowRemapFailed",
+                                                       "ResetRequired"};
+  return std::ranges::count(kCauses, gpu.cause) > 0;
 }
 
 // The device plugin knows nothing of a quarantine, so the kubelet may pick any GPU that is free and advertised.
@@ -28,7 +39,19 @@ bool CouldHandOutBadGpu(const Node& node, const GpuReports::Report& report, cons
   const bool partitioned = std::ranges::any_of(node.allocatable, [](const Resources::Item& item) {
     return item.second > 0 && item.first.starts_with("nvidia.com/mig-");
   });
-  return std::ssize(occupied) < bad && (partitioned || present - advertised < bad);
+  const int64_t vacant = bad - std::ssize(occupied);
+  // The count does not say which GPUs were withdrawn, and an occupied one must not be counted twice.
+  const int64_t withdrawn =
+      present - advertised - std::ranges::count_if(occupied, [](const Gpu* gpu) { return PluginMayWithdraw(*gpu); });
+  return vacant > 0 && (partitioned || withdrawn < vacant);
+}
+
+// Whether some pod may have a bad GPU from the device plugin, with nobody to say which.
+bool UsersUnknown(const NodeState& node, const GpuReports::Report& report) {
+  const auto from_plugin = [](const Entry* entry) { return entry->member && entry->shape->Request(kGpuId) > 0; };
+  return std::ranges::any_of(report.said.gpus, [&](const Gpu& gpu) { return report.OutOfUse(gpu); }) &&
+         std::ranges::none_of(report.said.gpus, [](const Gpu& gpu) { return gpu.users.has_value(); }) &&
+         std::ranges::any_of(node.entries, from_plugin);
 }
 
 }  // namespace
@@ -37,12 +60,18 @@ Time Quarantine::Enforce() {
   Time retry_at = kNever;
   std::vector<Move> moves;
   std::set<std::string> exposed;
+  std::set<uint64_t> plugs;
   std::map<Listing, std::string> listed;
+  const bool resuming = !std::exchange(started_, true);
+  std::erase_if(told_of_users_, [&](const std::string& name) { return !reports_.troubled().contains(name); });
   for (const std::string& name : reports_.troubled()) {
     const std::optional<NodeId> id = cluster_.ledger.nodes().Find(name);
     const Node* node = id ? cluster_.ledger.nodes().Get(*id) : nullptr;
     if (!node) continue;
     const Report& report = reports_.all().at(name);
+    if (resuming) RecallListings(report);
+    if (UsersUnknown(cluster_.ledger.state(*id), report)) TellUsersUnknown(report);
+    const bool needs_plugs = CouldHandOutBadGpu(*node, report, {});
     std::set<const Gpu*> occupied;
     const Member* last_moved = nullptr;
     for (const Use& use : BadUses(report, listed)) {
@@ -52,22 +81,61 @@ Time Quarantine::Enforce() {
         last_moved = use.member;
       } else {
         occupied.insert(use.gpu);
+        if (needs_plugs) plugs.insert(use.member->serial);
       }
     }
     if (CouldHandOutBadGpu(*node, report, occupied)) exposed.insert(name);
     if (AwaitsEviction(cluster_.ledger.state(*id))) retry_at = std::min(retry_at, cluster_.now + kEvictionCheck);
   }
   listed_ = std::move(listed);
+  cluster_.evictor.SetPlugs(std::move(plugs));
 
   // Before any destination is chosen.
   for (const std::string& name : std::exchange(exposed_, exposed)) exposed.insert(name);
   for (const std::string& name : exposed) cluster_.ledger.SetBadGpuExposed(name, exposed_.contains(name));
+  if (resuming) ResumeMoves();
   for (Move& move : moves) {
     mover_.Plan(move);
     mover_.Carry(std::move(move));
     retry_at = std::min(retry_at, cluster_.now + kEvictionCheck);
   }
   return retry_at;
+}
+
+// A name that a new leader finds listed stands for no pod, unless one has had it since before the quarantine.
+void Quarantine::RecallListings(const Report& report) {
+  for (const Gpu& gpu : report.said.gpus) {
+    if (!gpu.users || !report.OutOfUse(gpu)) continue;
+    for (const std::string& user : *gpu.users) listed_[{gpu.uuid, user}] = "";
+  }
+  for (const auto& [member, gpu, hearsay] : reports_.UsesOn(report)) {
+    const Pod& pod = member->pod;
+    const bool dated = gpu->health == GpuHealth::kQuarantined && gpu->since != Time{};
+    const Time bound = std::chrono::floor<std::chrono::seconds>(pod.scheduled.value_or(pod.created));
+    if (!dated || bound <= gpu->since) listed_.erase({gpu->uuid, pod.ref.Path()});
+  }
+}
+
+// The pods that are leaving bad GPUs are those that the last leader was moving.
+void Quarantine::ResumeMoves() {
+  if (!cluster_.settings.gpu_health.evict) return;
+  for (const std::string& name : reports_.troubled()) {
+    const Report& report = reports_.all().at(name);
+    for (const Use& use : reports_.UsesOn(report, GpuReports::Pods::kLeaving)) {
+      if (report.OutOfUse(*use.gpu)) moves_.Resume(*use.member, use.gpu->since);
+    }
+  }
+}
+
+void Quarantine::TellUsersUnknown(const Report& report) {
+  const std::string& node = report.said.ref.name;
+  if (!cluster_.settings.gpu_health.evict || !reports_.Fresh(node) || !told_of_users_.insert(node).second) return;
+  cluster_.decisions.emplace_back(
+      Notice{report.said.ref, true, "GpuUsersUnknown",
+             fmt::format("A GPU of {} is out of use, but nothing is evicted: its agent does not say which pod has it. "
+                         "It needs the kubelet's socket (agent.readKubeletSocket in the chart) or dcgm-exporter's pod "
+                         "labels",
+                         node)});
 }
 
 std::vector<Quarantine::Use> Quarantine::BadUses(const Report& report, std::map<Listing, std::string>& listed) const {
@@ -80,8 +148,13 @@ std::vector<Quarantine::Use> Quarantine::BadUses(const Report& report, std::map<
   std::vector<Use> uses = reports_.UsesOn(report);
   std::erase_if(uses, [&](const Use& use) {
     if (!report.OutOfUse(*use.gpu)) return true;
-    const ObjectRef& pod = use.member->pod.ref;
-    return use.hearsay && listed.try_emplace({use.gpu->uuid, pod.Path()}, pod.uid).first->second != pod.uid;
+    if (!use.hearsay) return false;
+    const Pod& pod = use.member->pod;
+    std::string& uid = listed.try_emplace({use.gpu->uuid, pod.ref.Path()}, pod.ref.uid).first->second;
+    // A list that has had time to catch up means the pod that has the name now.
+    if (reports_.ReadAfter(report.said.ref.name, pod.scheduled.value_or(use.member->since) + kListingLag))
+      uid = pod.ref.uid;
+    return uid != pod.ref.uid;
   });
   return uses;
 }

@@ -75,6 +75,7 @@ void Rescheduler::ActOnHealth() {
   if (std::exchange(seen_changes_, cluster_.changes) == cluster_.changes && cluster_.now < health_due_) return;
   withholding_.Reconcile();
   health_due_ = quarantine_.Enforce();
+  moves_.YieldToPriority();
 }
 
 void Rescheduler::RunStrategies() {

@@ -40,11 +40,11 @@ class Rescheduler {
   Moves moves_{cluster_};
   Mover mover_{cluster_, moves_};
   GpuReports reports_{cluster_};
-  Quarantine quarantine_{cluster_, reports_, mover_};
+  Quarantine quarantine_{cluster_, reports_, mover_, moves_};
   Withholding withholding_{cluster_, reports_};
   std::vector<Slot> slots_;
   uint64_t seen_changes_ = 0;
-  Time health_due_ = kNever;
+  Time health_due_{};  // At once, the first time.
 };
 
 }  // namespace muster

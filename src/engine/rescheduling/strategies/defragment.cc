@@ -1,6 +1,7 @@
 // Moves the fewest small pods that let a waiting gang start.
 
 #include <algorithm>
+#include <compare>
 #include <optional>
 #include <set>
 #include <utility>
@@ -16,6 +17,23 @@ namespace {
 // Each search costs O(movable pods).
 constexpr int kSearchesPerLook = 32;
 constexpr int kSearchesPerGang = 4;
+
+// What pods ask for between them, ordered as by HarderToFit.
+struct TotalAsk {
+  bool devices = false;
+  int64_t gpu_milli = 0;
+  int64_t cpu = 0;
+  int64_t memory = 0;
+
+  TotalAsk& Add(const Shape& shape) {
+    devices |= shape.uses_devices;
+    gpu_milli += shape.gpu_milli;
+    cpu += shape.Request(kCpuId);
+    memory += shape.Request(kMemoryId);
+    return *this;
+  }
+  auto operator<=>(const TotalAsk&) const = default;
+};
 
 class DefragmentStrategy final : public Strategy {
  public:
@@ -56,10 +74,10 @@ class DefragmentStrategy final : public Strategy {
   void FindUnits() {
     units_.clear();
     const auto add = [&](Unit unit) {
-      const auto recreated = [](const Member* member) {
-        return IsMovable(*member) && !member->pod.controller_uid.empty();
+      const auto makes_room = [&](const Member* member) {
+        return IsMovable(*member) && !member->pod.controller_uid.empty() && !cluster_.evictor.IsPlug(*member);
       };
-      if (std::ranges::all_of(unit, recreated) && mover_.Permits({.pods = unit})) units_.push_back(std::move(unit));
+      if (std::ranges::all_of(unit, makes_room) && mover_.Permits({.pods = unit})) units_.push_back(std::move(unit));
     };
     for (Gang& gang : cluster_.roster.gangs()) {
       if (gang.bound == 0 || gang.wishes().movable != true) continue;
@@ -98,9 +116,10 @@ class DefragmentStrategy final : public Strategy {
     LiftLeaving(cluster_, trial);
     Clearing::Terms no_terms;
     Clearing clearing(cluster_.ledger, cluster_.rankings, cluster_.placer, no_terms);
-    const ShapeRef largest = CountShapes(lineup.party.AllSeats()).front().shape;
+    TotalAsk whole;
+    for (const Seat& seat : lineup.party.AllSeats()) whole.Add(*seat.entry->shape);
     for (const Unit& unit : units_) {
-      if (!staying.contains(unit[0]->gang)) Offer(unit, *largest, clearing);
+      if (!staying.contains(unit[0]->gang)) Offer(unit, whole, clearing);
     }
     if (clearing.empty() || !clearing.Solve(lineup.party)) return nullptr;
     for (const Blocker* blocker : clearing.chosen()) {
@@ -121,14 +140,14 @@ class DefragmentStrategy final : public Strategy {
     return nullptr;
   }
 
-  // Only pods no larger than the gang's own, and for which some other node has room.
-  void Offer(const Unit& unit, const Shape& largest, Clearing& clearing) {
+  // Only pods no larger than the whole gang, and for which some other node has room.
+  void Offer(const Unit& unit, const TotalAsk& whole, Clearing& clearing) {
     std::vector<Entry*> entries;
     double loss = 0;
     for (Member* member : unit) {
       Entry& entry = member->entry;
       const Ranking& ranking = cluster_.rankings.For(entry.shape);
-      if (HarderToFit(*entry.shape, largest) || ranking.room() == ranking.row(entry.node).room) return;
+      if (TotalAsk().Add(*entry.shape) > whole || ranking.room() == ranking.row(entry.node).room) return;
       entries.push_back(&entry);
       // The number of pods counts before their size.
       loss += 1 + static_cast<double>(entry.shape->gpu_milli) / 1e6;
