@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the packing and waiting tables of docs/traces.md.
+# Prints the packing and waiting tables of docs/performance.md.
 # Usage: traces.sh MUSTER FOLDER [SEEDS]. FOLDER holds the public traces, at any depth.
 set -euo pipefail
 

@@ -30,14 +30,11 @@ BacklogSize ParseBacklogSize(const std::string& text) {
   if (!(in >> size.nodes >> times >> size.pods) || !in.eof() || times != 'x' || size.pods < 1) {
     throw CLI::ValidationError("--size", "'" + text + "' is not NODESxPODS, such as 1000x5000");
   }
-  if (size.pods > int64_t{size.nodes} * kGpusPerNode) {
-    throw CLI::ValidationError("--size", fmt::format("{} has more pods than GPUs, at {} a node", text, kGpusPerNode));
-  }
   return size;
 }
 
-bool Named(const std::vector<std::string>& names, const std::string& name, bool by_default) {
-  return names.empty() ? by_default : std::find(names.begin(), names.end(), name) != names.end();
+bool Named(const std::vector<std::string>& names, const std::string& name) {
+  return names.empty() || std::find(names.begin(), names.end(), name) != names.end();
 }
 
 void PrintRow(const std::string& name, const Measurement& m) {
@@ -71,6 +68,10 @@ void PrintRatios(const Measurement& muster, const std::optional<Measurement>& ku
 }
 
 void RunWorkload(const BenchWorkload& workload, BacklogSize size, const BenchFlags& flags) {
+  if (size.pods > int64_t{size.nodes} * workload.pods_per_node) {
+    throw CLI::ValidationError("--size",
+                               fmt::format("{} has room for {} pods a node", workload.name, workload.pods_per_node));
+  }
   fmt::print("\n{}: {}; {} nodes, {} pods, {} cores\n", workload.name, workload.description, size.nodes, size.pods,
              std::thread::hardware_concurrency());
   ControlPlane plane;
@@ -79,7 +80,7 @@ void RunWorkload(const BenchWorkload& workload, BacklogSize size, const BenchFla
 
   fmt::print("  {:<16}{:>9}{:>10}{:>14}{:>10}\n", "", "seconds", "pods/s", "CPU ms a pod", "peak MiB");
   const auto run = [&](const std::string& name, const Contender& contender) -> std::optional<Measurement> {
-    if (!Named(flags.only, name, true)) return std::nullopt;
+    if (!Named(flags.only, name)) return std::nullopt;
     const Measurement measurement = Measure(plane, contender, binds);
     PrintRow(name, measurement);
     return measurement;
@@ -127,7 +128,7 @@ int main(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     for (const muster::BenchWorkload& workload : muster::BenchWorkloads()) {
-      if (!muster::Named(flags.workloads, workload.name, workload.runs_by_default)) continue;
+      if (!muster::Named(flags.workloads, workload.name)) continue;
       for (const auto size : flags.sizes.empty() ? workload.sizes : flags.sizes)
         muster::RunWorkload(workload, size, flags);
     }

@@ -69,7 +69,10 @@ void CheckPlacements(AdminApi& api) {
   for (const ApiObject& pod : api.List("pods")) {
     const std::string node(pod["spec"]["nodeName"].String());
     if (node.empty()) throw std::runtime_error(pod.key() + " was left unbound");
-    if (++pods_on[node] > kGpusPerNode) throw std::runtime_error(node + " was given more pods than it has GPUs");
+    const bool has_gpu =
+        pod["spec"]["resourceClaims"] || pod["spec"]["containers"].Items()[0]["resources"]["limits"]["nvidia.com/gpu"];
+    if (has_gpu && ++pods_on[node] > kGpusPerNode)
+      throw std::runtime_error(node + " was given more pods than it has GPUs");
   }
 }
 

@@ -46,7 +46,9 @@ int CreateRunningCluster(ControlPlane& control_plane, BacklogSize size) {
   CreateBacklogNodes(control_plane, size);
   CreateInParallel(control_plane, size.pods - 1, [&](int i) {
     TestPod pod = GangMember(i, {.pods = size.pods - 1});
-    pod.spec = "nodeName: " + BacklogNode(i / kGpusPerNode);
+    // Each node keeps a GPU free.
+    if (i / size.nodes >= kGpusPerNode - 1) pod.gpus = 0;
+    pod.spec = "nodeName: " + BacklogNode(i % size.nodes);
     return PodManifest(pod);
   });
   control_plane.api().Apply(PodManifest({.name = "waiting", .gpus = 1}));
@@ -107,9 +109,10 @@ const std::vector<BenchWorkload>& BenchWorkloads() {
        .targets = {.rate_over_kube_scheduler = 5}},
       {.name = "restart",
        .description = "the first bind in a cluster whose other pods are all bound",
-       .sizes = {{5000, 20000}},
+       .sizes = {{5000, 50000}},
        .create = CreateRunningCluster,
-       .runs_by_default = false},
+       .targets = {.rate_over_kube_scheduler = 1},
+       .pods_per_node = 2 * kGpusPerNode},
   };
   return workloads;
 }

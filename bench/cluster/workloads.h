@@ -25,7 +25,7 @@ struct BenchWorkload {
   // Creates the objects. Returns how many binds end the run.
   int (*create)(ControlPlane& control_plane, BacklogSize size);
   BenchTargets targets;
-  bool runs_by_default = true;
+  int pods_per_node = kGpusPerNode;  // At most.
 };
 
 const std::vector<BenchWorkload>& BenchWorkloads();
