@@ -86,7 +86,8 @@ int SimulateJobList(const SimulateOptions& options) {
   if (!options.files.empty() || !options.scheduler_names.empty() || !options.now.empty() || options.ns != "default") {
     throw InputError("give either manifests or a list of jobs (--pods), and only the flags that go with it");
   }
-  SimulateTrace(options.trace, options.config.empty() ? Settings{} : ReadSettings(options.config), options.output);
+  SimulateTrace(options.trace, options.config.empty() ? Settings{} : ReadSettings(options.config), options.output,
+                options.config);
   return kExitSuccess;
 }
 

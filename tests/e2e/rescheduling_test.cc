@@ -68,7 +68,7 @@ TEST_F(Moving, AHotGpuAloneIsQuarantinedItsPodMovesAndItReturnsAfterCooling) {
   EXPECT_THAT(WaitForEvent("train", "GpuQuarantined"), HasSubstr("GPU-a on n1 is quarantined: throttled"));
   WaitUntilOn("n2", "train");
   Apply(PodManifest({.name = "next", .gpus = 1}));
-  WaitForReason("next", "has a quarantined GPU");
+  WaitForReason("next", "has a quarantined or cordoned GPU");
 
   gpus.Set(cool);
   wait_for_health("Healthy Healthy");

@@ -11,7 +11,7 @@ steps:
       metadata: {name: n1}
       status: {gpus: [{uuid: GPU-0, health: Quarantined}, {uuid: GPU-1}, {uuid: GPU-2}, {uuid: GPU-3}]}
   - pods: [{name: c, gpus: 1}, {name: cpu-only, cpu: 1}]
-  - expect: {evicted: [], bound: cpu-only, pending: {c: has a quarantined GPU}}
+  - expect: {evicted: [], bound: cpu-only, pending: {c: has a quarantined or cordoned GPU}}
   - expect: {events: {GpuNode/n1: {reason: GpuUsersUnknown, message: agent.readKubeletSocket, count: 1}}}
   - apply:
       apiVersion: policy/v1
@@ -25,7 +25,7 @@ steps:
           gpus: [{uuid: GPU-0, health: Quarantined, users: [default/a]}, {uuid: GPU-1}, {uuid: GPU-2}, {uuid: GPU-3}]
   - expect: {evicted: [], bound: c, events: {a: {reason: StaysOnBadGpu, count: 1}}}
   - delete: PodDisruptionBudget/all
-  - expect: {evicted: a, bound: b c, pending: {a: has a quarantined GPU}}
+  - expect: {evicted: a, bound: b c, pending: {a: has a quarantined or cordoned GPU}}
   # The list of users still has the name, which is now the replacement's.
   - patch: {Node/n1: {status: {allocatable: {nvidia.com/gpu: "3"}}}}
   - expect: {bound: a b c, count: {a: {evicted: 1}}}

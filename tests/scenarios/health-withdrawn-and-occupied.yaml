@@ -15,7 +15,7 @@ steps:
           - {uuid: GPU-3}
   - wait: 1s
   - pods: {name: b, gpus: 1}
-  - expect: {pending: {b: has a quarantined GPU}}
+  - expect: {pending: {b: has a quarantined or cordoned GPU}}
   - patch:
       GpuNode/n1:
         status:

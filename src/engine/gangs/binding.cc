@@ -68,33 +68,6 @@ bool PlaceWithLifts(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   return placed;
 }
 
-// Free nodes that were split among several starving gangs would start none of them, so the first in line may take any.
-// The holds that it cuts into end, and their gangs are given new ones.
-bool PlaceAheadOfJuniors(Cluster& cluster, Gang& gang, const Lineup& lineup) {
-  if (!gang.hold || gang.hold->kind != Hold::Kind::kStarvation || gang.hold->places.size() < 2) return false;
-  std::vector<Hold*> juniors;
-  for (Hold& hold : cluster.holds.all()) {
-    if (hold.kind == Hold::Kind::kStarvation && !hold.places.empty() && gang.rank < hold.gang->rank)
-      juniors.push_back(&hold);
-  }
-  if (juniors.empty()) return false;
-  {
-    Trial lifts(cluster.ledger);
-    QueueTrial queue_lifts(cluster.queues);
-    for (Hold* junior : juniors) Holds::Lift(*junior, lifts, queue_lifts);
-    if (!PlaceWithLifts(cluster, gang, lineup)) return false;
-  }
-  const std::vector<Seat> seats = lineup.party.AllSeats();
-  for (Hold* junior : juniors) {
-    const std::vector<NodeId> nodes = junior->Nodes();
-    const auto cuts_in = [&](const Seat& seat) { return std::ranges::binary_search(nodes, seat.entry->node); };
-    if (std::ranges::none_of(seats, cuts_in)) continue;
-    cluster.roster.Touch(*junior->gang);
-    cluster.holds.End(*junior, cluster.now);
-  }
-  return true;
-}
-
 void HoldForLateMembers(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   Time since = cluster.now;
   for (const Member* member : gang.members) {
@@ -114,7 +87,7 @@ void HoldForLateMembers(Cluster& cluster, Gang& gang, const Lineup& lineup) {
 }  // namespace
 
 bool BindIfFits(Cluster& cluster, Gang& gang, const Lineup& lineup) {
-  if (!PlaceWithLifts(cluster, gang, lineup) && !PlaceAheadOfJuniors(cluster, gang, lineup)) return false;
+  if (!PlaceWithLifts(cluster, gang, lineup)) return false;
   const bool had_hold = gang.hold != nullptr;
   for (Member* member : lineup.members) {
     member->placed = true;

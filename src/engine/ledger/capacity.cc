@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/gpus/link_choice.h"
+
 namespace muster {
 namespace {
 
@@ -11,6 +13,14 @@ constexpr int kBoundlessRoom = 1 << 20;
 // In thousandths of a byte.
 int64_t MemoryLeft(const NodeState& node, const Capacity& capacity, size_t device) {
   return capacity.gpu_milli[device] * node.devices[device].memory - capacity.DustOn(device);
+}
+
+int LinkedRoom(const NodeState& node, const Capacity& capacity, const Shape& shape) {
+  std::vector<int> open;
+  for (size_t i = 0; i < node.devices.size(); ++i) {
+    if (PodsOn(node, capacity, shape, i) > 0) open.push_back(static_cast<int>(i));
+  }
+  return CountNvlinkedSets(*node.inventory, open, shape.direct_gpus().count);
 }
 
 }  // namespace
@@ -65,6 +75,7 @@ std::optional<int> ShareOn(const DirectGpu& device, const Shape& shape) {
 int DeviceRoom(const NodeState& node, const Capacity& capacity, const Shape& shape) {
   const int count = shape.direct_gpus().count;
   if (count == 0) return kBoundlessRoom;
+  if (shape.needs_linked_gpus && node.has_nvlinks) return LinkedRoom(node, capacity, shape);
   const int milli = shape.direct_gpus().milli;
   // The commonest case by far, which needs no look at the devices themselves.
   if (shape.takes_any_gpu && !node.has_unusable_device && capacity.gpu_dust.empty() &&

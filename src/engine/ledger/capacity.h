@@ -55,6 +55,7 @@ struct NodeState {
   bool has_devices = false;  // GPUs on any route.
   bool has_suspect_gpu = false;
   bool has_unusable_device = false;
+  bool has_nvlinks = false;
   bool bad_gpu_exposed = false;  // Its kubelet could hand out a GPU that is out of use.
   uint32_t spec_version = 0;     // Changes with anything but the entries.
   uint64_t last_change = 0;      // The ledger's version when anything last changed.

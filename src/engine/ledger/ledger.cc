@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/gpus/node_traits.h"
+
 namespace muster {
 namespace {
 
@@ -100,9 +102,10 @@ void Ledger::Rebuild(NodeId id) {
     state.empty.gpu_milli.assign(state.devices.size(), kWholeGpu);
   }
   state.has_unusable_device = !std::ranges::all_of(state.devices, &DirectGpu::usable);
+  state.has_nvlinks = state.inventory && HasNvlinks(*state.inventory);
   state.has_suspect_gpu =
       state.inventory && std::ranges::count(state.inventory->gpus, GpuHealth::kSuspect, &Gpu::health) > 0;
-  state.has_devices = node && (state.inventory || state.supplied.Get(kGpu) > 0 ||
+  state.has_devices = node && (state.inventory || state.supplied.Get(kGpu) > 0 || state.supplied.Get(kDraGpus) > 0 ||
                                std::ranges::any_of(node->allocatable, [](const auto& item) {
                                  return item.second > 0 && item.first.find("gpu") != std::string::npos;
                                }));

@@ -47,6 +47,8 @@ Shape ShapeTable::Compile(std::shared_ptr<const Demands> demands) {
   for (const std::string& model : direct.models) shape.models.push_back(gpu_models_.Intern(model));
   shape.gpu_milli = shape.Request(kGpuId) * kWholeGpu + int64_t{direct.count} * std::max(direct.milli, 1);
   shape.uses_devices = direct.count > 0 || std::ranges::any_of(shape.requests, extended);
+  shape.needs_linked_gpus =
+      direct.count > 1 && direct.milli == kWholeGpu && std::ranges::count(shape.demands->needs, "nvlink") > 0;
   shape.takes_any_gpu =
       direct.milli > 0 && direct.memory == 0 && shape.models.empty() && shape.demands->gpu_selector.empty();
   return shape;

@@ -19,6 +19,7 @@ struct Shape {
   int64_t gpu_milli = 0;           // On any route. A share given only as memory counts as one thousandth.
   bool uses_devices = false;       // Asks for GPUs or another extended resource.
   bool takes_any_gpu = false;      // Its request on the direct route is a count and a fraction, and no more.
+  bool needs_linked_gpus = false;  // Several whole ones on the direct route, and `needs: nvlink`.
 
   const GpuRequest& direct_gpus() const { return demands->direct_gpus; }
   int64_t Request(ResourceId resource) const;

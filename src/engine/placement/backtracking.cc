@@ -33,7 +33,7 @@ class Seating::Backtracker {
       }
     });
     interchangeable_ =
-        std::ranges::all_of(seats_, [&](const Seat& seat) { return Checks(ledger_, *seat.entry->pod).empty(); });
+        std::ranges::all_of(seats_, [&](const Seat& seat) { return Checks(ledger_, *seat.entry).empty(); });
   }
 
   // With one shape and no rules, the greedy answer was exact.
@@ -72,7 +72,7 @@ class Seating::Backtracker {
 
   // Best first. Of nodes in the same state only one is offered, when nothing else can tell them apart.
   std::vector<Merit> Options(const Entry& entry) {
-    const Checks checks(ledger_, *entry.pod);
+    const Checks checks(ledger_, entry);
     const Ranking& ranking = seating_.rankings_.For(entry.shape);
     seating_.work_ += std::ssize(nodes_) + kWorkPerStep;
     std::vector<Merit> options;
@@ -99,7 +99,7 @@ class Seating::Backtracker {
     const size_t dead_ends = dead_ends_.size();
     for (const Merit& option : options) {
       if (seating_.work_ > work_limit_) break;
-      seating_.Put(entry, option.node, Checks(ledger_, *entry.pod), trial_);
+      seating_.Put(entry, option.node, Checks(ledger_, entry), trial_);
       if (PlaceFrom(next + 1)) return true;
       trial_.RollBack(mark);
       // Its twins would fail on that node too.

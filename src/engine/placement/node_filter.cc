@@ -89,7 +89,7 @@ std::string_view Describe(Unsuited why) {
     case Unsuited::kNoDirectRoute:
       return "do not serve the direct route";
     case Unsuited::kBadGpu:
-      return "have a quarantined GPU, or a cordoned one, that the kubelet could hand out";
+      return "have a quarantined or cordoned GPU that the kubelet could hand out";
     default:
       return {};
   }

@@ -21,13 +21,19 @@ constexpr double kLeastDrift = 0.02;
 
 constexpr int kTightnessBits = 20;
 
-// Requires: the grants on Suspect GPUs come last.
-void KeepBestLinked(const NodeState& node, size_t count, std::vector<GpuGrant>& grants) {
-  std::vector<int> candidates;
+// Requires: the grants are in order of preference, those on Suspect GPUs last.
+void KeepBestLinked(const NodeState& node, const Shape& shape, std::vector<GpuGrant>& grants) {
+  const size_t count = shape.direct_gpus().count;
+  std::vector<int> all;
+  std::vector<int> liked;
   for (const GpuGrant& grant : grants) {
-    if (candidates.size() < count || !node.devices[grant.index].suspect) candidates.push_back(grant.index);
+    const DirectGpu& device = node.devices[all.emplace_back(grant.index)];
+    // Links only break ties for a single GPU.
+    const bool worse = device.suspect || (count == 1 && device.memory != node.devices[all[0]].memory);
+    if (liked.size() < count || !worse) liked.push_back(grant.index);
   }
-  const std::vector<int> chosen = BestLinkedGpus(*node.inventory, candidates, count);
+  if (shape.needs_linked_gpus && CountNvlinkedSets(*node.inventory, liked, count) == 0) liked = all;
+  const std::vector<int> chosen = BestLinkedGpus(*node.inventory, liked, count);
   std::erase_if(grants, [&](const GpuGrant& grant) { return std::ranges::count(chosen, grant.index) == 0; });
 }
 
@@ -235,7 +241,7 @@ std::vector<GpuGrant> Packing::ChooseGpus(NodeId id, const Shape& shape) const {
     const DirectGpu& device = node.devices[grant.index];
     return std::tuple(device.suspect, cost(node.free.gpu_milli[grant.index], grant.milli), device.memory, grant.index);
   });
-  if (shape.direct_gpus().count > 1) KeepBestLinked(node, shape.direct_gpus().count, grants);
+  if (shape.direct_gpus().count > 1 || (node.has_nvlinks && !TakesOneShare(shape))) KeepBestLinked(node, shape, grants);
   grants.resize(shape.direct_gpus().count);
   std::ranges::sort(grants, {}, &GpuGrant::index);
   for (GpuGrant& grant : grants) grant.uuid = node.inventory->gpus[grant.index].uuid;

@@ -235,11 +235,13 @@ class Placer::Attempt {
   // Closeness never costs a node preference: only the nodes that the core likes best count towards it.
   int LeastDislike(Scope scope) {
     const Ranking& ranking = placer_.rankings_.For(shapes_[0].shape);
-    if (!scope) return ranking.Best(1).value_or(Merit{}).dislike;
+    const std::vector<int>& claim_rooms = ClaimRooms();
+    if (!scope && claim_rooms.empty()) return ranking.Best(1).value_or(Merit{}).dislike;
     int least = INT_MAX;
-    for (NodeId node : *scope) {
-      if (ranking.row(node).room > 0) least = std::min<int>(least, ranking.row(node).dislike);
-    }
+    ForEachNode(scope, claim_rooms.size(), [&](NodeId node) {
+      const bool open = ranking.row(node).room > 0 && (claim_rooms.empty() || claim_rooms[Index(node)] > 0);
+      if (open) least = std::min<int>(least, ranking.row(node).dislike);
+    });
     return least;
   }
 
@@ -248,7 +250,7 @@ class Placer::Attempt {
   const std::vector<int>& ClaimRooms() {
     const Pod& pod = *core_[0].entry->pod;
     if (!claim_rooms_.empty() || !pod.relations || pod.relations->device_claims.empty()) return claim_rooms_;
-    const Checks checks(placer_.ledger_, pod);
+    const Checks checks(placer_.ledger_, *core_[0].entry);
     const Ranking& ranking = placer_.rankings_.For(core_[0].entry->shape);
     ForEachNode(nullptr, placer_.ledger_.nodes().size(), [&](NodeId node) {
       claim_rooms_.push_back(ranking.row(node).room > 0 && checks.Allow(node) ? checks.Room(node) : 0);
@@ -386,7 +388,7 @@ bool Placer::Fits(const Party& party, Scope scope) {
 }
 
 bool Placer::Ruled(const std::vector<Seat>& seats) const {
-  return std::ranges::any_of(seats, [&](const Seat& seat) { return !Checks(ledger_, *seat.entry->pod).empty(); });
+  return std::ranges::any_of(seats, [&](const Seat& seat) { return !Checks(ledger_, *seat.entry).empty(); });
 }
 
 int64_t Placer::RoomIn(Scope scope, const ShapeRef& shape) {

@@ -7,10 +7,12 @@ namespace muster {
 namespace {
 
 // Whether a pod with no use for GPUs would leave the node's free GPUs under half their share of CPU or memory.
-bool StrandsGpus(const NodeState& node, const Shape& shape) {
+bool StrandsGpus(const NodeState& node, const Entry& entry) {
+  const Shape& shape = *entry.shape;
   const auto total = static_cast<double>(node.GpuMilli(node.empty));
-  if (shape.uses_devices || total == 0) return false;
-  const double free_part = static_cast<double>(node.GpuMilli(node.free)) / total;
+  if (UsesDevices(entry) || (total == 0 && node.supplied.Get(kDraGpus) == 0)) return false;
+  // The ledger does not see which GPUs claims have taken, so all count as free.
+  const double free_part = total == 0 ? 1 : static_cast<double>(node.GpuMilli(node.free)) / total;
   return std::ranges::any_of(std::array{kCpuId, kMemoryId}, [&](ResourceId resource) {
     const int64_t left = node.free.amounts[resource] - shape.Request(resource);
     return shape.Request(resource) > 0 &&
@@ -41,10 +43,11 @@ bool WastesDevices(const Merit& merit) { return (merit.dislike & 1) != 0; }
 
 }  // namespace
 
-Checks::Checks(const Ledger& ledger, const Pod& pod) {
+Checks::Checks(const Ledger& ledger, const Entry& entry) {
   for (const std::unique_ptr<Rule>& rule : ledger.rules()) {
-    std::unique_ptr<NodeCheck> check = rule->Check(pod);
+    std::unique_ptr<NodeCheck> check = rule->Check(*entry.pod);
     if (!check) continue;
+    check->SetNeeds(entry.shape->demands->needs);
     if (problem_.empty()) problem_ = check->Problem();
     checks_.push_back(std::move(check));
   }
@@ -98,7 +101,7 @@ void Seating::Put(Entry& entry, NodeId node, const Checks& checks, Trial& trial)
 
 bool Seating::SeatAt(Entry& entry, NodeId node, Trial& trial) {
   if (rankings_.For(entry.shape).row(node).room == 0) return false;
-  const Checks checks(ledger_, *entry.pod);
+  const Checks checks(ledger_, entry);
   if (!checks.Allow(node)) return false;
   Put(entry, node, checks, trial);
   return true;
@@ -132,7 +135,7 @@ std::optional<NodeId> Seating::Choose(const Entry& entry, const Checks& checks, 
   std::vector<NodeId> near;
   for (NodeId node : own) {
     if (ranking.row(node).room == 0 || (outer && !std::ranges::binary_search(*outer, node))) continue;
-    if (!StrandsGpus(ledger_.state(node), *entry.shape)) near.push_back(node);
+    if (!StrandsGpus(ledger_.state(node), entry)) near.push_back(node);
   }
   const std::optional<Merit> nearest = near.empty() ? std::nullopt : Best(entry, checks, pods_to_place, &near);
   return nearest && nearest->dislike >> 1 <= best->dislike >> 1 ? nearest->node : best->node;
@@ -170,7 +173,7 @@ std::vector<Seat> Seating::InOrder(std::vector<Seat> seats, int followers, Scope
     bool any_checks = false;
     for (size_t i = 0; i < seats.size(); ++i) {
       Entry& entry = *seats[i].entry;
-      const Checks checks(ledger_, *entry.pod);
+      const Checks checks(ledger_, entry);
       any_checks |= !checks.empty();
       const auto has_room = [&](NodeId node) {
         const NodeState& state = ledger_.state(node);

@@ -13,7 +13,7 @@ namespace muster {
 // What every rule says about one pod. Valid until the ledger changes.
 class Checks {
  public:
-  Checks(const Ledger& ledger, const Pod& pod);
+  Checks(const Ledger& ledger, const Entry& entry);
 
   bool empty() const { return checks_.empty(); }
   const std::string& problem() const { return problem_; }

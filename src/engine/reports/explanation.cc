@@ -163,7 +163,7 @@ std::optional<std::string> ExplainLeftover(Cluster& cluster, const std::vector<S
   const Entry& entry = *left[0].entry;
   NodeCounts counts = FindObstacles(cluster, entry.shape, /*for_more=*/false).counts;
   {
-    const Checks checks(cluster.ledger, *entry.pod);
+    const Checks checks(cluster.ledger, entry);
     if (!checks.problem().empty()) {
       return seats.size() == 1 ? "cannot be placed: " + checks.problem()
                                : fmt::format("cannot place {}: {}", entry.pod->ref.name, checks.problem());
