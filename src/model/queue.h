@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,18 +11,6 @@
 namespace muster {
 
 inline constexpr std::string_view kDefaultQueue = "default";
-
-struct QueueStatus {
-  // With the queues below it. GPU shares are summed, then rounded up.
-  Resources used;
-  Resources waiting;
-  int running_gangs = 0;
-  int waiting_gangs = 0;
-  std::string problem_reason;  // CamelCase; empty when the spec is in force.
-  std::string problem;
-
-  bool operator==(const QueueStatus&) const = default;
-};
 
 // A Muster Queue, a Volcano Queue or an ElasticQuota. They share one space of names, in which an ElasticQuota is
 // `namespace/name` and a Muster Queue hides any other of its name.
@@ -40,8 +29,23 @@ struct Queue {
   // An ElasticQuota: it takes its namespace's pods that name no queue, and borrows only from other ElasticQuotas.
   bool covers_namespace = false;
   std::string problem;
+  std::shared_ptr<const Queue> in_force;  // From its status. Only a scheduler that is starting reads it.
 
   bool operator==(const Queue&) const = default;
+};
+
+struct QueueStatus {
+  // With the queues below it. GPU shares are summed, then rounded up.
+  Resources used;
+  Resources promised;  // Held, reserved or admitted, and not yet used.
+  Resources waiting;
+  int running_gangs = 0;
+  int waiting_gangs = 0;
+  std::string problem_reason;  // CamelCase; empty when the spec is in force.
+  std::string problem;
+  std::optional<Queue> in_force;  // For a Muster Queue: its last good spec.
+
+  bool operator==(const QueueStatus&) const = default;
 };
 
 struct ReservationStatus {
@@ -51,6 +55,7 @@ struct ReservationStatus {
   Resources left;
   std::vector<std::string> users;  // Pod names, sorted.
   std::vector<std::string> nodes;  // The node of each place, in the order of the shapes.
+  std::string queue;               // The `spec.queue` that had room for those places.
   std::string message;             // Why it is pending.
 
   bool operator==(const ReservationStatus&) const = default;

@@ -20,6 +20,7 @@ spec:
       additionalPrinterColumns:
         - {name: Parent, type: string, jsonPath: .spec.parent}
         - {name: GPUs used, type: string, jsonPath: '.status.used.nvidia\.com/gpu'}
+        - {name: Promised, type: string, jsonPath: '.status.promised.nvidia\.com/gpu'}
         - {name: Guarantee, type: string, jsonPath: '.spec.guarantee.nvidia\.com/gpu'}
         - {name: Limit, type: string, jsonPath: '.spec.limit.nvidia\.com/gpu'}
         - {name: GPUs waiting, type: string, jsonPath: '.status.waiting.nvidia\.com/gpu'}
@@ -39,7 +40,7 @@ spec:
             spec:
               type: object
               default: {}
-              properties:
+              properties: &fields
                 parent:
                   description: The queue above this one. Unset puts it at the top of the tree.
                   type: string
@@ -88,14 +89,22 @@ spec:
                   description: What its work and that of the queues below it takes now.
                   type: object
                   additionalProperties: *quantity
+                promised:
+                  description: What reservations, holds and admitted PodGroups take from it and do not use yet.
+                  type: object
+                  additionalProperties: *quantity
                 waiting:
                   description: What its waiting work asks for.
                   type: object
                   additionalProperties: *quantity
                 runningGangs: {type: integer}
                 waitingGangs: {type: integer}
+                inForce:
+                  description: Its last good spec, which a scheduler that starts falls back on.
+                  type: object
+                  properties: *fields
                 conditions:
-                  description: Valid is False, with the cause, while the spec is not in force.
+                  description: Valid is False, with the cause, while the spec cannot be honoured.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]

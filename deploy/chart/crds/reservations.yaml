@@ -43,7 +43,7 @@ spec:
                   message: expiry must be after start
               properties:
                 shapes:
-                  description: The pods that must fit. All are booked, or none.
+                  description: The pods that must fit. At most 10000 in all.
                   type: array
                   minItems: 1
                   maxItems: 64
@@ -51,7 +51,7 @@ spec:
                     type: object
                     required: [requests]
                     properties:
-                      count: {type: integer, format: int32, minimum: 1, default: 1}
+                      count: {type: integer, format: int32, minimum: 1, maximum: 10000, default: 1}
                       requests:
                         description: What one pod requests.
                         type: object
@@ -126,6 +126,9 @@ spec:
                   description: The node of each booked place, in the order of the shapes.
                   type: array
                   items: {type: string}
+                queue:
+                  description: The spec.queue that had room for those places.
+                  type: string
                 message:
                   description: Why it is pending.
                   type: string

@@ -5,21 +5,46 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 namespace muster {
 namespace {
 
-bool IsMusterQueue(const Queue& queue) { return queue.ref.kind.starts_with("muster.dev/"); }
+// The children of each queue, by its name.
+using Families = std::multimap<std::string, const Queue*>;
 
-// For each resource that the parent guarantees, the first that its children's guarantees together exceed.
-std::optional<std::pair<std::string, int64_t>> Excess(const Queue& parent, const std::vector<const Queue*>& children) {
-  Resources promised;
-  for (const Queue* child : children) promised.Add(child->guarantee);
-  for (const auto& [resource, amount] : parent.guarantee) {
-    if (promised.Get(resource) > amount) return std::pair(resource, promised.Get(resource));
+Families FamiliesOf(const std::map<std::string, Queue>& specs) {
+  Families families;
+  for (const auto& [name, queue] : specs) families.emplace(queue.parent, &queue);
+  return families;
+}
+
+struct Pledge {
+  const Queue* queue = nullptr;
+  int64_t amount = 0;
+};
+
+// What the queues below `parent` guarantee of a resource. One that does not list it passes on its children's. Adds
+// each that has a part in the sum to `pledges`, children first.
+int64_t Pledged(const Families& families, const Queue& parent, const std::string& resource,
+                std::vector<Pledge>& pledges) {
+  int64_t sum = 0;
+  for (auto [at, end] = families.equal_range(QueueName(parent)); at != end; ++at) {
+    const std::optional<int64_t> listed = at->second->guarantee.Find(resource);
+    const int64_t amount = listed ? *listed : Pledged(families, *at->second, resource, pledges);
+    if (amount > 0) pledges.push_back({at->second, amount});
+    sum = std::min(sum + amount, kMaxAmount);
   }
-  return std::nullopt;
+  return sum;
+}
+
+// Prefers one that states the guarantee to one that passes it on. Requires: there is one.
+const Pledge& Newest(const std::vector<Pledge>& pledges, const std::string& resource) {
+  return *std::ranges::max_element(pledges, {}, [&](const Pledge& pledge) {
+    return std::tuple(pledge.queue->guarantee.Find(resource).has_value(), pledge.queue->created,
+                      QueueName(*pledge.queue));
+  });
 }
 
 }  // namespace
@@ -27,21 +52,43 @@ std::optional<std::pair<std::string, int64_t>> Excess(const Queue& parent, const
 std::string QueueName(const Queue& queue) { return queue.ref.Path(); }
 
 bool QueueSpecs::Set(Queue queue) {
+  const std::shared_ptr<const Queue> recalled = std::exchange(queue.in_force, nullptr);
+  if (recalled && in_force_.empty()) recalled_.insert_or_assign(queue.ref.Key(), *recalled);
   Queue& stored = objects_[queue.ref.Key()];
   if (stored == queue) return false;
   stored = std::move(queue);
   return true;
 }
 
-bool QueueSpecs::Remove(const ObjectRef& ref) { return objects_.erase(ref.Key()) > 0; }
+bool QueueSpecs::Remove(const ObjectRef& ref) {
+  recalled_.erase(ref.Key());
+  return objects_.erase(ref.Key()) > 0;
+}
 
 void QueueSpecs::Resolve() {
+  if (!recalled_.empty()) Recall();
   problems_.clear();
-  Specs specs = Wanted();
+  in_force_ = Valid(Wanted());
+  NoteLimitsBelowGuarantees();
+}
+
+// Takes up the tree that the last leader had, so that a bad edit is blamed on the same queue as before. Statuses are
+// written one by one, so that tree is checked too.
+void QueueSpecs::Recall() {
+  Specs specs;
+  for (const auto& [key, queue] : std::exchange(recalled_, {})) specs.emplace(QueueName(queue), queue);
+  for (const auto& [key, queue] : objects_) {
+    if (!IsMusterQueue(queue) && queue.problem.empty()) specs.try_emplace(QueueName(queue), queue);
+  }
+  specs.try_emplace(std::string(kDefaultQueue), Queue{.ref = {.name = std::string(kDefaultQueue)}});
+  in_force_ = Valid(std::move(specs));
+}
+
+QueueSpecs::Specs QueueSpecs::Valid(Specs specs) {
   // Each round puts at least one queue back to how it was, and the tree that was is valid.
   while (RejectOrphans(specs) || RejectCycles(specs) || RejectExcess(specs)) {
   }
-  in_force_ = std::move(specs);
+  return specs;
 }
 
 QueueSpecs::Specs QueueSpecs::Wanted() {
@@ -98,37 +145,56 @@ bool QueueSpecs::RejectCycles(Specs& specs) {
 }
 
 bool QueueSpecs::RejectExcess(Specs& specs) {
-  std::map<std::string, std::vector<const Queue*>> families;
-  for (const auto& [name, queue] : specs) {
-    if (!queue.parent.empty()) families[queue.parent].push_back(&queue);
-  }
-  for (const auto& [name, children] : families) {
-    const Queue& parent = specs.at(name);
-    const auto excess = Excess(parent, children);
-    if (!excess) continue;
-    const auto& [resource, promised] = *excess;
-    // The blame goes to the newest child that changed, else to the parent.
-    const Queue* blamed = nullptr;
-    for (const Queue* child : children) {
-      if (!IsChanged(*child) || child->guarantee.Get(resource) == 0) continue;
-      if (!blamed || child->created >= blamed->created) blamed = child;
+  const Families families = FamiliesOf(specs);
+  for (const auto& [name, parent] : specs) {
+    for (const auto& [resource, has] : parent.guarantee) {
+      std::vector<Pledge> pledges;
+      const int64_t promised = Pledged(families, parent, resource, pledges);
+      if (promised <= has) continue;
+      const auto amount = [&unit = resource](int64_t value) { return FormatAmount(unit, value); };
+      // The blame goes to the newest queue below that changed, else to the parent.
+      std::erase_if(pledges, [this](const Pledge& pledge) { return !IsChanged(*pledge.queue); });
+      std::string blamed = name;
+      std::string message = fmt::format("it guarantees {} {}, but its children guarantee {} between them", amount(has),
+                                        resource, amount(promised));
+      if (!pledges.empty()) {
+        const auto& [queue, own] = Newest(pledges, resource);
+        const bool direct = queue->parent == name;
+        blamed = QueueName(*queue);
+        message = fmt::format(
+            "it guarantees {} {}, but its {} \"{}\" has {} left ({}, less {} for its other {}). Lower this "
+            "guarantee, or raise that of \"{}\" to {}",
+            amount(own), resource, direct ? "parent" : "ancestor", name,
+            amount(std::max<int64_t>(has - promised + own, 0)), amount(has), amount(promised - own),
+            direct ? "children" : "descendants", name, amount(promised));
+      }
+      Reject(specs, blamed, {"GuaranteeAboveParent", std::move(message)});
+      return true;
     }
-    const auto amount = [&resource](int64_t value) { return FormatAmount(resource, value); };
-    const int64_t has = parent.guarantee.Get(resource);
-    std::string message = fmt::format("it guarantees {} {}, but its children guarantee {} between them", amount(has),
-                                      resource, amount(promised));
-    if (blamed) {
-      const int64_t own = blamed->guarantee.Get(resource);
-      message = fmt::format(
-          "it guarantees {} {}, but its parent \"{}\" has {} left ({}, less {} for its other children). Lower this "
-          "guarantee, or raise that of \"{}\" to {}",
-          amount(own), resource, name, amount(std::max<int64_t>(has - promised + own, 0)), amount(has),
-          amount(promised - own), name, amount(promised));
-    }
-    Reject(specs, blamed ? QueueName(*blamed) : name, {"GuaranteeAboveParent", std::move(message)});
-    return true;
   }
   return false;
+}
+
+// Such a tree works, and to put a lowered limit back would be worse than to honour it.
+void QueueSpecs::NoteLimitsBelowGuarantees() {
+  const Families families = FamiliesOf(in_force_);
+  for (const auto& [name, queue] : in_force_) {
+    for (const auto& [resource, limit] : queue.limit) {
+      std::vector<Pledge> pledges;
+      int64_t promised = queue.guarantee.Get(resource);
+      if (promised > limit) {
+        pledges.push_back({&queue, promised});
+      } else {
+        promised = Pledged(families, queue, resource, pledges);
+      }
+      if (promised <= limit) continue;
+      std::string message = fmt::format(
+          "its guarantee cannot be met: queue \"{}\" has a limit of {} {} and guarantees of {}. The limit applies.",
+          name, FormatAmount(resource, limit), resource, FormatAmount(resource, promised));
+      problems_.try_emplace(Newest(pledges, resource).queue->ref.Key(),
+                            Problem{"GuaranteeAboveLimit", std::move(message)});
+    }
+  }
 }
 
 bool QueueSpecs::IsChanged(const Queue& queue) const {

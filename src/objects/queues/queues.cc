@@ -1,4 +1,5 @@
 #include <limits>
+#include <memory>
 #include <string>
 
 #include "objects/api.h"
@@ -7,8 +8,7 @@
 namespace muster {
 namespace {
 
-Queue ReadQueue(const Json& object) {
-  const Json spec = object["spec"];
+Queue ReadQueueSpec(const Json& object, const Json& spec) {
   RefuseUnknownKeys(
       spec, {"parent", "weight", "priority", "guarantee", "reserved", "limit", "reclaimable", "closed", "namespaces"});
   Queue queue{.ref = ReadClusterRef("muster.dev/Queue", object),
@@ -26,11 +26,28 @@ Queue ReadQueue(const Json& object) {
   return queue;
 }
 
+std::shared_ptr<const Queue> ReadSpecInForce(const Json& object) {
+  const Json spec = object["status"]["inForce"];
+  return spec ? std::make_shared<const Queue>(ReadQueueSpec(object, spec)) : nullptr;
+}
+
+Queue ReadQueue(const Json& object) {
+  Queue queue = ReadQueueSpec(object, object["spec"]);
+  queue.in_force = ReadSpecInForce(object);
+  return queue;
+}
+
+void SalvageQueue(const Json& object, Object& blank) { std::get<Queue>(blank).in_force = ReadSpecInForce(object); }
+
 }  // namespace
 
 Api QueuesApi() {
-  return {.kinds = {Readable<ReadQueue>(
-              {.group = "muster.dev", .versions = {"v1"}, .name = "Queue", .plural = "queues", .namespaced = false})}};
+  return {.kinds = {Readable<ReadQueue>({.group = "muster.dev",
+                                         .versions = {"v1"},
+                                         .name = "Queue",
+                                         .plural = "queues",
+                                         .namespaced = false,
+                                         .salvage = SalvageQueue})}};
 }
 
 }  // namespace muster

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <memory>
 #include <string>
 #include <utility>
@@ -10,6 +12,9 @@
 
 namespace muster {
 namespace {
+
+// Each place is an entry in the engine, so a slip in a count must not use up its memory.
+constexpr int64_t kMostReservedPlaces = 10'000;
 
 Reservation::Places ReadPlaces(const Json& shape) {
   RefuseUnknownKeys(shape, {"count", "requests", "nodeSelector", "tolerations"});
@@ -37,6 +42,7 @@ ReservationStatus ReadReservationStatus(const Json& status) {
           .left = ReadResources(status["left"]),
           .users = status["users"].Strings(),
           .nodes = status["nodes"].Strings(),
+          .queue = std::string(status["queue"].String()),
           .message = std::string(status["message"].String())};
 }
 
@@ -49,7 +55,12 @@ Reservation ReadReservation(const Json& object) {
                           .queue = std::string(spec["queue"].String()),
                           .start = ReadTime(spec["start"]),
                           .status = ReadReservationStatus(object["status"])};
-  for (const Json& shape : spec["shapes"].Items()) reservation.shapes.push_back(ReadPlaces(shape));
+  int64_t places = 0;
+  for (const Json& shape : spec["shapes"].Items()) {
+    places += reservation.shapes.emplace_back(ReadPlaces(shape)).count;
+    if (places <= kMostReservedPlaces) continue;
+    shape["count"].Fail(fmt::format("a reservation books at most {} pods, found {}", kMostReservedPlaces, places));
+  }
   if (reservation.shapes.empty()) spec["shapes"].Fail(R"("shapes" needs at least one entry)");
   reservation.expiry = ReadExpiry(spec, reservation);
   return reservation;

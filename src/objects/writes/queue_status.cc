@@ -8,6 +8,23 @@
 namespace muster {
 namespace {
 
+boost::json::value SpecJson(const Queue& queue, const Json& stored) {
+  boost::json::object spec = {{"parent", queue.parent},
+                              {"weight", queue.weight},
+                              {"priority", queue.priority},
+                              {"guarantee", QuantitiesJson(queue.guarantee)},
+                              {"reserved", QuantitiesJson(queue.reserved)},
+                              {"limit", QuantitiesJson(queue.limit)},
+                              {"reclaimable", queue.reclaimable},
+                              {"closed", queue.closed},
+                              {"namespaces", boost::json::value_from(queue.namespaces)}};
+  // A merge patch keeps the resources that it does not mention.
+  for (const std::string_view list : {"guarantee", "reserved", "limit"}) {
+    for (const auto& [resource, amount] : stored[list].Fields()) spec[list].as_object().emplace(resource, nullptr);
+  }
+  return spec;
+}
+
 Change SetMusterQueueStatus(const Json& queue, const QueueStatus& status, Time now) {
   const bool valid = status.problem_reason.empty();
   ConditionList conditions(queue["status"]["conditions"], now);
@@ -15,11 +32,16 @@ Change SetMusterQueueStatus(const Json& queue, const QueueStatus& status, Time n
                   .status = valid,
                   .reason = valid ? "InForce" : status.problem_reason,
                   .message = status.problem});
-  return PatchStatus(queue, {{"used", QuantitiesJson(status.used)},
-                             {"waiting", QuantitiesJson(status.waiting)},
-                             {"runningGangs", status.running_gangs},
-                             {"waitingGangs", status.waiting_gangs},
-                             {"conditions", conditions.json()}});
+  boost::json::object fields = {{"used", QuantitiesJson(status.used)},
+                                {"promised", nullptr},
+                                {"waiting", QuantitiesJson(status.waiting)},
+                                {"runningGangs", status.running_gangs},
+                                {"waitingGangs", status.waiting_gangs},
+                                {"inForce", nullptr},
+                                {"conditions", conditions.json()}};
+  if (!status.promised.empty()) fields["promised"] = QuantitiesJson(status.promised);
+  if (status.in_force) fields["inForce"] = SpecJson(*status.in_force, queue["status"]["inForce"]);
+  return PatchStatus(queue, fields);
 }
 
 Change SetQueueStatus(const Json& queue, const ReportQueue& report, Time now) {
@@ -38,12 +60,14 @@ Change SetQueueStatus(const Json& queue, const ReportQueue& report, Time now) {
 
 Change SetReservationStatus(const Json& reservation, const ReservationStatus& status) {
   constexpr std::array<std::string_view, 4> kPhaseNames = {"Pending", "Booked", "Active", "Expired"};
-  return PatchStatus(reservation, {{"phase", kPhaseNames.at(static_cast<size_t>(status.phase))},
-                                   {"used", QuantitiesJson(status.used)},
-                                   {"left", QuantitiesJson(status.left)},
-                                   {"users", boost::json::value_from(status.users)},
-                                   {"nodes", boost::json::value_from(status.nodes)},
-                                   {"message", status.message}});
+  return PatchStatus(reservation,
+                     {{"phase", kPhaseNames.at(static_cast<size_t>(status.phase))},
+                      {"used", QuantitiesJson(status.used)},
+                      {"left", QuantitiesJson(status.left)},
+                      {"users", boost::json::value_from(status.users)},
+                      {"nodes", boost::json::value_from(status.nodes)},
+                      {"queue", status.queue.empty() ? boost::json::value() : boost::json::value(status.queue)},
+                      {"message", status.message}});
 }
 
 }  // namespace
