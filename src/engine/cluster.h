@@ -24,6 +24,7 @@ struct Cluster {
 
   Settings settings;
   Time now;
+  bool resumed = false;  // The holds of the last leader have been worked out again.
   std::vector<Decision> decisions;
 
   Ledger ledger;

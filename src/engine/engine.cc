@@ -73,7 +73,7 @@ class Engine::Core {
     rescheduler_.ActOnHealth();
     Settle();
     cluster_.alarms.Tick(cluster_.now);
-    if (!std::exchange(started_, true)) ResumeHolds();
+    if (!cluster_.resumed) ResumeHolds();
     Serve();
     rescheduler_.RunStrategies();
     Settle();
@@ -106,6 +106,7 @@ class Engine::Core {
   void Absorb(Node node, bool present) {
     const std::string name = node.ref.name;
     cluster_.ledger.SetNode(name, present ? std::optional(std::move(node)) : std::nullopt);
+    cluster_.queues.NoteNode(cluster_.ledger.NodeNamed(name));
   }
   void Absorb(GpuNode inventory, bool present) {
     const std::string name = inventory.ref.name;
@@ -240,6 +241,10 @@ class Engine::Core {
       if (gang->line && !cluster_.settings.strict_fifo) ResumeHold(cluster_, *gang);
       Settle();
     }
+    // Only now may a reservation look for places that it did not have.
+    cluster_.resumed = true;
+    for (auto& [name, booking] : cluster_.bookings) booking.stale = true;
+    Settle();
   }
 
   bool CanServe() const {
@@ -271,7 +276,6 @@ class Engine::Core {
   Rescheduler rescheduler_{cluster_, [this](Object object) { Deliver(std::move(object), /*present=*/true); }};
   std::vector<std::function<void(Cluster&)>> answers_;
   bool upheaval_ = true;
-  bool started_ = false;
   bool blocked_ = false;  // Under strict FIFO, by the first gang in line.
 };
 

@@ -96,6 +96,16 @@ TEST_F(Volcano, AGroupWithNoPodsIsAdmittedOnlyUnderThatName) {
   EXPECT_FALSE(GroupNamed("empty")["status"]);
 }
 
+TEST_F(Volcano, AGroupWithNoPodsSaysWhyItIsMalformed) {
+  Apply(
+      "{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, "
+      "metadata: {name: bad, annotations: {muster.dev/max-runtime: soon}}, spec: {minMember: 1}}");
+  StartAsVolcano();
+  WaitForPhase("bad", "Pending");
+  EXPECT_THAT(std::string(GroupNamed("bad").Condition("Unschedulable")["message"].String()),
+              testing::HasSubstr("max-runtime"));
+}
+
 TEST_F(Volcano, GroupsOfOtherSchedulersPodsAreLeftAlone) {
   Apply(GpuNodes(1));
   CreateGroup("theirs", 1);

@@ -115,7 +115,7 @@ bool Clearing::Clear(const Party& party, Scope scope) {
   const std::vector<ShapeCount> shapes = CountShapes(party.AllSeats());
   for (const ShapeCount& wanted : shapes) {
     if (placer_.RoomIn(scope, wanted.shape) >= wanted.count) continue;
-    if (const int64_t reach = Reach(wanted.shape, scope); reach < wanted.count) {
+    if (const int64_t reach = Reach(wanted, scope); reach < wanted.count) {
       reach_ = {wanted.shape, static_cast<int>(reach)};
       return false;
     }
@@ -131,21 +131,27 @@ bool Clearing::Clear(const Party& party, Scope scope) {
   return Reprieve(dearest_first, party, scope);
 }
 
-int64_t Clearing::Reach(const ShapeRef& shape, Scope scope) {
-  const Ranking& ranking = rankings_.For(shape);
+int64_t Clearing::Reach(const ShapeCount& wanted, Scope scope) {
+  const Ranking& ranking = rankings_.For(wanted.shape);
   Scratch scratch;
   int64_t reach = 0;
   ForEachNode(scope, ledger_.nodes().size(), [&](NodeId node) {
-    if (!ranking.row(node).suited() || ranking.row(node).room_if_empty == 0) return;
+    if (reach >= wanted.count || !ranking.row(node).suited() || ranking.row(node).room_if_empty == 0) return;
     work_ += kWorkPerEntry;
     scratch.Reset(ledger_.state(node), On(node));
     for (Scratch::Run run : scratch.runs) scratch.Toggle(run, +1);
-    reach += scratch.RoomFor(*shape);
+    reach += scratch.RoomFor(*wanted.shape);
   });
   return reach;
 }
 
 std::optional<Clearing::Offer> Clearing::OfferOn(NodeId node, const Shape& shape, int64_t missing, Scratch& scratch) {
+  // Most of the time here goes to cache misses, which this lets overlap.
+  for (const Presence& presence : On(node)) {
+    __builtin_prefetch(presence.blocker);
+    __builtin_prefetch(&presence.entry->shape);
+    __builtin_prefetch(&presence.entry->grants);
+  }
   scratch.Reset(ledger_.state(node), On(node));
   work_ += kWorkPerEntry * std::ssize(scratch.runs);
   const int before = scratch.RoomFor(shape);
@@ -195,9 +201,9 @@ bool Clearing::MakeRoom(const ShapeCount& wanted, Scope scope) {
   std::priority_queue<Bid, std::vector<Bid>, std::greater<>> bids;
   const auto bid = [&](NodeId node) {
     const Ranking::Row& row = ranking.row(node);
-    if (!row.suited() || row.room >= row.room_if_empty) return;
-    if (const std::optional<Offer> offer = OfferOn(node, *wanted.shape, missing, scratch))
-      bids.emplace(offer->price, node);
+    if (!row.suited() || row.room >= row.room_if_empty || On(node).empty()) return;
+    // A lower bound, so that the offer is worked out only if it could win.
+    bids.emplace(Price{.rank = On(node)[0].blocker->price.rank}, node);
   };
   ForEachNode(scope, ledger_.nodes().size(), bid);
 

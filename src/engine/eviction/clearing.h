@@ -80,7 +80,8 @@ class Clearing {
   void IndexByNode();
   std::span<const Presence> On(NodeId node) const;
   bool Clear(const Party& party, Scope scope);
-  int64_t Reach(const ShapeRef& shape, Scope scope);
+  // Exact only if it is less than what is wanted.
+  int64_t Reach(const ShapeCount& wanted, Scope scope);
   bool MakeRoom(const ShapeCount& wanted, Scope scope);
   std::optional<Offer> OfferOn(NodeId node, const Shape& shape, int64_t missing, Scratch& scratch);
   bool TakeUntilFits(const Party& party, Scope scope);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "engine/eviction/clearing.h"
+#include "engine/eviction/draws.h"
 
 namespace muster {
 namespace {
@@ -19,9 +20,10 @@ constexpr Duration kDrainTimeout = 15min;
 enum class Tier : uint8_t { kHold, kElastic, kWhole };
 enum class Right : uint8_t { kNone, kByPriority, kByGuarantee };
 
-int64_t RankOf(Tier tier, const Gang& victim) {
+int64_t RankOf(Tier tier, const Gang& victim, bool last_resort) {
   const int64_t queue_priority = std::clamp(victim.queue->spec.priority, 0, (1 << 24) - 1);
-  return (static_cast<int64_t>(tier) << 58) + (queue_priority << 33) + victim.rank.priority;
+  return (int64_t{last_resort} << 60) + (static_cast<int64_t>(tier) << 58) + (queue_priority << 33) +
+         victim.rank.priority;
 }
 
 // GPU-seconds since the last checkpoint. Work with no GPU loses little, but more than none.
@@ -52,7 +54,8 @@ class VictimSearch final : public Clearing::Terms {
     Trial trial(cluster_.ledger);
     QueueTrial queue_trial(cluster_.queues);
     LiftOwnClaims(gang_, trial, queue_trial);
-    const bool may_evict = gang_.terms.may_preempt && (AnyLowerPriority() || AnyGuarantee());
+    const bool may_evict =
+        gang_.terms.may_preempt && (AnyLowerPriority() || cluster_.queues.Guarantor(*gang_.queue, lineup_.quota));
     // A pod that was nominated before a restart gets its hold back, even if its victims are all on their way.
     const bool resumes =
         std::ranges::any_of(lineup_.members, [](const Member* m) { return !m->pod.nominated_node.empty(); });
@@ -61,20 +64,25 @@ class VictimSearch final : public Clearing::Terms {
     if (!may_evict && !may_displace && !resumes) return std::nullopt;
 
     LiftLeaving(cluster_, trial);
-    Clearing clearing(cluster_.ledger, cluster_.rankings, cluster_.placer, *this);
-    clearing_ = &clearing;
-    AddHolds();
+    Draws draws(cluster_, gang_);
+    draws_ = &draws;
+    for (const auto& [serial, member] : cluster_.roster.leaving()) {
+      if (!member->entry.charged) draws.TakeBack(*member, +1);
+    }
+    for (const Hold& hold : cluster_.holds.all()) {
+      if (hold.kind == Hold::Kind::kStarvation && hold.gang != &gang_) starving_.push_back(&hold);
+    }
+    std::vector<Gang*> candidates;
+    std::vector<Gang*> last_resorts;
     if (may_evict) {
-      for (Gang& other : cluster_.roster.gangs()) AddGang(other);
+      for (Gang& other : cluster_.roster.gangs()) {
+        if (MayEvict(other)) (IsLastResort(other) ? last_resorts : candidates).push_back(&other);
+      }
     }
-    if (clearing.empty() && !resumes) return std::nullopt;
-    if (!clearing.Solve(lineup_.party)) {
-      outcome.reach = clearing.reach();
-      return std::nullopt;
-    }
-    Trial placement(cluster_.ledger);
-    if (!cluster_.placer.Place(lineup_.party, placement)) return std::nullopt;
-    return Propose();
+    std::optional<Proposal> proposal = Search(candidates, resumes);
+    if (proposal || last_resorts.empty()) return proposal;
+    candidates.insert(candidates.end(), last_resorts.begin(), last_resorts.end());
+    return Search(candidates, resumes);
   }
 
   bool Allows(const Blocker& blocker, std::span<Entry* const> entries) override {
@@ -84,8 +92,16 @@ class VictimSearch final : public Clearing::Terms {
       outcome_->budgets_in_the_way = true;
       return false;
     }
-    if (victim.queue != gang_.queue && !StillOwed(victim, QuotaOf(blocker), blocker.count > 0 && members.empty()))
-      return false;
+    if (victim.queue != gang_.queue) {
+      // What a queue only waits for must not expose its other work, which would later reclaim its place.
+      const bool only_waits = blocker.hold && blocker.hold->kind == Hold::Kind::kStarvation;
+      QueueTrial unheld(cluster_.queues);
+      for (const Hold* hold : starving_) {
+        if (!only_waits && StandingWith(*victim.queue).other_side->Covers(*hold->queue))
+          unheld.Lift(hold->queue, hold->promise);
+      }
+      if (!StillOwed(victim, QuotaOf(blocker), blocker.count > 0 && members.empty())) return false;
+    }
     if (members.empty() || std::ssize(members) == victim.bound) return true;
     for (Member* member : victim.members) {
       if (member->bound() && !member->entry.charged) members.push_back(member);
@@ -96,9 +112,14 @@ class VictimSearch final : public Clearing::Terms {
   void Changed(const Blocker& blocker, std::span<Entry* const> entries) override {
     const int sign = blocker.taken ? +1 : -1;
     if (blocker.hold) cluster_.queues.Post(*blocker.hold->queue, blocker.hold->promise, -sign);
+    if (blocker.hold && blocker.hold->kind == Hold::Kind::kStarvation) {
+      std::erase(starving_, blocker.hold);
+      if (!blocker.taken) starving_.push_back(blocker.hold);
+    }
     Quota quota;
     for (const Member* member : MembersOf(entries)) {
       allowance_.Spend(*member, sign);
+      draws_->TakeBack(*member, sign);
       quota.Add(member->entry, cluster_.ledger);
     }
     Usage usage;
@@ -119,12 +140,28 @@ class VictimSearch final : public Clearing::Terms {
  private:
   // What the gang's queue may do to another, as things stood before any victim was chosen.
   struct Standing {
-    const QueueNode* own_side = nullptr;
+    const QueueNode* guarantor = nullptr;  // On its own side, the queue whose guarantee has room for the gang.
     const QueueNode* other_side = nullptr;
     bool reclaimable = true;
-    bool entitled = false;
+    bool last_resort = false;  // Its own side has borrowed too, and should be the one to give back.
     bool deserves_more = false;
   };
+
+  std::optional<Proposal> Search(const std::vector<Gang*>& candidates, bool resumes) {
+    outcome_->reach.reset();
+    Clearing clearing(cluster_.ledger, cluster_.rankings, cluster_.placer, *this);
+    clearing_ = &clearing;
+    AddHolds();
+    for (Gang* other : candidates) AddGang(*other);
+    if (clearing.empty() && !resumes) return std::nullopt;
+    if (!clearing.Solve(lineup_.party)) {
+      outcome_->reach = clearing.reach();
+      return std::nullopt;
+    }
+    Trial placement(cluster_.ledger);
+    if (!cluster_.placer.Place(lineup_.party, placement)) return std::nullopt;
+    return Propose();
+  }
 
   static std::vector<Member*> MembersOf(std::span<Entry* const> entries) {
     std::vector<Member*> members;
@@ -144,16 +181,14 @@ class VictimSearch final : public Clearing::Terms {
     return quota;
   }
 
-  bool AnyLowerPriority() const {
-    const std::map<int32_t, int>& bound = cluster_.bound_gangs_by_priority;
-    return !bound.empty() && bound.begin()->first < gang_.rank.priority;
+  // Members above the minimum have no right but their queue's guarantee.
+  bool Outranks(int32_t priority) const {
+    return priority < gang_.rank.priority && gang_.wait->stage != Stage::kElastic;
   }
 
-  bool AnyGuarantee() const {
-    for (const QueueNode* up = gang_.queue; up->parent; up = up->parent) {
-      if (cluster_.queues.Guarantees(*up, lineup_.quota, /*adding=*/true)) return true;
-    }
-    return false;
+  bool AnyLowerPriority() const {
+    const std::map<int32_t, int>& bound = cluster_.bound_gangs_by_priority;
+    return !bound.empty() && Outranks(bound.begin()->first);
   }
 
   const Standing& StandingWith(const QueueNode& other) {
@@ -161,25 +196,35 @@ class VictimSearch final : public Clearing::Terms {
     Standing& standing = at->second;
     if (!is_new) return standing;
     const QueueTree& queues = cluster_.queues;
-    standing.own_side = &SideOf(*gang_.queue, other);
+    const QueueNode& own_side = SideOf(*gang_.queue, other);
     standing.other_side = &SideOf(other, *gang_.queue);
     for (const QueueNode* up = &other; up != standing.other_side->parent; up = up->parent)
       standing.reclaimable &= up->spec.reclaimable;
-    standing.entitled = queues.Guarantees(*standing.own_side, lineup_.quota, /*adding=*/true);
-    standing.deserves_more = queues.WeightedShare(*standing.own_side, cluster_.now) <=
-                             queues.WeightedShare(*standing.other_side, cluster_.now);
+    standing.guarantor = queues.Guarantor(*gang_.queue, lineup_.quota, &own_side);
+    standing.last_resort = standing.guarantor && standing.guarantor != &own_side;
+    standing.deserves_more =
+        queues.WeightedShare(own_side, cluster_.now) <= queues.WeightedShare(*standing.other_side, cluster_.now);
     return standing;
   }
 
   // Priority counts between queues only in favour of the one with the smaller share, or it would undo the weights.
   Right RightOver(const Gang& other) {
-    const bool outranks = other.rank.priority < gang_.rank.priority;
+    const bool outranks = Outranks(other.rank.priority);
     if (other.queue == gang_.queue) return outranks ? Right::kByPriority : Right::kNone;
     const Standing& standing = StandingWith(*other.queue);
     if (!standing.reclaimable) return Right::kNone;
-    if (standing.entitled) return Right::kByGuarantee;
+    if (standing.guarantor) return Right::kByGuarantee;
     return outranks && standing.deserves_more ? Right::kByPriority : Right::kNone;
   }
+
+  bool MayEvict(const Gang& other) {
+    return other.bound > 0 && &other != &gang_ && other.terms.preemptible && !other.terms.exempt &&
+           RightOver(other) != Right::kNone;
+  }
+
+  bool IsLastResort(const Gang& other) { return other.queue != gang_.queue && StandingWith(*other.queue).last_resort; }
+
+  int64_t RankFor(Tier tier, const Gang& victim) { return RankOf(tier, victim, IsLastResort(victim)); }
 
   // Only what another queue has borrowed can be taken. A guarantee may take a gang that straddles the other's own,
   // but priority may not: what was left would be entitled to take it back.
@@ -191,7 +236,7 @@ class VictimSearch final : public Clearing::Terms {
       const auto dips = [&](const Need& need) {
         return up->Taken(need.resource) - need.amount < up->guarantee.Find(need.resource).value_or(0);
       };
-      if (!standing.entitled && std::ranges::any_of(quota, dips)) return false;
+      if (!standing.guarantor && std::ranges::any_of(quota, dips)) return false;
     }
     return true;
   }
@@ -208,7 +253,7 @@ class VictimSearch final : public Clearing::Terms {
       if (!MayDisplace(hold)) continue;
       std::vector<Entry*> entries;
       for (Standin& place : hold.places) entries.push_back(&place.entry);
-      clearing_->Add({.price = {RankOf(Tier::kHold, *hold.gang), static_cast<double>(entries.size())},
+      clearing_->Add({.price = {RankFor(Tier::kHold, *hold.gang), static_cast<double>(entries.size())},
                       .gang = hold.gang,
                       .hold = &hold},
                      entries);
@@ -216,15 +261,13 @@ class VictimSearch final : public Clearing::Terms {
   }
 
   void AddGang(Gang& other) {
-    if (other.bound == 0 || &other == &gang_ || !other.terms.preemptible || other.terms.exempt) return;
-    if (RightOver(other) == Right::kNone) return;
     entries_.clear();
     Time ripe = other.spared_until;
     double loss = 0;
-    bool whole = true;
+    bool whole = !draws_->Shield(other);
     for (Member* member : other.members) {
       if (!member->bound()) continue;
-      if (!member->ours || member->draws_on_reservation) {
+      if (!member->ours) {
         whole = false;
         continue;
       }
@@ -233,12 +276,12 @@ class VictimSearch final : public Clearing::Terms {
       ripe = std::max(ripe, own_ripe);
       loss += WorkLost(*member, cluster_.now);
       entries_.push_back(&member->entry);
-      if (other.counted > other.terms.min_members && other.bound > 1 &&
+      if (other.counted > other.terms.min_members && other.bound > 1 && !draws_->Covers(*member) &&
           std::max(own_ripe, other.spared_until) <= cluster_.now) {
         // Of equals, the member that came last goes first.
         const double order = 1e-6 / static_cast<double>(entries_.size());
         clearing_->Add(
-            {.price = {RankOf(Tier::kElastic, other), WorkLost(*member, cluster_.now) + order}, .gang = &other},
+            {.price = {RankFor(Tier::kElastic, other), WorkLost(*member, cluster_.now) + order}, .gang = &other},
             {&entries_.back(), 1});
       }
     }
@@ -248,7 +291,7 @@ class VictimSearch final : public Clearing::Terms {
     if (hold) {
       for (Standin& place : hold->places) entries_.push_back(&place.entry);
     }
-    clearing_->Add({.price = {RankOf(Tier::kWhole, other), loss}, .gang = &other, .hold = hold}, entries_);
+    clearing_->Add({.price = {RankFor(Tier::kWhole, other), loss}, .gang = &other, .hold = hold}, entries_);
   }
 
   Proposal Propose() {
@@ -265,7 +308,7 @@ class VictimSearch final : public Clearing::Terms {
       const bool reclaims = RightOver(victim) == Right::kByGuarantee;
       const std::string message =
           reclaims ? fmt::format("Reclaimed for {}: queue {} needs its guarantee, and queue {} is above its own",
-                                 gang_.Title(), StandingWith(*victim.queue).own_side->name,
+                                 gang_.Title(), StandingWith(*victim.queue).guarantor->name,
                                  StandingWith(*victim.queue).other_side->name)
                    : fmt::format("Preempted by {}, whose priority {} is above {}", gang_.Title(), gang_.rank.priority,
                                  victim.rank.priority);
@@ -283,8 +326,10 @@ class VictimSearch final : public Clearing::Terms {
   Evictor::Allowance allowance_;
   PreemptionOutcome* outcome_ = nullptr;
   Clearing* clearing_ = nullptr;
+  Draws* draws_ = nullptr;
   boost::unordered_flat_map<const QueueNode*, Standing> standings_;
   std::optional<QuotaRefusal> refusal_;
+  std::vector<const Hold*> starving_;  // Other gangs' holds of that kind, less those chosen to end.
   std::vector<Entry*> entries_;
 };
 

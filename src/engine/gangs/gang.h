@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <list>
 #include <memory>
@@ -62,14 +63,19 @@ struct GroupRecord {
   std::vector<Gang*> gangs;
 };
 
-// A place in line.
+// Enough of a name to order by it without following a pointer: its start, its length and end, and a hash of it all.
+using NameKey = std::array<uint64_t, 3>;
+
+// A place in line. Creation times are whole seconds, so names break ties: unlike serials, they outlast a restart.
 struct Rank {
   int32_t priority = 0;
   Time created;
+  NameKey name{};
   uint64_t serial = 0;
 
   bool operator<(const Rank& other) const {
-    return std::tie(other.priority, created, serial) < std::tie(priority, other.created, other.serial);
+    return std::tie(other.priority, created, name, serial) <
+           std::tie(priority, other.created, other.name, other.serial);
   }
 };
 
@@ -96,8 +102,9 @@ struct Terms {
   Duration timeout{};
   bool preemptible = true;
   bool may_preempt = true;
-  bool exempt = false;  // From preemption, by the settings.
-  bool known = true;    // False while the object that defines the gang is missing or malformed.
+  bool exempt = false;      // From preemption, by the settings or because its queue is not valid.
+  bool open_ended = false;  // Nothing states its minimum, which is therefore all the pods that it has.
+  bool known = true;        // False while the object that defines the gang is missing or malformed.
 };
 
 // What only a gang with something left to place needs.
@@ -109,6 +116,7 @@ struct Wait {
   std::vector<Member*> required;  // The waiting members that complete its minimum.
   std::vector<LateMembers> late;
   std::vector<Booking*> bookings;  // Reservations that it may draw on.
+  Quota min_resources;             // Those of its `minResources` that its minimum of pods does not reach.
   Time since;                      // From when it has had the members to start.
 };
 
@@ -137,6 +145,8 @@ struct Gang {
   Time timer = kNever;
   Time partial_since = kNever;
   Time admitted_at = kNever;
+  Time grew_at;                       // When an open-ended gang last gained a member,
+  uint64_t next_member = 0;           // and a serial above that member's.
   Time not_before;                    // After a refused bind or eviction.
   Time starves_from;                  // After a hold that came to nothing.
   Time spared_until;                  // After the API server refused to evict it.

@@ -13,6 +13,8 @@ namespace muster {
 namespace {
 
 constexpr Duration kStrandedRetry = std::chrono::seconds(30);
+// A controller creates a job's pods a few at a time.
+constexpr Duration kQuietMembership = std::chrono::seconds(2);
 
 // By age, then with `worker-2` before `worker-10`.
 bool ComesBefore(const Member* a, const Member* b) {
@@ -36,7 +38,8 @@ class Surveyor {
     cluster_.waitlist.Leave(gang_);
     cluster_.timers.erase({std::exchange(gang_.timer, kNever), gang_.rank.serial});
     if (!std::ranges::is_sorted(gang_.members, ComesBefore)) std::ranges::sort(gang_.members, ComesBefore);
-    gang_.terms = TermsOf(gang_, cluster_.settings);
+    const Cover before = CoverOf(gang_);
+    gang_.terms = TermsOf(gang_, cluster_);
     ApplyGroupDemands();
     Count();
     Remember();
@@ -45,9 +48,37 @@ class Surveyor {
     PostUsage();
     TrackPartial();
     if (InLine()) Enlist();
+    if (before.running && gang_.bound > 0) NoteChangeOfCover(before, CoverOf(gang_));
   }
 
  private:
+  // What keeps a gang's pods from being evicted.
+  struct Cover {
+    bool running = false;
+    bool preemptible = true;
+    bool exempt = false;
+    int32_t priority = 0;
+    int min_members = 0;
+    const QueueNode* queue = nullptr;
+  };
+
+  static Cover CoverOf(const Gang& gang) {
+    const Terms& terms = gang.terms;
+    return {gang.bound > 0, terms.preemptible, terms.exempt, gang.rank.priority, terms.min_members, gang.queue};
+  }
+
+  void NoteChangeOfCover(const Cover& before, const Cover& after) {
+    if (after.preemptible != before.preemptible) {
+      // They count what their preemptible owners draw as pinned.
+      for (auto& [name, booking] : cluster_.bookings) booking.stale = true;
+    }
+    const bool has_spare = after.min_members < before.min_members && gang_.counted > after.min_members;
+    if ((after.preemptible && !before.preemptible) || (before.exempt && !after.exempt) || has_spare ||
+        after.priority < before.priority || after.queue != before.queue) {
+      cluster_.alarms.Happened(Topic::kVictims);
+    }
+  }
+
   // A PodGroup's annotations count for its pods.
   void ApplyGroupDemands() {
     if (!gang_.group) return;
@@ -148,6 +179,7 @@ class Surveyor {
     wait.blocker = DefinitionProblem(gang_);
     if (std::string refusal = ChooseOwnQueue(wait.bookings); wait.blocker.empty()) wait.blocker = std::move(refusal);
     if (wait.blocker.empty()) PickRequired(wait);
+    if (gang_.terms.open_ended) AwaitQuiet(wait);
     if (waived) wait.late.clear();
     const bool completes = !wait.required.empty() || !wait.late.empty();
     wait.stage = !completes && !wait.lacks_members ? Stage::kElastic
@@ -157,8 +189,40 @@ class Surveyor {
         gang_.members.empty() ? gang_.spec() && cluster_.roster.AnswersTo(gang_.spec()->admitted_by) : any_ours_;
     wait.asks_admission =
         wait.lacks_members && may_admit && gang_.admitted_at == kNever && gang_.spec() && gang_.spec()->status;
+    if (gang_.group && gang_.counted == 0) wait.min_resources = MinResourcesBeyondPods(wait);
     if (!gang_.wait) gang_.wait = std::make_unique<Wait>();
     *gang_.wait = std::move(wait);
+  }
+
+  void AwaitQuiet(Wait& wait) {
+    for (const Member* member : gang_.members) {
+      if (member->serial < gang_.next_member) continue;
+      // The API server's clock is trusted only for pods that came before this scheduler did.
+      gang_.grew_at = std::max(gang_.grew_at, cluster_.resumed ? now_ : std::min(member->pod.created, now_));
+    }
+    gang_.next_member = cluster_.roster.next_serial();
+    if (gang_.bound > 0 || !wait.blocker.empty() || now_ >= gang_.grew_at + kQuietMembership) return;
+    wait.blocker =
+        fmt::format("states no minimum, so it waits until no member has come for {}", FormatDuration(kQuietMembership));
+    wait.lacks_members = true;
+    wait.required.clear();
+    SurveyAt(cluster_, gang_, gang_.grew_at + kQuietMembership);
+  }
+
+  // The rest is checked with the pods themselves, for which room can be made.
+  Quota MinResourcesBeyondPods(const Wait& wait) const {
+    const Group* group = gang_.spec() && !gang_.spec()->min_resources.empty() ? gang_.spec() : gang_.workload_spec();
+    if (!group || group->min_resources.empty()) return {};
+    ResourceNames& names = cluster_.ledger.shapes().resources();
+    Resources late;
+    for (const LateMembers& role : wait.late) late.Add(role.pod.demands->requests, role.missing);
+    Quota pods = wait.lacks_members ? Quota{} : Quota::Of(late, names);
+    for (const Member* member : wait.required) pods.Add(member->entry, cluster_.ledger);
+    Quota beyond;
+    for (const auto& [resource, amount] : Quota::Of(group->min_resources, names)) {
+      if (amount > pods.Find(resource).value_or(0)) beyond.Add(resource, amount);
+    }
+    return beyond;
   }
 
   void PickRequired(Wait& wait) const {
@@ -218,6 +282,8 @@ class Surveyor {
     const std::string& ns = gang_.group ? gang_.group->ref.ns : gang_.members[0]->pod.ref.ns;
     QueueChoice choice = ChooseQueue(cluster_, ns, wanted, gang_.wishes().queue_is_hint);
     queue_ = choice.queue;
+    // Its guarantee is not known, so nobody can tell that it has borrowed.
+    gang_.terms.exempt |= choice.invalid;
     // A gang that has begun is completed even if its queue has since closed.
     return gang_.partial() ? "" : std::move(choice.refusal);
   }
@@ -230,7 +296,7 @@ class Surveyor {
     const bool after_start = hold->kind == Hold::Kind::kLateMembers || hold->kind == Hold::Kind::kRepair;
     const bool expired = now_ >= hold->expires;
     if (expired) NoteExpiry(*hold);
-    const bool wanted = gang_.wait && gang_.wait->stage != Stage::kElastic &&
+    const bool wanted = gang_.wait && (gang_.wait->stage != Stage::kElastic || hold->kind == Hold::Kind::kPreemption) &&
                         (after_start ? gang_.bound > 0 : gang_.wait->blocker.empty());
     if (expired || !wanted) return cluster_.holds.End(*hold, now_);
     cluster_.holds.MoveTo(*hold, queue_, now_);
@@ -319,7 +385,7 @@ class Surveyor {
     };
     if (wait.stage != Stage::kMinimum || wait.asks_admission || gang_.hold || gang_.singular ||
         gang_.not_before > now_ || gang_.lapsed_at || gang_.starves_from > now_ || !wait.late.empty() ||
-        !gang_.terms.subgroups.empty() || std::ssize(wait.required) != pending_ ||
+        !wait.min_resources.empty() || !gang_.terms.subgroups.empty() || std::ssize(wait.required) != pending_ ||
         std::ranges::any_of(wait.required, special)) {
       signature.only = &gang_;
     } else {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/container_hash/hash.hpp>
 
 namespace muster {
 namespace {
@@ -55,6 +56,8 @@ void SetMinimum(const Gang& gang, Terms& terms) {
   const std::optional<int> stated = Stated(gang, &Membership::min_members);
   Roles own = gang.spec() ? RolesOf(gang, *gang.spec()) : Roles{};
   if (!gang.spec()) own.min_members = stated.value_or(static_cast<int>(std::ranges::count_if(gang.members, IsLive)));
+  const std::optional<int> final_size = Stated(gang, &Membership::final_size);
+  terms.open_ended = !gang.spec() && !gang.workload_spec() && !stated && !final_size;
   if (gang.workload_spec()) {
     // A PodGroup for pods that come in turns has a minimum that is too low or out of reach. The workload knows better.
     const Roles workload = RolesOf(gang, *gang.workload_spec());
@@ -64,7 +67,7 @@ void SetMinimum(const Gang& gang, Terms& terms) {
     if (in_turns || (!gang.spec() && !stated)) own = workload;
   }
   terms.roles = std::move(own.roles);
-  terms.min_members = std::max({own.min_members, Stated(gang, &Membership::final_size).value_or(0), 1});
+  terms.min_members = std::max({own.min_members, final_size.value_or(0), 1});
 }
 
 std::shared_ptr<const Wishes> WishesOf(const Gang& gang) {
@@ -77,8 +80,11 @@ std::shared_ptr<const Wishes> WishesOf(const Gang& gang) {
       wishes.FillFrom({.queue = group->wishes.queue, .queue_is_hint = group->wishes.queue_is_hint});
     }
   }
+  bool all_movable = true;
   for (const Member* member : gang.members) {
-    if (!member->pod.wishes || member->pod.finished()) continue;
+    if (member->pod.finished()) continue;
+    all_movable &= member->pod.wishes && member->pod.wishes->movable == true;
+    if (!member->pod.wishes) continue;
     const Wishes& own = *member->pod.wishes;
     wishes.FillFrom(own);
     if (own.preemptible == false) wishes.preemptible = false;
@@ -86,6 +92,8 @@ std::shared_ptr<const Wishes> WishesOf(const Gang& gang) {
     wishes.max_runtime = std::max(wishes.max_runtime, own.max_runtime);
     wishes.last_checkpoint = std::max(wishes.last_checkpoint, own.last_checkpoint);
   }
+  // A gang moves as a whole, so one member cannot consent for the others.
+  if (wishes.movable == true && !all_movable) wishes.movable.reset();
   // A pod's traits are its own, and already in its demands.
   wishes.needs.clear();
   wishes.prefers.clear();
@@ -126,9 +134,32 @@ std::vector<LateMembers> LateMembersByResources(const Gang& gang) {
   return {{LikelyFollower(**first, rest, followers), static_cast<int>(missing)}};
 }
 
+// The class that the gang's PodGroup or workload names, which outranks its pods' own.
+const PriorityClass* GroupClass(const Gang& gang, const std::map<std::string, PriorityClass>& classes) {
+  for (const Group* group : {gang.spec(), gang.workload_spec()}) {
+    const auto named = group ? classes.find(group->priority_class) : classes.end();
+    if (named != classes.end()) return &named->second;
+  }
+  return nullptr;
+}
+
+NameKey NameKeyOf(const Gang& gang) {
+  constexpr size_t kBytes = sizeof(uint64_t);
+  const ObjectRef& ref = gang.group ? gang.group->ref : gang.members[0]->pod.ref;
+  const std::string_view whole = gang.group ? gang.key : ref.name;
+  NameKey key = {0, whole.size(), boost::hash_value(ref.ns)};
+  for (size_t i = 0; i < kBytes; ++i)
+    key[0] = key[0] << 8 | static_cast<uint8_t>(i < ref.name.size() ? ref.name[i] : 0);
+  for (char c : whole.substr(whole.size() - std::min(whole.size(), kBytes - 1)))
+    key[1] = key[1] << 8 | static_cast<uint8_t>(c);
+  key[2] ^= boost::hash<std::string_view>()(whole);
+  return key;
+}
+
 }  // namespace
 
-Terms TermsOf(const Gang& gang, const Settings& settings) {
+Terms TermsOf(const Gang& gang, const Cluster& cluster) {
+  const Settings& settings = cluster.settings;
   Terms terms{.wishes = WishesOf(gang), .timeout = settings.gang_timeout};
   terms.preemptible = terms.wishes->preemptible.value_or(true);
   using Mode = Settings::Preemption::Mode;
@@ -140,6 +171,7 @@ Terms TermsOf(const Gang& gang, const Settings& settings) {
   }
   if (!gang.group) return terms;
 
+  if (const PriorityClass* named = GroupClass(gang, cluster.priority_classes)) terms.may_preempt &= named->may_preempt;
   terms.known = DefinitionProblem(gang).empty();
   SetMinimum(gang, terms);
   std::optional<Duration> timeout = Stated(gang, &Membership::timeout);
@@ -152,18 +184,18 @@ Terms TermsOf(const Gang& gang, const Settings& settings) {
 }
 
 Rank RankOf(const Gang& gang, const std::map<std::string, PriorityClass>& classes) {
-  Rank rank{.priority = gang.members.empty() ? 0 : INT32_MIN, .created = kNever, .serial = gang.rank.serial};
+  Rank rank{.priority = gang.members.empty() ? 0 : INT32_MIN,
+            .created = kNever,
+            .name = NameKeyOf(gang),
+            .serial = gang.rank.serial};
   for (const Member* member : gang.members) {
     rank.priority = std::max(rank.priority, member->pod.priority);
     rank.created = std::min({rank.created, member->pod.created, member->in_line_since});
   }
   for (const Group* group : {gang.workload_spec(), gang.spec()}) {
-    if (!group) continue;
-    rank.created = std::min(rank.created, group->created);
-    if (const auto named = classes.find(group->priority_class); named != classes.end()) {
-      rank.priority = named->second.value;
-    }
+    if (group) rank.created = std::min(rank.created, group->created);
   }
+  if (const PriorityClass* named = GroupClass(gang, classes)) rank.priority = named->value;
   return rank;
 }
 
@@ -178,9 +210,9 @@ std::string DefinitionProblem(const Gang& gang) {
   }
   const bool declared =
       std::ranges::any_of(gang.members, [](const Member* member) { return member->pod.membership->declared_by_pods; });
-  return declared
-             ? ""
-             : fmt::format("waits for its {} ({}), which does not exist", object(), kind.substr(0, kind.rfind('/')));
+  return declared ? ""
+                  : fmt::format("waits for its {} ({}), which does not exist or which Muster may not list", object(),
+                                kind.substr(0, kind.rfind('/')));
 }
 
 QueueChoice ChooseQueue(Cluster& cluster, const std::string& ns, const std::string& wanted, bool is_hint) {
@@ -199,7 +231,9 @@ QueueChoice ChooseQueue(Cluster& cluster, const std::string& ns, const std::stri
   };
   if (!queue) {
     const QueueSpecs::Problem* problem = queues.specs().ProblemOfName(name);
-    return refused(problem ? "is not valid: " + problem->message : "does not exist");
+    QueueChoice choice = refused(problem ? "is not valid: " + problem->message : "does not exist");
+    choice.invalid = problem != nullptr;
+    return choice;
   }
   for (const QueueNode* up = queue; up; up = up->parent) {
     const std::vector<std::string>& allowed = up->spec.namespaces;

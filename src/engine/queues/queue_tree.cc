@@ -37,9 +37,26 @@ bool Eases(const Usage& before, const Usage& after) {
   });
 }
 
+// Kubernetes taints a node that is not ready, unreachable or under pressure.
+bool InService(const Node& node, const Settings& settings) {
+  const auto ailing = [](const Taint& taint) { return taint.key.starts_with("node.kubernetes.io/"); };
+  return !node.cordoned && node.problem.empty() && settings.node_pool.Matches(node.labels) &&
+         std::ranges::none_of(node.taints, ailing);
+}
+
 }  // namespace
 
+void QueueTree::NoteNode(NodeId id) {
+  const Node* node = ledger_.nodes().Get(id);
+  if (node && !InService(*node, settings_)) {
+    out_of_service_.insert(id);
+  } else {
+    out_of_service_.erase(id);
+  }
+}
+
 void QueueTree::Rebuild() {
+  for (size_t i = 0; i < ledger_.nodes().size(); ++i) NoteNode(static_cast<NodeId>(i));
   specs_.Resolve();
   by_namespace_.clear();
   for (auto& [name, node] : nodes_) {
@@ -52,6 +69,10 @@ void QueueTree::Rebuild() {
     if (!spec.covers_namespace) continue;
     by_namespace_.try_emplace(spec.ref.ns, &node);
     elastic_parent.limit.Add(spec.guarantee);
+    // For scheduler-plugins, unlike Koordinator, a `max` with no `min` anywhere has nothing to borrow.
+    if (!spec.ref.kind.starts_with("scheduling.x-k8s.io/")) continue;
+    for (const auto& [resource, most] : spec.limit)
+      elastic_parent.limit.Set(resource, elastic_parent.limit.Get(resource));
   }
   if (!by_namespace_.empty()) Place(std::string(kElasticParent), elastic_parent);
 
@@ -142,6 +163,18 @@ int64_t QueueTree::ClusterAmount(ResourceId resource) const {
          QuotaScale(resource, ledger_.resources());
 }
 
+int64_t QueueTree::IdleOutOfService(ResourceId resource) const {
+  const int64_t scale = QuotaScale(resource, ledger_.resources());
+  int64_t idle = 0;
+  for (NodeId id : out_of_service_) {
+    const NodeState& node = ledger_.state(id);
+    const int64_t free =
+        resource == kGpuId ? node.GpuMilli(node.free) : std::max<int64_t>(node.free.amounts[resource], 0) * scale;
+    idle = std::min(idle + std::min(free, kMaxAmount), kMaxAmount);
+  }
+  return idle;
+}
+
 int64_t QueueTree::Withheld(const QueueNode& below, ResourceId resource, const QueueNode& asker) const {
   int64_t withheld = 0;
   for (const QueueNode* child : below.reserving_children) {
@@ -162,6 +195,8 @@ std::optional<QuotaRefusal> QueueTree::Refusal(const QueueNode& queue, const Ask
       std::optional<int64_t> limit = up->limit.Find(resource);
       if (up == &root_ && refusal.withheld > 0 && ClusterAmount(resource) > 0) {
         limit = ClusterAmount(resource);
+        refusal.out_of_service = IdleOutOfService(resource);
+        refusal.withheld += refusal.out_of_service;
         refusal.taken += std::min(outsiders_[resource], kMaxAmount) * QuotaScale(resource, ledger_.resources());
       }
       refusal.bound = limit.value_or(0);
@@ -176,6 +211,15 @@ std::optional<QuotaRefusal> QueueTree::Refusal(const QueueNode& queue, const Ask
   return std::nullopt;
 }
 
+std::optional<QuotaRefusal> QueueTree::Oversize(const Quota& quota) const {
+  for (const auto& [resource, wanted] : quota) {
+    const int64_t all = ClusterAmount(resource);
+    if (all > 0 && wanted > all)
+      return QuotaRefusal{.queue = &root_, .resource = resource, .wanted = wanted, .bound = all};
+  }
+  return std::nullopt;
+}
+
 std::string QueueTree::Describe(const QuotaRefusal& refusal) const {
   const ResourceNames& names = ledger_.resources();
   const auto amount = [&](int64_t value) { return FormatQuota(refusal.resource, value, names); };
@@ -184,17 +228,21 @@ std::string QueueTree::Describe(const QuotaRefusal& refusal) const {
     return fmt::format("{} that cannot be preempted, but queue {} has {} of those in use and a guarantee of {}", wants,
                        refusal.queue->name, amount(refusal.taken), amount(refusal.bound));
   }
+  if (refusal.queue == &root_ && refusal.for_good())
+    return fmt::format("{}, but the whole cluster has {}", wants, amount(refusal.bound));
   const int64_t promised = refusal.queue->Amount(Account::kPromised, refusal.resource);
   std::string taken = amount(refusal.taken - promised) + " in use";
   if (promised > 0) taken += fmt::format(", {} promised to other work", amount(promised));
-  if (refusal.withheld > 0) taken += fmt::format(", {} reserved for other queues", amount(refusal.withheld));
+  if (refusal.withheld > 0)
+    taken += fmt::format(", {} reserved for other queues", amount(refusal.withheld - refusal.out_of_service));
+  if (refusal.out_of_service > 0) taken += fmt::format(", {} on nodes out of service", amount(refusal.out_of_service));
   if (refusal.queue == &root_)
     return fmt::format("{}, but the cluster has {}, with {}", wants, amount(refusal.bound), taken);
   return fmt::format("{}, but queue {} has {} and a limit of {}", wants, refusal.queue->name, taken,
                      amount(refusal.bound));
 }
 
-// What decides is the scarce thing: work that uses devices is covered only by a guarantee of devices. Otherwise a
+// What decides is the scarce thing: work that uses devices is judged by the guarantee of devices alone. Otherwise a
 // queue with guaranteed CPU and one with guaranteed GPUs could each take from the other without end.
 bool QueueTree::Guarantees(const QueueNode& queue, const Quota& quota, bool adding) const {
   if (queue.guarantee.empty()) return false;
@@ -203,16 +251,27 @@ bool QueueTree::Guarantees(const QueueNode& queue, const Quota& quota, bool addi
   bool covered = false;
   for (const Need& need : quota) {
     const std::optional<int64_t> guaranteed = queue.guarantee.Find(need.resource);
-    if (!guaranteed) continue;
+    if (!guaranteed || extended(need) != uses_devices) continue;
     if (queue.Taken(need.resource) + (adding ? need.amount : 0) > *guaranteed) return false;
-    covered |= extended(need) == uses_devices;
+    covered = true;
   }
   return covered;
 }
 
+const QueueNode* QueueTree::Guarantor(const QueueNode& queue, const Quota& quota, const QueueNode* top) const {
+  const QueueNode* guarantor = nullptr;
+  for (const QueueNode* up = &queue; up->parent; up = up->parent) {
+    if (Guarantees(*up, quota, /*adding=*/true)) guarantor = up;
+    if (up == top) break;
+  }
+  return guarantor;
+}
+
 bool QueueTree::BelowGuarantee(const QueueNode& queue) const {
+  const auto extended = [this](const Need& need) { return ledger_.resources().IsExtended(need.resource); };
+  const bool lists_devices = std::ranges::any_of(queue.guarantee, extended);
   return !queue.guarantee.empty() && std::ranges::all_of(queue.guarantee, [&](const Need& need) {
-    return queue.Taken(need.resource) < need.amount;
+    return extended(need) != lists_devices || queue.Taken(need.resource) < need.amount;
   });
 }
 

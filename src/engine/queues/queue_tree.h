@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -55,8 +56,9 @@ struct QuotaRefusal {
   ResourceId resource{};
   int64_t wanted = 0;
   int64_t taken = 0;
-  int64_t withheld = 0;  // Idle, but reserved for other queues.
+  int64_t withheld = 0;  // Idle, but reserved for other queues or of no use to them.
   int64_t bound = 0;
+  int64_t out_of_service = 0;  // The part of `withheld` that is on nodes which take no work.
 
   bool for_good() const { return wanted > bound; }
 };
@@ -82,6 +84,8 @@ class QueueTree {
   void Post(QueueNode& queue, const Usage& usage, int sign);
   // Pods of other schedulers take from the cluster but from no queue.
   void PostOutsider(const Entry& entry, int sign);
+  // After a change to the node.
+  void NoteNode(NodeId id);
   // The queues that have less taken than before.
   [[nodiscard]] std::vector<const QueueNode*> TakeEased() { return std::exchange(eased_, {}); }
 
@@ -91,11 +95,15 @@ class QueueTree {
     bool after_drain = false;  // As if pods that are leaving had left.
   };
   std::optional<QuotaRefusal> Refusal(const QueueNode& queue, const Ask& ask) const;
+  // For more than the whole cluster has. A resource that no node has is passed over: it may be a class, or yet to come.
+  std::optional<QuotaRefusal> Oversize(const Quota& quota) const;
   // The rest of `gang train ...`.
   std::string Describe(const QuotaRefusal& refusal) const;
 
   // Whether the queue's guarantee covers work that takes `quota`, be it still to add or already counted.
   bool Guarantees(const QueueNode& queue, const Quota& quota, bool adding) const;
+  // The highest queue from `queue` up to `top` whose guarantee has room for `quota`, or null.
+  const QueueNode* Guarantor(const QueueNode& queue, const Quota& quota, const QueueNode* top = nullptr) const;
   bool BelowGuarantee(const QueueNode& queue) const;
   // Its dominant share of the cluster, now and of late, for each unit of weight. The lower goes first.
   double WeightedShare(const QueueNode& queue, Time now) const;
@@ -105,6 +113,7 @@ class QueueTree {
   void Gather(QueueNode& node, const std::multimap<QueueNode*, QueueNode*>& children);
   int64_t Withheld(const QueueNode& below, ResourceId resource, const QueueNode& asker) const;
   int64_t ClusterAmount(ResourceId resource) const;
+  int64_t IdleOutOfService(ResourceId resource) const;
   double Share(const QueueNode& queue) const;
   double PastShare(const QueueNode& queue, Time now) const;
 
@@ -115,6 +124,7 @@ class QueueTree {
   std::map<std::string, std::unique_ptr<QueueNode>> nodes_;
   std::map<std::string, QueueNode*> by_namespace_;
   Amounts outsiders_;
+  std::set<NodeId> out_of_service_;
   std::vector<const QueueNode*> eased_;
 };
 

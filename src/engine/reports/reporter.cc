@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/reports/explanation.h"
+#include "engine/waiting/min_resources.h"
 
 namespace muster {
 namespace {
@@ -45,6 +46,24 @@ GroupStatus StatusOf(const Gang& gang) {
     status.phase = GroupPhase::kAdmitted;
   }
   return status;
+}
+
+// For a gang that lacks room although it outranks running work.
+std::string_view WhyItEvictsNothing(const Cluster& cluster, const Gang& gang) {
+  const std::map<int32_t, int>& bound = cluster.bound_gangs_by_priority;
+  const bool outranks = !bound.empty() && bound.begin()->first < gang.rank.priority;
+  if (!outranks || gang.wait->asks_admission || (gang.hold && gang.hold->kind == Hold::Kind::kPreemption)) return {};
+  return gang.terms.may_preempt ? ". The work of lower priority is protected, or evicting it would not make room"
+                                : ". It may not preempt work of lower priority";
+}
+
+std::string ReasonOf(Cluster& cluster, Gang& gang) {
+  if (const std::optional<QuotaRefusal> refusal = MinResourcesRefusal(cluster, gang))
+    return cluster.queues.Describe(*refusal) + ". It asks for that in minResources";
+  std::string reason = ExplainWait(cluster, gang);
+  const bool lacks_room = reason.starts_with("needs ") || reason.starts_with("wants ");
+  if (lacks_room) reason += WhyItEvictsNothing(cluster, gang);
+  return reason;
 }
 
 }  // namespace
@@ -110,7 +129,7 @@ void Reporter::Explain(Line& line) {
   if (line.awake || line.gangs.empty()) return;
   // Members above the minimum each have a reason of their own.
   const bool elastic = line.signature.stage == Stage::kElastic;
-  std::string reason = elastic ? "" : ExplainWait(cluster_, line.head());
+  std::string reason = elastic ? "" : ReasonOf(cluster_, line.head());
   cluster_.rankings.Trim();
   if (line.reason == reason && !elastic) return;
   line.reason = std::move(reason);
@@ -133,6 +152,8 @@ void Reporter::ReportMembers(Gang& gang, const std::string& message) {
   const bool elastic = gang.line && !gang.line->awake && gang.wait->stage == Stage::kElastic;
   std::map<const Shape*, std::string> by_shape;
   const auto elastic_message = [&](Member& member) {
+    if (gang.hold)
+      return gang.Subject() + " has its minimum; capacity is held for further members while pods terminate";
     const bool alike = !member.pod.relations && gang.terms.subgroups.empty();
     std::string& text = by_shape[alike ? member.entry.shape.get() : nullptr];
     if (alike && !text.empty()) return text;
@@ -178,7 +199,9 @@ void Reporter::ReportGroupStatus(Gang& gang, const std::string& message) {
   if (!ours || gang.key != group.ref.Key()) return;
   GroupStatus status = StatusOf(gang);
   const bool awaits_pods = gang.members.empty() && status.phase != GroupPhase::kPending;
-  if (gang.wait && gang.wait->stage != Stage::kElastic && !awaits_pods) {
+  // A gang that its queue or its own definition keeps out of line is at no stage.
+  const bool barred = gang.wait && !gang.line && gang.counted < gang.terms.min_members;
+  if (gang.wait && (gang.wait->stage != Stage::kElastic || barred) && !awaits_pods) {
     status.waiting_message = message;
     status.lacks_members = gang.wait->lacks_members && !gang.members.empty();
   }
@@ -186,6 +209,10 @@ void Reporter::ReportGroupStatus(Gang& gang, const std::string& message) {
   GroupStatus known = *group.status;
   if (!gang.group->reported) known.members = status.members;
   if (status == known) return;
+  // It has no pod to carry the event.
+  if (barred && gang.members.empty() && !status.waiting_message.empty() &&
+      status.waiting_message != known.waiting_message)
+    cluster_.decisions.emplace_back(Notice{group.ref, true, "Unschedulable", status.waiting_message});
   group.status = status;
   gang.group->reported = true;
   cluster_.decisions.emplace_back(ReportGroup{group.ref, std::move(status)});
@@ -202,9 +229,11 @@ void Reporter::ReportQueues() {
       Amounts used = node->total.accounts[Index(Account::kUsed)];
       used.Add(node->total.accounts[Index(Account::kLeaving)], +1);
       status = {.used = ToResources(used, names),
+                .promised = ToResources(node->total.accounts[Index(Account::kPromised)], names),
                 .waiting = ToResources(node->total.accounts[Index(Account::kWaiting)], names),
                 .running_gangs = node->total.running_gangs,
                 .waiting_gangs = node->total.waiting_gangs};
+      if (IsMusterQueue(spec)) status.in_force = node->spec;
     }
     if (const QueueSpecs::Problem* problem = queues.specs().ProblemOf(spec.ref)) {
       status.problem_reason = problem->reason;
@@ -216,8 +245,8 @@ void Reporter::ReportQueues() {
       cluster_.decisions.emplace_back(Notice{spec.ref, true, status.problem_reason, status.problem});
     }
     // A peer's queue that Muster has never used may be in the care of the peer itself.
-    const bool concerns_us = spec.ref.kind.starts_with("muster.dev/") || cluster_.roster.AnswersTo("volcano") ||
-                             !is_new || status != QueueStatus{};
+    const bool concerns_us =
+        IsMusterQueue(spec) || cluster_.roster.AnswersTo("volcano") || !is_new || status != QueueStatus{};
     if (!concerns_us) continue;
     if (is_new || before->second != status) cluster_.decisions.emplace_back(ReportQueue{spec.ref, status});
     reported.emplace(spec.ref.uid + key, std::move(status));

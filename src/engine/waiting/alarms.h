@@ -13,8 +13,15 @@
 namespace muster {
 
 // Kinds of change that a line can wait for as a whole.
-enum class Topic : uint8_t { kOpening, kArrival, kObjects, kBudgets, kStarvationEnded };
-inline constexpr size_t kTopics = 5;
+enum class Topic : uint8_t {
+  kOpening,
+  kArrival,
+  kObjects,
+  kBudgets,
+  kStarvationEnded,
+  kVictims,  // Running work has lost some of its protection from eviction.
+};
+inline constexpr size_t kTopics = 6;
 
 // What could let a line's first gang in. Any one of them wakes it.
 struct Alarm {

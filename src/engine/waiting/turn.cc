@@ -9,11 +9,13 @@
 #include "engine/gangs/survey.h"
 #include "engine/holds/backfill.h"
 #include "engine/holds/keeping.h"
+#include "engine/waiting/elastic_reclaim.h"
+#include "engine/waiting/min_resources.h"
 
 namespace muster {
 namespace {
 
-// Then other queues get a turn.
+// Then the gangs that have come meanwhile get a turn.
 constexpr int kElasticPerTurn = 32;
 
 void Watch(Alarm& alarm, Alarm::ForShape watch) {
@@ -65,33 +67,10 @@ bool WatchLineup(Cluster& cluster, Gang& gang, const Lineup& lineup, std::option
   return true;
 }
 
-std::optional<Alarm> Admit(Cluster& cluster, Gang& gang) {
-  const Quota quota = Quota::Of(gang.spec()->min_resources, cluster.ledger.shapes().resources());
-  if (const auto refusal = cluster.queues.Refusal(*gang.queue, {quota, !gang.terms.preemptible})) {
-    return Alarm{.topics = refusal->queue->parent ? std::vector<Topic>{} : std::vector{Topic::kOpening},
-                 .queues = {refusal->queue}};
-  }
-  gang.admitted_at = cluster.now;
-  cluster.roster.Touch(gang);
-  return std::nullopt;
-}
-
-std::optional<Alarm> Grow(Cluster& cluster, Gang& gang) {
-  Alarm alarm;
-  std::set<const Shape*> full;
-  int placed = 0;
-  for (Member* member : PlaceableMembers(gang)) {
-    if (!member->placeable() || full.contains(member->entry.shape.get())) continue;
-    const std::optional<Lineup> lineup = ElasticLineup(cluster, gang, *member);
-    if (!lineup) continue;
-    if (BindIfFits(cluster, gang, *lineup)) {
-      // The queue must see these before it is asked about more.
-      if (++placed == kElasticPerTurn || gang.queue->bounded() || !gang.wait->bookings.empty()) break;
-    } else if (!WatchLineup(cluster, gang, *lineup, std::nullopt, alarm) && lineup->members.size() == 1) {
-      full.insert(member->entry.shape.get());
-    }
-  }
-  return placed > 0 ? std::nullopt : std::optional(std::move(alarm));
+void WatchVictims(const Gang& gang, const PreemptionOutcome& preemption, Alarm& alarm) {
+  alarm.at = std::min(alarm.at, preemption.retry_at);
+  if (preemption.budgets_in_the_way) alarm.topics.push_back(Topic::kBudgets);
+  if (gang.terms.may_preempt) alarm.topics.push_back(Topic::kVictims);
 }
 
 // The first gang did not fit, but a shorter one behind it may, on held capacity.
@@ -126,6 +105,51 @@ bool AwaitsVictims(Cluster& cluster, Gang& gang, const Lineup& lineup) {
   cluster.holds.End(*gang.hold, cluster.now);
   cluster.roster.Touch(gang);
   return false;
+}
+
+std::optional<Alarm> FinishReclaim(Cluster& cluster, Gang& gang) {
+  const std::optional<Lineup> lineup = ReclaimingLineup(cluster, gang);
+  if (!lineup) {
+    cluster.holds.End(*gang.hold, cluster.now);
+    cluster.roster.Touch(gang);
+    return std::nullopt;
+  }
+  if (BindIfFits(cluster, gang, *lineup) || !AwaitsVictims(cluster, gang, *lineup)) return std::nullopt;
+  Alarm alarm{.queues = {gang.queue}};
+  WatchLineup(cluster, gang, *lineup, std::nullopt, alarm);
+  return alarm;
+}
+
+std::optional<Alarm> Grow(Cluster& cluster, const Line& line) {
+  Gang& gang = line.head();
+  if (gang.hold) return FinishReclaim(cluster, gang);
+  // The queue must see each member before it is asked about another, or compared with another queue.
+  const bool singly = gang.queue->bounded() || !gang.wait->bookings.empty() || cluster.waitlist.Contested(line);
+  Alarm alarm;
+  std::set<const Shape*> full;
+  std::vector<Member*> left_out;  // The first of each shape.
+  int placed = 0;
+  for (Member* member : PlaceableMembers(gang)) {
+    if (!member->placeable() || full.contains(member->entry.shape.get())) continue;
+    const std::optional<Lineup> lineup = ElasticLineup(cluster, gang, *member);
+    if (!lineup) continue;
+    if (BindIfFits(cluster, gang, *lineup)) {
+      if (++placed == kElasticPerTurn || singly) break;
+      continue;
+    }
+    const auto alike = [member](const Member* other) { return other->entry.shape == member->entry.shape; };
+    if (std::ranges::none_of(left_out, alike)) left_out.push_back(member);
+    if (!WatchLineup(cluster, gang, *lineup, std::nullopt, alarm) && lineup->members.size() == 1)
+      full.insert(member->entry.shape.get());
+  }
+  if (placed > 0) return std::nullopt;
+  if (cluster.settings.strict_fifo) return alarm;
+  for (Member* member : left_out) {
+    const PreemptionOutcome reclaim = ReclaimForElastic(cluster, gang, *member);
+    if (reclaim.made_room) return std::nullopt;
+    WatchVictims(gang, reclaim, alarm);
+  }
+  return alarm;
 }
 
 // True if the gang got a hold, or a better one.
@@ -166,8 +190,7 @@ std::optional<Alarm> Complete(Cluster& cluster, Line& line) {
   } else {
     preemption = Preempt(cluster, gang, lineup);
     if (preemption.made_room || HoldSomething(cluster, gang, lineup, alarm)) return std::nullopt;
-    alarm.at = std::min(alarm.at, preemption.retry_at);
-    if (preemption.budgets_in_the_way) alarm.topics.push_back(Topic::kBudgets);
+    WatchVictims(gang, preemption, alarm);
   }
   if (easiest) WatchLineup(cluster, gang, first, std::nullopt, alarm);
   const bool ruled = WatchLineup(cluster, gang, lineup, preemption.reach, alarm);
@@ -185,17 +208,29 @@ std::optional<Alarm> Complete(Cluster& cluster, Line& line) {
 
 std::optional<Alarm> TakeTurn(Cluster& cluster, Line& line) {
   Gang& gang = line.head();
-  if (gang.wait->asks_admission) return Admit(cluster, gang);
+  if (const std::optional<QuotaRefusal> refusal = MinResourcesRefusal(cluster, gang)) {
+    // Nodes that come add to what the root of the queues has.
+    return Alarm{.topics = refusal->queue->parent ? std::vector<Topic>{} : std::vector{Topic::kOpening},
+                 .queues = {refusal->queue}};
+  }
+  if (gang.wait->asks_admission) {
+    gang.admitted_at = cluster.now;
+    cluster.roster.Touch(gang);
+    return std::nullopt;
+  }
   if (cluster.now < gang.not_before) {
     if (gang.wait->stage == Stage::kRepair && HoldForRepair(cluster, gang, MinimumLineup(cluster, gang)))
       return std::nullopt;
     EvictIfStranded(cluster, gang);
     return Alarm{.at = gang.not_before};
   }
-  return gang.wait->stage == Stage::kElastic ? Grow(cluster, gang) : Complete(cluster, line);
+  return gang.wait->stage == Stage::kElastic ? Grow(cluster, line) : Complete(cluster, line);
 }
 
 void ResumeHold(Cluster& cluster, Gang& gang) {
+  if (gang.wait->stage == Stage::kElastic) {
+    if (const std::optional<Lineup> lineup = ReclaimingLineup(cluster, gang)) Preempt(cluster, gang, *lineup);
+  }
   if (gang.wait->asks_admission || gang.wait->stage != Stage::kMinimum) return;
   const auto nominated = [](const Member* member) { return !member->pod.nominated_node.empty(); };
   const bool preempting = std::ranges::any_of(gang.wait->required, nominated);
@@ -203,7 +238,7 @@ void ResumeHold(Cluster& cluster, Gang& gang) {
   const Lineup lineup = MinimumLineup(cluster, gang);
   if (preempting) {
     Preempt(cluster, gang, lineup);
-  } else if (!cluster.placer.Fits(lineup.party)) {
+  } else if (!cluster.placer.Fits(lineup.party) && !MinResourcesRefusal(cluster, gang)) {
     const Time since = StarvesAt(cluster, gang);
     if (HoldForStarving(cluster, gang, lineup) == Starvation::kHeld) gang.hold->since = since;
   }

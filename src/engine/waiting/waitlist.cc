@@ -70,6 +70,15 @@ Line* Waitlist::Next(const QueueNode& root, Time now) const {
   return nullptr;
 }
 
+bool Waitlist::Contested(const Line& line) const {
+  const Desks& desks = desks_[Index(line.signature.stage)];
+  for (const QueueNode* up = line.signature.queue; up; up = up->parent) {
+    const Desk& desk = desks.at(up);
+    if (desk.children.size() + (desk.lines.empty() ? 0 : 1) > 1) return true;
+  }
+  return false;
+}
+
 Line* Waitlist::NextBelow(const Desks& desks, const QueueNode& queue, Time now) const {
   const Desk& desk = desks.at(&queue);
   Line* own = desk.lines.empty() ? nullptr : desk.lines.begin()->second;

@@ -71,6 +71,8 @@ class Waitlist {
   void SetAwake(Line& line, bool awake);
   // The awake line whose turn it is, or null.
   Line* Next(const QueueNode& root, Time now) const;
+  // Whether another queue has an awake line at the stage of this one, which must be awake.
+  bool Contested(const Line& line) const;
   bool any_awake() const { return listed_ > 0; }
   // By serial.
   const std::map<uint64_t, std::unique_ptr<Line>>& lines() const { return lines_; }
