@@ -23,7 +23,7 @@ TEST_F(StoredQueues, TheLastGoodSpecOutlastsTheScheduler) {
   SetQueue("b", "parent: dept, guarantee: {nvidia.com/gpu: 4}");
   Process& first = StartMuster();
   Eventually("both are stored", [&] { return Stored("a")["status"]["inForce"] && Stored("b")["status"]["inForce"]; });
-  SetQueue("a", "parent: dept, guarantee: {nvidia.com/gpu: 4}");
+  SetQueue("a", "limit: null");
   Eventually("the limit is no longer stored", [&] { return !Stored("a")["status"]["inForce"]["limit"]["cpu"]; });
   first.Stop();
 
