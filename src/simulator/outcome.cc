@@ -21,7 +21,7 @@ constexpr Duration kLongestRun = std::chrono::minutes(5);
 
 // Returns whether things came to rest.
 bool Settle(SimulatedWorld& world, Controllers& controllers) {
-  constexpr Duration kQuiet = std::chrono::seconds(2);  // The engine gathers its reports for a second.
+  constexpr Duration kQuiet = std::chrono::seconds(4);  // Longer than the engine gathers members and then reports for.
   const Time end = world.Now() + kLongestRun;
   while (world.Now() < end) {
     const size_t binds = world.binds().size();

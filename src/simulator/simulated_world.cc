@@ -29,6 +29,8 @@ void KeepProgress(const Pod& old, Pod& pod) {
 void KeepProgress(const Object& old, Object& object) {
   if (auto* group = std::get_if<Group>(&object)) group->status = std::get<Group>(old).status;
   if (auto* reservation = std::get_if<Reservation>(&object)) reservation->status = std::get<Reservation>(old).status;
+  if (auto* queue = std::get_if<Queue>(&object); queue && !queue->in_force)
+    queue->in_force = std::get<Queue>(old).in_force;
   if (auto* node = std::get_if<Node>(&object)) node->has_held_taint = std::get<Node>(old).has_held_taint;
 }
 

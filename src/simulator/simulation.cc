@@ -291,6 +291,10 @@ bool Simulation::CarryOut(const ReportGroup& report) {
 
 bool Simulation::CarryOut(const ReportQueue& report) {
   queue_statuses_[report.queue.Key()] = report.status;
+  if (report.status.in_force) {
+    Update<Queue>(report.queue,
+                  [&](Queue& queue) { queue.in_force = std::make_shared<const Queue>(*report.status.in_force); });
+  }
   return true;
 }
 

@@ -267,7 +267,7 @@ class VictimSearch final : public Clearing::Terms {
     bool whole = !draws_->Shield(other);
     for (Member* member : other.members) {
       if (!member->bound()) continue;
-      if (!member->ours) {
+      if (!member->ours || cluster_.evictor.IsPlug(*member)) {
         whole = false;
         continue;
       }

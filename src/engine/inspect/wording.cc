@@ -13,6 +13,7 @@
 #include "engine/gangs/terms.h"
 #include "engine/holds/keeping.h"
 #include "engine/placement/node_filter.h"
+#include "engine/waiting/min_resources.h"
 
 namespace muster {
 namespace {
@@ -305,11 +306,8 @@ std::vector<std::string> RemediesFor(Cluster& cluster, Gang& gang) {
     remedies.push_back(fmt::format("Replace the members that have failed: {}.", FirstFew(failed)));
   if (!gang.wait) return remedies;
 
-  if (gang.wait->asks_admission) {
-    const Quota quota = Quota::Of(gang.spec()->min_resources, cluster.ledger.shapes().resources());
-    if (const auto refusal = cluster.queues.Refusal(*gang.queue, {quota, !gang.terms.preemptible}))
-      return {QuotaRemedy(*refusal, cluster.ledger.resources())};
-  }
+  if (const auto refusal = MinResourcesRefusal(cluster, gang))
+    return {QuotaRemedy(*refusal, cluster.ledger.resources())};
   if (!gang.wait->blocker.empty()) {
     if (!remedies.empty()) return remedies;
     return {gang.wait->lacks_members ? "Create its missing members, or lower its minimum."

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <string>
@@ -38,7 +39,9 @@ class ResourceNames : public NameTable<ResourceId> {
     for (std::string_view name : {kCpu, kMemory, kPods, kGpu}) Intern(name);
   }
   // Devices and the like, as opposed to what every node has.
-  bool IsExtended(ResourceId id) const { return name(id).find('/') != std::string::npos; }
+  bool IsExtended(ResourceId id) const {
+    return id == kGpuId || (id > kGpuId && name(id).find('/') != std::string::npos);
+  }
 };
 
 struct Need {
@@ -64,7 +67,7 @@ class Amounts {
   size_t size() const { return values_.size(); }
 
  private:
-  std::vector<int64_t> values_;
+  boost::container::small_vector<int64_t, 5> values_;
 };
 
 }  // namespace muster

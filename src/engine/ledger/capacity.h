@@ -34,7 +34,7 @@ struct DirectGpu {
 // What is left of a node on some reckoning. Amounts fall below 0 where more is promised than the node has.
 struct Capacity {
   Amounts amounts;
-  std::vector<int> gpu_milli;  // By device.
+  boost::container::small_vector<int, 8> gpu_milli;  // By device.
   // By device, the sum of the grants' dust, so that three thirds of a GPU's memory fit and no more. Empty while none.
   std::vector<int64_t> gpu_dust;
 

@@ -66,7 +66,7 @@ class Seating::Backtracker {
     for (size_t i = 0; i < state.free.amounts.size(); ++i) {
       boost::hash_combine(digest, state.free.amounts[static_cast<ResourceId>(i)]);
     }
-    boost::hash_combine(digest, state.free.gpu_milli);
+    boost::hash_range(digest, state.free.gpu_milli.begin(), state.free.gpu_milli.end());
     return digest;
   }
 

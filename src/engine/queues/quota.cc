@@ -76,6 +76,7 @@ std::string FormatQuota(ResourceId resource, int64_t amount, const ResourceNames
 }
 
 void Usage::Add(Account account, const Quota& quota) {
+  postings.reserve(postings.size() + (quota.end() - quota.begin()));
   for (const Need& need : quota) postings.push_back({account, need.resource, need.amount});
 }
 

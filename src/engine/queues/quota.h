@@ -26,7 +26,7 @@ class Quota {
  private:
   int64_t NewlyClaimedMilli(const Pod& pod, const Ledger& ledger);
 
-  std::vector<Need> needs_;
+  boost::container::small_vector<Need, 5> needs_;
   std::vector<std::string> shared_claims_;  // Counted once, however many of the pods use one.
 };
 

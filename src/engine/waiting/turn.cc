@@ -193,6 +193,13 @@ std::optional<Alarm> Complete(Cluster& cluster, Line& line) {
     WatchVictims(gang, preemption, alarm);
   }
   if (easiest) WatchLineup(cluster, gang, first, std::nullopt, alarm);
+  // Any of its spare members could turn out to complete its minimum.
+  if (gang.members.size() > lineup.members.size()) {
+    for (const Member* member : PlaceableMembers(gang)) {
+      const auto same = [member](const Member* other) { return other->entry.shape == member->entry.shape; };
+      if (std::ranges::none_of(lineup.members, same)) Watch(alarm, {member->entry.shape});
+    }
+  }
   const bool ruled = WatchLineup(cluster, gang, lineup, preemption.reach, alarm);
   if (ruled && !line.signature.only) {
     // Other pods' rules go by labels, in which the gangs of a line may differ.
