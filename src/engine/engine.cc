@@ -38,12 +38,12 @@ class Engine::Core {
   }
 
   // `present` is false for an object that is gone.
-  void Take(Object object, bool present) {
+  void Take(Object&& object, bool present) {
     rescheduler_.Screen(object, present);
     Deliver(std::move(object), present);
   }
 
-  void Deliver(Object object, bool present) {
+  void Deliver(Object&& object, bool present) {
     const bool for_rules = !std::holds_alternative<Pod>(object) && !std::holds_alternative<Node>(object) &&
                            !std::holds_alternative<Group>(object);
     for (const std::unique_ptr<Rule>& rule : cluster_.ledger.rules()) {
@@ -100,7 +100,7 @@ class Engine::Core {
   static constexpr int64_t kWorkPerDecide = 4'000'000;
   static constexpr int64_t kWorkPerTurn = 1'000;
 
-  void Absorb(Pod pod, bool present) {
+  void Absorb(Pod&& pod, bool present) {
     if (present ? cluster_.roster.SetPod(std::move(pod)) : cluster_.roster.RemovePod(pod.ref)) ++cluster_.changes;
   }
   void Absorb(Node node, bool present) {
@@ -290,7 +290,7 @@ void Engine::Foretell(const std::vector<std::shared_ptr<const Demands>>& pods) {
 
 void Engine::Set(Object object) { core_->Take(std::move(object), /*present=*/true); }
 
-void Engine::Remove(const Object& object) { core_->Take(object, /*present=*/false); }
+void Engine::Remove(Object object) { core_->Take(std::move(object), /*present=*/false); }
 
 void Engine::BindEnded(const ObjectRef& pod, BindOutcome outcome, std::string_view detail) {
   core_->Answer(

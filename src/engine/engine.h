@@ -33,7 +33,7 @@ class Engine {
   // new UID replaces the old one.
   void Set(Object object);
   // The object is gone. Only its type and `ref` are read. For a pod, a UID that is not the current one is ignored.
-  void Remove(const Object& object);
+  void Remove(Object object);
 
   // Every Bind and every Evict needs exactly one answer, before or after the watch shows its effect. `detail` is the
   // server's reason for a failure, which the pod's owner will see.

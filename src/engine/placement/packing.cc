@@ -21,20 +21,32 @@ constexpr double kLeastDrift = 0.02;
 
 constexpr int kTightnessBits = 20;
 
-// Requires: the grants are in order of preference, those on Suspect GPUs last.
-void KeepBestLinked(const NodeState& node, const Shape& shape, std::vector<GpuGrant>& grants) {
+// A device that has room for the pod. The best is least.
+struct GpuOption {
+  bool suspect = false;
+  std::pair<int64_t, int> cost;
+  int64_t memory = 0;
+  int index = 0;
+
+  auto operator<=>(const GpuOption&) const = default;
+};
+using GpuOptions = boost::container::small_vector<GpuOption, 16>;
+
+// Requires: the options are sorted.
+void KeepBestLinked(const NodeState& node, const Shape& shape, GpuOptions& options) {
   const size_t count = shape.direct_gpus().count;
   std::vector<int> all;
   std::vector<int> liked;
-  for (const GpuGrant& grant : grants) {
-    const DirectGpu& device = node.devices[all.emplace_back(grant.index)];
+  for (const GpuOption& option : options) {
+    all.push_back(option.index);
     // Links only break ties for a single GPU.
-    const bool worse = device.suspect || (count == 1 && device.memory != node.devices[all[0]].memory);
-    if (liked.size() < count || !worse) liked.push_back(grant.index);
+    const bool worse = option.suspect || (count == 1 && option.memory != options[0].memory);
+    if (liked.size() < count || !worse) liked.push_back(option.index);
   }
   if (shape.needs_linked_gpus && CountNvlinkedSets(*node.inventory, liked, count) == 0) liked = all;
   const std::vector<int> chosen = BestLinkedGpus(*node.inventory, liked, count);
-  std::erase_if(grants, [&](const GpuGrant& grant) { return std::ranges::count(chosen, grant.index) == 0; });
+  std::ranges::partition(options,
+                         [&](const GpuOption& option) { return std::ranges::count(chosen, option.index) > 0; });
 }
 
 // The fewest GPUs left, then the least CPU, in kTightnessBits.
@@ -224,10 +236,6 @@ std::vector<GpuGrant> Packing::ChooseGpus(NodeId id, const Shape& shape) const {
   std::vector<GpuGrant> grants;
   if (shape.direct_gpus().count == 0) return grants;
   const NodeState& node = ledger_.state(id);
-  for (size_t i = 0; i < node.devices.size(); ++i) {
-    if (PodsOn(node, node.free, shape, i) == 0) continue;
-    grants.push_back({.index = static_cast<int>(i), .milli = ShareTaken(node.devices[i], shape.direct_gpus())});
-  }
   std::optional<Change> change;
   if (outlook_ && TakesOneShare(shape)) change.emplace(*outlook_, node, Appraise(id), shape);
   const auto cost = [&](int free, int milli) -> std::pair<int64_t, int> {
@@ -237,14 +245,24 @@ std::vector<GpuGrant> Packing::ChooseGpus(NodeId id, const Shape& shape) const {
     if (settings_.packing == Settings::Packing::kFgd) return {-FgdScore(rise), 0};
     return {RoundedRise(rise), free - milli};
   };
-  std::ranges::sort(grants, {}, [&](const GpuGrant& grant) {
-    const DirectGpu& device = node.devices[grant.index];
-    return std::tuple(device.suspect, cost(node.free.gpu_milli[grant.index], grant.milli), device.memory, grant.index);
-  });
-  if (shape.direct_gpus().count > 1 || (node.has_nvlinks && !TakesOneShare(shape))) KeepBestLinked(node, shape, grants);
-  grants.resize(shape.direct_gpus().count);
-  std::ranges::sort(grants, {}, &GpuGrant::index);
-  for (GpuGrant& grant : grants) grant.uuid = node.inventory->gpus[grant.index].uuid;
+  GpuOptions options;
+  for (size_t i = 0; i < node.devices.size(); ++i) {
+    if (PodsOn(node, node.free, shape, i) == 0) continue;
+    const DirectGpu& device = node.devices[i];
+    options.push_back({device.suspect, cost(node.free.gpu_milli[i], ShareTaken(device, shape.direct_gpus())),
+                       device.memory, static_cast<int>(i)});
+  }
+  std::ranges::sort(options);
+  const size_t count = shape.direct_gpus().count;
+  const bool links_matter = count > 1 || (node.has_nvlinks && !TakesOneShare(shape));
+  if (links_matter && options.size() > count) KeepBestLinked(node, shape, options);
+  options.resize(count);
+  std::ranges::sort(options, {}, &GpuOption::index);
+  grants.reserve(count);
+  for (const GpuOption& option : options) {
+    grants.push_back({option.index, ShareTaken(node.devices[option.index], shape.direct_gpus()),
+                      node.inventory->gpus[option.index].uuid});
+  }
   return grants;
 }
 

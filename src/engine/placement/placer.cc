@@ -93,7 +93,8 @@ class Placer::Attempt {
       if (Tighten(required, required, scope)) return true;
     }
     if (!required) return Anywhere(scope);
-    for (const std::vector<NodeId>& nodes : Candidates(*required, scope, /*only_liked=*/false, /*must=*/true)) {
+    for (const int domain : Candidates(*required, scope, /*only_liked=*/false, /*must=*/true)) {
+      const std::vector<NodeId> nodes = Intersection(required->nodes[domain], scope);
       if (Anywhere(&nodes)) return true;
       if (placer_.seating_.work() > work_limit_) break;
     }
@@ -144,7 +145,8 @@ class Placer::Attempt {
 
   bool InOneDomain(const Domains& level, const Domains* bound, const Domains* required, Scope scope, bool only_liked) {
     size_t tries = 0;
-    for (const std::vector<NodeId>& nodes : Candidates(level, scope, only_liked, /*must=*/false)) {
+    for (const int domain : Candidates(level, scope, only_liked, /*must=*/false)) {
+      const std::vector<NodeId> nodes = Intersection(level.nodes[domain], scope);
       if (bound && CommonDomain(*bound, nodes) == Domains::kNone) continue;
       if (Within(Narrowed(&nodes).value_or(nodes), required, scope)) return true;
       if (++tries == kMostOptionalTries) break;
@@ -208,8 +210,9 @@ class Placer::Attempt {
       if (!seat.entry->pod->relations || seats_.size() == 1) continue;
       for (const PodAffinityTerm& term : seat.entry->pod->relations->affinity) {
         if (term.weight > 0) continue;
-        for (const std::vector<NodeId>& nodes : Candidates(placer_.topology_.Labelled(term.topology_key), scope,
-                                                           /*only_liked=*/false, /*must=*/false)) {
+        const Domains& level = placer_.topology_.Labelled(term.topology_key);
+        for (const int domain : Candidates(level, scope, /*only_liked=*/false, /*must=*/false)) {
+          const std::vector<NodeId> nodes = Intersection(level.nodes[domain], scope);
           if (Fill(&nodes, &nodes)) return true;
           if (placer_.seating_.work() > work_limit_) break;
         }
@@ -264,8 +267,9 @@ class Placer::Attempt {
     const Ranking& ranking = placer_.rankings_.For(shape);
     std::vector<int64_t> rooms(level.nodes.size() + 1);
     ForEachNode(scope, level.of_node.size(), [&](NodeId node) {
-      const int domain = level.of_node[Index(node)];
       const Ranking::Row& row = ranking.row(node);
+      if (row.room == 0) return;
+      const int domain = level.of_node[Index(node)];
       const int room = most_rooms.empty() ? row.room : std::min(row.room, most_rooms[Index(node)]);
       if (row.dislike <= most_dislike) (domain == Domains::kNone ? rooms.back() : rooms[domain]) += room;
     });
@@ -273,7 +277,7 @@ class Placer::Attempt {
   }
 
   // The domains that have room for the core, tightest first; only the gang's own if it is already somewhere.
-  std::vector<std::vector<NodeId>> Candidates(const Domains& level, Scope scope, bool only_liked, bool must) {
+  std::vector<int> Candidates(const Domains& level, Scope scope, bool only_liked, bool must) {
     const int home = must ? HomeDomain(level, party_.beside) : CommonDomain(level, party_.beside);
     if (home == Domains::kNone && !must && !party_.beside.empty()) return {};
     const std::vector<int64_t> liked = RoomByDomain(level, shapes_[0].shape, scope, LeastDislike(scope), ClaimRooms());
@@ -283,16 +287,14 @@ class Placer::Attempt {
     }
     for (const ShapeCount& item : shapes_) {
       if (domains.empty()) break;
+      if (only_liked && &item == shapes_.data()) continue;
       const std::vector<int64_t> rooms = RoomByDomain(level, item.shape, scope, INT_MAX);
       std::erase_if(domains, [&](int domain) { return rooms[domain] < item.count; });
     }
     const int64_t wanted = shapes_[0].count + party_.followers;
     std::ranges::stable_sort(
         domains, {}, [&](int domain) { return liked[domain] >= wanted ? liked[domain] : INT64_MAX - liked[domain]; });
-    std::vector<std::vector<NodeId>> candidates;
-    candidates.reserve(domains.size());
-    for (int domain : domains) candidates.push_back(Intersection(level.nodes[domain], scope));
-    return candidates;
+    return domains;
   }
 
   // The fewest domains of each level, from the widest down, that have room for the core. Nothing if that is all.
@@ -348,6 +350,8 @@ class Placer::Attempt {
 };
 
 bool Placer::Place(const Party& party, Trial& trial, Scope scope) {
+  const bool alone = party.seats.size() == 1 && party.parts.empty() && party.beside.empty() && party.topology.empty();
+  if (alone && !party.seats[0].hint) return seating_.SeatAlone(*party.seats[0].entry, party.followers, scope, trial);
   const std::vector<Seat> seats = party.AllSeats();
   if (seats.empty()) return true;
   if (Shortage(CountShapes(seats), scope)) return false;

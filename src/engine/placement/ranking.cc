@@ -79,20 +79,32 @@ void Ranking::Search(size_t level, size_t group, int pods, std::optional<Merit>&
       return;
     }
     Search(level - 1, Index(next->node) / nodes_per_child, pods, best);
+    Summarise(level - 1, Index(next->node) / nodes_per_child);
     *next = bounds[--open];
   }
 }
 
-bool Ranking::SetBound(size_t level, size_t index, int64_t key, uint64_t rooms) {
-  Group& group = levels_[level][index / kFanOut];
-  const bool changed = group.keys[index % kFanOut] != key || group.rooms[index % kFanOut] != rooms;
-  group.keys[index % kFanOut] = key;
-  group.rooms[index % kFanOut] = rooms;
-  return changed;
+// Most changes neither make nor unmake the best of a group, and so need no look at its other items.
+void Ranking::SetBound(size_t index, int64_t key, uint64_t rooms) {
+  Group& leaves = levels_[0][index / kFanOut];
+  int64_t old_key = std::exchange(leaves.keys[index % kFanOut], key);
+  leaves.rooms[index % kFanOut] = rooms;
+  for (size_t level = 1; level < levels_.size(); ++level) {
+    index /= kFanOut;
+    int64_t& least = levels_[level][index / kFanOut].keys[index % kFanOut];
+    uint64_t& all_rooms = levels_[level][index / kFanOut].rooms[index % kFanOut];
+    const int64_t old_least = least;
+    const bool new_room = (rooms & ~all_rooms) != 0;
+    least = std::min(least, key);
+    all_rooms |= rooms;
+    if (old_key == old_least && key > old_key) Summarise(level - 1, index);
+    if (least == old_least && !new_room) return;
+    old_key = old_least;
+    key = least;
+  }
 }
 
-// Free of branches, which would be mispredicted half of the time.
-bool Ranking::Summarise(size_t level, size_t group) {
+void Ranking::Summarise(size_t level, size_t group) const {
   const Group& children = levels_[level][group];
   int64_t key = kNoRoom;
   uint64_t rooms = 0;
@@ -100,7 +112,8 @@ bool Ranking::Summarise(size_t level, size_t group) {
     key = std::min(key, children.keys[i]);
     rooms |= children.rooms[i];
   }
-  return SetBound(level + 1, group, key, rooms);
+  levels_[level + 1][group / kFanOut].keys[group % kFanOut] = key;
+  levels_[level + 1][group / kFanOut].rooms[group % kFanOut] = rooms;
 }
 
 void Ranking::Reset(size_t nodes) {
@@ -113,11 +126,11 @@ void Ranking::Reset(size_t nodes) {
   } while (nodes > 1);
 }
 
-bool Ranking::Store(NodeId node, const Row& row, int64_t cost) {
+void Ranking::Store(NodeId node, const Row& row, int64_t cost) {
   Count(std::exchange(rows_[Index(node)], row), -1);
   Count(row, +1);
   constexpr int64_t kCosts = int64_t{1} << kCostBits;
-  return SetBound(0, Index(node), row.room > 0 ? row.dislike * kCosts + kCosts / 2 + cost : kNoRoom, RoomBit(row.room));
+  SetBound(Index(node), row.room > 0 ? row.dislike * kCosts + kCosts / 2 + cost : kNoRoom, RoomBit(row.room));
 }
 
 void Ranking::Count(const Row& row, int sign) {
@@ -151,13 +164,7 @@ const Ranking& Rankings::For(const ShapeRef& shape) {
   }
   for (NodeId node : *changes) {
     // A node that changed several times is looked at once, at its last change.
-    if (ledger_.state(node).last_change != ++ranking.ledger_version_) continue;
-    bool stale = Evaluate(ranking, node);
-    size_t index = Index(node);
-    for (size_t level = 0; stale && level + 1 < ranking.levels_.size(); ++level) {
-      index /= Ranking::kFanOut;
-      stale = ranking.Summarise(level, index);
-    }
+    if (ledger_.state(node).last_change == ++ranking.ledger_version_) Evaluate(ranking, node);
   }
   return ranking;
 }
@@ -165,14 +172,11 @@ const Ranking& Rankings::For(const ShapeRef& shape) {
 void Rankings::Rebuild(Ranking& ranking) const {
   ranking.Reset(ledger_.nodes().size());
   for (size_t i = 0; i < ranking.rows_.size(); ++i) Evaluate(ranking, static_cast<NodeId>(i));
-  for (size_t level = 0; level + 1 < ranking.levels_.size(); ++level) {
-    for (size_t i = 0; i < ranking.levels_[level].size(); ++i) ranking.Summarise(level, i);
-  }
   ranking.ledger_version_ = ledger_.version();
   ranking.epoch_ = packing_.epoch();
 }
 
-bool Rankings::Evaluate(Ranking& ranking, NodeId node) const {
+void Rankings::Evaluate(Ranking& ranking, NodeId node) const {
   const NodeState& state = ledger_.state(node);
   const Shape& shape = *ranking.shape_;
   Ranking::Row row = ranking.row(node);
@@ -188,7 +192,7 @@ bool Rankings::Evaluate(Ranking& ranking, NodeId node) const {
   row.room = RoomWithin(device_room, state.free, shape);
   row.obstacle =
       static_cast<uint8_t>(row.suited() && row.room == 0 ? ObstacleOn(state, shape, device_room) : Index(row.unsuited));
-  return ranking.Store(node, row, row.room > 0 ? packing_.Cost(node, shape) : 0);
+  ranking.Store(node, row, row.room > 0 ? packing_.Cost(node, shape) : 0);
 }
 
 void Rankings::Trim() {

@@ -71,17 +71,19 @@ class Ranking {
   };
 
   void Reset(size_t nodes);
-  // These two are true if the level above may now be stale.
-  bool Store(NodeId node, const Row& row, int64_t cost);
-  bool Summarise(size_t level, size_t group);
-  bool SetBound(size_t level, size_t index, int64_t key, uint64_t rooms);
+  void Store(NodeId node, const Row& row, int64_t cost);
+  void SetBound(size_t index, int64_t key, uint64_t rooms);
+  // Makes the group's item in the level above exact.
+  void Summarise(size_t level, size_t group) const;
   void Count(const Row& row, int sign);
   static Merit Unpack(int64_t key, int misfit, size_t node);
   void Search(size_t level, size_t group, int pods, std::optional<Merit>& best) const;
 
   ShapeRef shape_;
   std::vector<Row> rows_;
-  std::vector<std::vector<Group>> levels_;  // The first is of the nodes themselves; the last has one group.
+  // The first is of the nodes themselves; the last has one group. Keys are exact. Above the first level, rooms may have
+  // bits that no node has any more, which Search clears as it passes.
+  mutable std::vector<std::vector<Group>> levels_;
   int64_t room_ = 0;
   int64_t room_if_empty_ = 0;
   int large_enough_nodes_ = 0;
@@ -104,8 +106,7 @@ class Rankings {
 
  private:
   void Rebuild(Ranking& ranking) const;
-  // As Ranking::Store.
-  bool Evaluate(Ranking& ranking, NodeId node) const;
+  void Evaluate(Ranking& ranking, NodeId node) const;
 
   const Ledger& ledger_;
   const Settings& settings_;

@@ -107,6 +107,14 @@ bool Seating::SeatAt(Entry& entry, NodeId node, Trial& trial) {
   return true;
 }
 
+bool Seating::SeatAlone(Entry& entry, int followers, Scope scope, Trial& trial) {
+  if (rankings_.For(entry.shape).room() == 0) return false;
+  const Checks checks(ledger_, entry);
+  const std::optional<NodeId> node = Choose(entry, checks, 1 + (UsesDevices(entry) ? followers : 0), scope, scope, {});
+  if (node) Put(entry, *node, checks, trial);
+  return node.has_value();
+}
+
 std::optional<Merit> Seating::Best(const Entry& entry, const Checks& checks, int pods_to_place, Scope scope) {
   const Ranking& ranking = rankings_.For(entry.shape);
   if (checks.empty() && !scope) return ranking.Best(pods_to_place);

@@ -36,6 +36,8 @@ class Seating {
 
   // Places the seat on this very node, if it may go there.
   bool SeatAt(Entry& entry, NodeId node, Trial& trial);
+  // The same on the best node, for a pod with no gang around it.
+  bool SeatAlone(Entry& entry, int followers, Scope scope, Trial& trial);
   // One seat after another, the hardest first, each on the best node and on as few nodes as that gives. `own` is
   // where the gang already is, and grows. Returns the seats that found no node, leaving the others placed.
   // Seats that need no device go outside `scope`, but within `outer`, rather than take GPU nodes' CPU.
