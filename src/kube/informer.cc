@@ -57,44 +57,77 @@ void Informer::StartList() {
   version_index_ = 0;
   // An optional kind that keeps failing must not stop its reader again on every retry.
   if (!resource_.optional) synced_ = false;
+  page_.reset();
+  listed_objects_ = listed_bytes_ = 0;
   RequestPage({});
 }
 
+// Each page costs the server a pass over all that is left, so a long list gets longer pages, within a bound on memory.
+size_t Informer::PageSize() const {
+  constexpr size_t kMostPageBytes = 6 << 20;
+  const size_t affordable = listed_bytes_ == 0 ? 0 : kMostPageBytes * listed_objects_ / listed_bytes_;
+  return std::max<size_t>(resource_.page_size, std::min(listed_objects_ / 5, affordable));
+}
+
 void Informer::RequestPage(std::string_view token) {
-  std::string query = fmt::format("limit={}", resource_.page_size);
+  std::string query = fmt::format("limit={}", PageSize());
   if (!token.empty()) query += "&continue=" + EscapeUrl(token);
   ApiRequest request = Request(query, true);
   request.timeout = 70s;
   requests_.Send(std::move(request), [this](const ApiResponse& response) {
-    if (!response.ok()) return ListFailed(response);
-    try {
-      ReadPage(response);
-    } catch (const JsonSyntaxError& error) {
-      ListFailed({.error = fmt::format("the list is not JSON: {}", error.what())});
-    } catch (const FieldError& error) {
-      ListFailed({.error = fmt::format("the list is malformed: {}", error.what())});
-    }
+    GuardList([&] {
+      ObservePage();
+      response.ok() ? ReadPage(response) : ListFailed(response);
+    });
   });
 }
 
+void Informer::GuardList(const std::function<void()>& read) {
+  std::string error;
+  try {
+    return read();
+  } catch (const JsonSyntaxError& syntax) {
+    error = fmt::format("the list is not JSON: {}", syntax.what());
+  } catch (const FieldError& field) {
+    error = fmt::format("the list is malformed: {}", field.what());
+  }
+  requests_.Cancel();
+  ListFailed({.error = error});
+}
+
 void Informer::ReadPage(const ApiResponse& response) {
-  JsonParser parser;  // Not kept: its buffers are several times the size of the page.
-  const Json page = parser.Parse(response.body);
-  const Json metadata = page["metadata"];
+  page_ = std::make_unique<Page>();
+  const Json root = page_->parser.Parse(response.body);
+  const Json metadata = root["metadata"];
   if (metadata["resourceVersion"].String().empty()) metadata.Fail("it has no resourceVersion");
   if (access_ == Access::kAbsent || access_ == Access::kForbidden) {
     spdlog::info("{} can now be read", resource_.Name());
   }
   access_ = Access::kServed;
-  for (const Json& object : page["items"].Items()) Observe(object);
-  if (const std::string_view token = metadata["continue"].String(); !token.empty()) return RequestPage(token);
+  page_->items = root["items"].Items();
+  listed_objects_ += page_->items.size();
+  listed_bytes_ += response.body.size();
+  if (const std::string_view token = metadata["continue"].String(); !token.empty()) {
+    RequestPage(token);
+    // Once that request has left, so that the server works on the next page meanwhile.
+    return timer_.Start(2ms, [this] { GuardList([this] { ObservePage(); }); });
+  }
   resource_version_ = metadata["resourceVersion"].String();
+  ObservePage();
   FinishList();
   StartWatch();
 }
 
+void Informer::ObservePage() {
+  const std::unique_ptr<Page> page = std::move(page_);
+  if (!page) return;
+  timer_.Cancel();
+  for (const Json& object : page->items) Observe(object);
+}
+
 void Informer::ListFailed(const ApiResponse& response) {
   constexpr int kPatienceWithOptional = 5;
+  page_.reset();
   if (response.status == 404 && version_index_ + 1 < resource_.versions.size()) {
     ++version_index_;
     return RequestPage({});

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,8 +22,8 @@ struct WatchedResource {
   std::string field_selector;
   bool optional = false;  // It may be absent or forbidden, which then counts as having no objects.
   bool metadata_only = false;
-  bool busy = false;  // Its watch gets a connection of its own.
-  int page_size = 500;
+  bool busy = false;    // Its watch gets a connection of its own.
+  int page_size = 500;  // At first.
   // The server is asked to end each watch after about this long. One that outlives it by half is taken for dead.
   std::chrono::seconds watch_period{60};
 
@@ -67,10 +68,19 @@ class Informer {
     uint32_t listing = 0;  // The last one that it was part of.
   };
 
+  // Not kept once read: the parser's buffers are several times the size of the text.
+  struct Page {
+    JsonParser parser;
+    std::vector<Json> items;
+  };
+
   ApiRequest Request(const std::string& query, bool list) const;
   void StartList();
   void RequestPage(std::string_view token);
+  size_t PageSize() const;
+  void GuardList(const std::function<void()>& read);
   void ReadPage(const ApiResponse& response);
+  void ObservePage();
   void ListFailed(const ApiResponse& response);
   void BecomeUnavailable(Access access, const ApiResponse& response);
   void FinishList();
@@ -89,6 +99,9 @@ class Informer {
   Timer timer_;
   JsonParser event_parser_;
   boost::unordered_flat_map<std::string, Seen> seen_;  // By `namespace/name`.
+  std::unique_ptr<Page> page_;
+  size_t listed_objects_ = 0;
+  size_t listed_bytes_ = 0;
   std::string resource_version_;
   size_t version_index_ = 0;
   uint32_t listing_ = 0;

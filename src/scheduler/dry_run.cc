@@ -25,6 +25,7 @@ struct Intent {
 
 std::string GrantedDevices(const Grants& grants) {
   std::vector<std::string> devices;
+  devices.reserve(grants.gpus.size());
   for (const GpuGrant& gpu : grants.gpus) devices.push_back(gpu.uuid);
   for (const ClaimGrant& claim : grants.claims) {
     for (const AllocatedDevice& device : claim.allocation.devices) devices.push_back(device.id.Key());

@@ -101,7 +101,7 @@ int ReportWriter::Allowance() {
     return allowance;
   };
   if (now < resume_at_) return until(resume_at_, 0);
-  const SteadyClock::time_point overdue = binding_since_ + options_.hold_back;
+  const SteadyClock::time_point overdue = binding_since_ + options_.hold_back * (status_lane_.empty() ? 5 : 1);
   if (binding_) return now < overdue ? until(overdue, 0) : 1;
   if (now < quiet_at_) return until(quiet_at_, now < overdue ? 0 : 1);
   return options_.max_in_flight;

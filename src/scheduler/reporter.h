@@ -21,7 +21,7 @@ struct ReporterOptions {
   std::string instance;
   size_t max_events = 100'000;  // Waiting at once; beyond that the oldest is dropped.
   int max_in_flight = 8;
-  // While binds are in flight, statuses and events wait this long, and then go one at a time.
+  // While binds are in flight, statuses wait this long and events five times as long, and then go one at a time.
   std::chrono::milliseconds hold_back = std::chrono::seconds(2);
 };
 
