@@ -195,6 +195,10 @@ void ReadUserEntry(const ConfigEntry& entry, ClusterConfig& config) {
   if (has_cert && config.client_key_pem.empty() && config.client_key_file.empty()) {
     user.Fail("a client certificate needs client-key or client-key-data");
   }
+  for (const auto& [key, pem] : {std::pair("client-certificate-data", &config.client_cert_pem),
+                                 std::pair("client-key-data", &config.client_key_pem)}) {
+    if (!pem->empty() && pem->find("-----BEGIN") == std::string::npos) user[key].Fail("expected base64 of a PEM block");
+  }
   config.username = user["username"].Scalar();
   config.password = user["password"].Scalar();
   if (user["exec"]) config.exec = ReadExecPlugin(entry);

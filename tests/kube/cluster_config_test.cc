@@ -114,6 +114,7 @@ TEST_F(Kubeconfig, NamesTheLineAndCauseOfAFault) {
       {"", "server: x, certificate-authority-data: YQ==, insecure-skip-tls-verify: true", ":3:", "cannot be combined"},
       {"tokenFile: missing", "server: x", ":4:", "missing"},
       {"client-certificate-data: YQ==", "server: x", ":4:", "client-key"},
+      {"client-certificate-data: YQ==, client-key-data: YQ==", "server: x", ":4:", "PEM"},
       {"auth-provider: {name: gcp}", "server: x", ":4:", "exec plugin"},
       {"exec: {command: x}", "server: x", ":4:", "apiVersion"},
   };
