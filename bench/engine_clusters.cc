@@ -20,9 +20,11 @@ BenchCluster::BenchCluster(int nodes, bool direct) {
 }
 
 Pod BenchCluster::NewPod(std::shared_ptr<const Demands> demands) {
-  Pod pod = WaitingPod(fmt::format("training-run-{}", ++pods_), std::move(demands), now);
-  pod.ref.uid = fmt::format("00000000-0000-4000-8000-{:012}", pods_);
-  return pod;
+  return {.ref = PodRef(pods_++), .created = now, .scheduler_name = "muster", .demands = std::move(demands)};
+}
+
+ObjectRef BenchCluster::PodRef(uint64_t number) {
+  return {"Pod", "ml", fmt::format("training-run-{}", number), fmt::format("00000000-0000-4000-8000-{:012}", number)};
 }
 
 std::vector<Decision> BenchCluster::Settle() {

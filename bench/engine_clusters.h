@@ -22,10 +22,12 @@ class BenchCluster {
   Pod NewPod(std::shared_ptr<const Demands> demands);
   // Decides until nothing is left for the present moment. Returns the binds and evictions.
   std::vector<Decision> Settle();
-  void End(const ObjectRef& pod) { engine.Remove(Pod{.ref = pod}); }
+  void End(ObjectRef pod) { engine.Remove(Pod{.ref = std::move(pod)}); }
+  uint64_t next_pod() const { return pods_; }
   size_t Draw(size_t bound) { return random_() % bound; }
 
   static std::string NodeName(int index);
+  static ObjectRef PodRef(uint64_t number);
 
   Engine engine{Settings{}};
   Time now{std::chrono::hours(500'000)};

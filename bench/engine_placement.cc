@@ -36,7 +36,7 @@ class MixedWorkload {
   int64_t Step() {
     while (used_milli_ >= target_milli_) {
       std::swap(running_[cluster_.Draw(running_.size())], running_.back());
-      for (const ObjectRef& pod : running_.back().pods) cluster_.End(pod);
+      End(running_.back());
       used_milli_ -= running_.back().milli;
       running_.pop_back();
     }
@@ -50,28 +50,32 @@ class MixedWorkload {
     int milli = 0;
   };
   struct Job {
-    std::vector<ObjectRef> pods;
-    int64_t milli = 0;
+    uint64_t first_pod = 0;
+    int pods = 0;
+    int milli = 0;
   };
+
+  void End(const Job& job) {
+    for (int i = 0; i < job.pods; ++i) cluster_.End(BenchCluster::PodRef(job.first_pod + i));
+  }
 
   int64_t Start() {
     const JobKind& kind = mix_[cluster_.Draw(mix_.size())];
-    Job job{.milli = int64_t{kind.milli} * kind.pods};
+    const Job job{cluster_.next_pod(), kind.pods, kind.milli * kind.pods};
     std::shared_ptr<const Membership> gang;
     for (int i = 0; i < kind.pods; ++i) {
       Pod pod = cluster_.NewPod(kind.demands);
       if (kind.pods > 1 && !gang) gang = InGang(pod.ref.name, kind.pods);
       pod.membership = gang;
-      job.pods.push_back(pod.ref);
       cluster_.engine.Set(std::move(pod));
     }
     cluster_.now += Duration{1};
     if (cluster_.Settle().empty()) {
-      for (const ObjectRef& pod : job.pods) cluster_.End(pod);
+      End(job);
       return 0;
     }
     used_milli_ += job.milli;
-    running_.push_back(std::move(job));
+    running_.push_back(job);
     return kind.pods;
   }
 

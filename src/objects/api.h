@@ -81,6 +81,7 @@ template <auto Read>
 Kind Readable(Kind kind) {
   using T = std::invoke_result_t<decltype(Read), const Json&>;
   kind.read = [](const Json& object) -> Object { return Read(object); };
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): both are moved, which the check misses in a template.
   kind.blank = [](ObjectRef ref, [[maybe_unused]] std::string problem) -> Object {
     T blank{.ref = std::move(ref)};
     if constexpr (requires { blank.problem; }) blank.problem = std::move(problem);

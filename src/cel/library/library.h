@@ -59,7 +59,7 @@ class Library {
   template <typename T>
   static const T& Unwrap(const Value& value) {
     if constexpr (std::is_same_v<T, Value>) {
-      return value;
+      return value;  // NOLINT(bugprone-return-const-ref-from-parameter): the arguments outlive the call.
     } else {
       return value.As<T>();
     }

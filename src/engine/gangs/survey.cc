@@ -353,8 +353,8 @@ class Surveyor {
   }
 
   void TrackPartial() {
-    const bool only_late =
-        awaits_late_ && !(gang_.wait && (gang_.wait->lacks_members || !gang_.wait->required.empty()));
+    const bool lacks_others = gang_.wait && (gang_.wait->lacks_members || !gang_.wait->required.empty());
+    const bool only_late = awaits_late_ && !lacks_others;
     const bool in_flight = std::ranges::any_of(gang_.members, &Member::bind_unsettled);
     if (!gang_.partial() || !gang_.terms.known || !any_ours_ || only_late) {
       // A retried bind that is refused again must not restart the clock.

@@ -28,6 +28,7 @@ int LinkedRoom(const NodeState& node, const Capacity& capacity, const Shape& sha
 int PodsOn(const NodeState& node, const Capacity& capacity, const Shape& shape, size_t device) {
   const int free = capacity.gpu_milli[device];
   if (free < shape.direct_gpus().milli) return 0;
+  if (shape.takes_any_gpu && node.plain_devices && capacity.gpu_dust.empty()) return free / shape.direct_gpus().milli;
   const DirectGpu& gpu = node.devices[device];
   const std::optional<int> share = ShareOn(gpu, shape);
   if (!share || free < *share) return 0;
@@ -78,8 +79,7 @@ int DeviceRoom(const NodeState& node, const Capacity& capacity, const Shape& sha
   if (shape.needs_linked_gpus && node.has_nvlinks) return LinkedRoom(node, capacity, shape);
   const int milli = shape.direct_gpus().milli;
   // The commonest case by far, which needs no look at the devices themselves.
-  if (shape.takes_any_gpu && !node.has_unusable_device && capacity.gpu_dust.empty() &&
-      (count == 1 || milli == kWholeGpu)) {
+  if (shape.takes_any_gpu && node.plain_devices && capacity.gpu_dust.empty() && (count == 1 || milli == kWholeGpu)) {
     int shares = 0;
     for (const int free : capacity.gpu_milli)
       shares += milli == kWholeGpu ? free == kWholeGpu : std::max(free, 0) / milli;

@@ -54,13 +54,13 @@ struct NodeState {
   int held_entries = 0;
   bool has_devices = false;  // GPUs on any route.
   bool has_suspect_gpu = false;
-  bool has_unusable_device = false;
+  bool plain_devices = true;  // All are usable, sound and of one size, so that most choices need not read them.
   bool has_nvlinks = false;
   bool bad_gpu_exposed = false;  // Its kubelet could hand out a GPU that is out of use.
   uint32_t spec_version = 0;     // Changes with anything but the entries.
   uint64_t last_change = 0;      // The ledger's version when anything last changed.
 
-  bool Usable(size_t device) const { return !has_unusable_device || devices[device].usable; }
+  bool Usable(size_t device) const { return plain_devices || devices[device].usable; }
   // GPUs on the direct route and the device plugin's together, in thousandths.
   int64_t GpuMilli(const Capacity& capacity) const;
 };

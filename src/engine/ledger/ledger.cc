@@ -101,7 +101,9 @@ void Ledger::Rebuild(NodeId id) {
     }
     state.empty.gpu_milli.assign(state.devices.size(), kWholeGpu);
   }
-  state.has_unusable_device = !std::ranges::all_of(state.devices, &DirectGpu::usable);
+  state.plain_devices = std::ranges::all_of(state.devices, [&](const DirectGpu& device) {
+    return device.usable && !device.suspect && device.memory == state.devices[0].memory;
+  });
   state.has_nvlinks = state.inventory && HasNvlinks(*state.inventory);
   state.has_suspect_gpu =
       state.inventory && std::ranges::count(state.inventory->gpus, GpuHealth::kSuspect, &Gpu::health) > 0;

@@ -69,7 +69,7 @@ class Ledger {
 
  private:
   void Apply(Entry& entry, int sign);
-  void Rebuild(NodeId node);
+  void Rebuild(NodeId id);
   void Log(NodeId node);
 
   NodeTable nodes_;

@@ -37,7 +37,7 @@ class Seating::Backtracker {
   }
 
   // With one shape and no rules, the greedy answer was exact.
-  bool Run() { return !(interchangeable_ && shapes_.size() == 1) && SumsFit() && PlaceFrom(0); }
+  bool Run() { return (!interchangeable_ || shapes_.size() > 1) && SumsFit() && PlaceFrom(0); }
 
  private:
   struct Usable {

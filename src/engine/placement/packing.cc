@@ -69,7 +69,9 @@ int64_t FgdScore(float rise) {
 // In quarters of a thousandth of a GPU.
 int64_t RoundedRise(float rise) {
   constexpr float kLimit = 1 << 18;
-  return static_cast<int64_t>(std::clamp(4 * rise, -kLimit, kLimit) + kLimit + 0.5F) - static_cast<int64_t>(kLimit);
+  const float positive = std::clamp(4 * rise, -kLimit, kLimit) + kLimit;
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): right for a positive number, and much faster than lround.
+  return static_cast<int64_t>(positive + 0.5F) - static_cast<int64_t>(kLimit);
 }
 
 bool TakesOneShare(const Shape& shape) {
@@ -128,7 +130,7 @@ class Packing::Change {
     for (size_t i = 0; i < node_.devices.size(); ++i) {
       const int free = node_.free.gpu_milli[i];
       if (free == tried || free < shape_.direct_gpus().milli) continue;
-      const bool any = shape_.takes_any_gpu && !node_.has_unusable_device;
+      const bool any = shape_.takes_any_gpu && node_.plain_devices;
       const std::optional<int> share = any ? shape_.direct_gpus().milli : ShareOn(node_.devices[i], shape_);
       if (!share || *share > free) continue;
       least = std::min(least, OnDevice(free, *share));
@@ -248,7 +250,7 @@ std::vector<GpuGrant> Packing::ChooseGpus(NodeId id, const Shape& shape) const {
   GpuOptions options;
   for (size_t i = 0; i < node.devices.size(); ++i) {
     if (PodsOn(node, node.free, shape, i) == 0) continue;
-    const DirectGpu& device = node.devices[i];
+    const DirectGpu& device = node.devices[node.plain_devices ? 0 : i];
     options.push_back({device.suspect, cost(node.free.gpu_milli[i], ShareTaken(device, shape.direct_gpus())),
                        device.memory, static_cast<int>(i)});
   }

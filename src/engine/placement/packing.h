@@ -33,9 +33,9 @@ class Packing {
 
   // What one pod of the shape costs the cluster on this node; lower is better, and within +-2^39. It may depend only
   // on the node's state, the shape and the epoch. Requires: the pod fits.
-  int64_t Cost(NodeId node, const Shape& shape) const;
+  int64_t Cost(NodeId id, const Shape& shape) const;
   // The devices for one pod on the direct route. Requires: the pod fits.
-  std::vector<GpuGrant> ChooseGpus(NodeId node, const Shape& shape) const;
+  std::vector<GpuGrant> ChooseGpus(NodeId id, const Shape& shape) const;
   // Changes whenever costs do for a reason that the ledger does not log.
   uint64_t epoch() const { return epoch_; }
 
@@ -44,7 +44,7 @@ class Packing {
   class Change;
 
   void Adopt(std::unique_ptr<Outlook> outlook);
-  const Appraisal& Appraise(NodeId node) const;
+  const Appraisal& Appraise(NodeId id) const;
 
   const Ledger& ledger_;
   const Settings& settings_;

@@ -33,6 +33,7 @@ class Placer {
 
  private:
   class Attempt;
+  bool Search(const Party& party, Trial& trial, Scope scope);
   bool AtHints(const Party& party, const std::vector<Seat>& seats, Scope scope, Trial& trial);
 
   Ledger& ledger_;

@@ -52,8 +52,8 @@ std::optional<Merit> Ranking::Best(int pods_to_place) const {
   }
   // With no misfit the bounds are exact, and lead straight down.
   size_t index = 0;
-  for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
-    const auto& keys = (*level)[index].keys;
+  for (size_t level = levels_.size(); level > 0; --level) {
+    const auto& keys = levels_[level - 1][index].keys;
     index = index * kFanOut + (std::ranges::min_element(keys) - keys.begin());
   }
   return MeritOf(static_cast<NodeId>(index), pods_to_place);

@@ -36,9 +36,10 @@ class TraceCluster {
   // The trace must outlive this. Without `with_queues`, jobs have neither queues nor priorities.
   TraceCluster(const Trace& trace, const Settings& settings, bool with_queues);
 
-  void Submit(size_t job, Duration now);
-  void Withdraw(size_t job);
-  void SetDown(size_t node, bool down);
+  // An index is into the trace's jobs, or for SetDown its nodes.
+  void Submit(size_t index, Duration now);
+  void Withdraw(size_t index);
+  void SetDown(size_t index, bool down);
   // Lets the engine do all that it can at this time.
   News Decide(Duration now, StallWatch& watch);
   // Duration::max() at rest.
@@ -50,7 +51,7 @@ class TraceCluster {
   const std::string& reason(size_t job) const { return jobs_[job].reason; }
   const Tally& tally() const { return tally_; }
   // Adds the job's pods to the placements or to those pending.
-  void Describe(size_t job, Outcome& outcome) const;
+  void Describe(size_t index, Outcome& outcome) const;
 
  private:
   struct JobState {

@@ -199,6 +199,7 @@ TEST(TraceFill, ReportsDevicesAndReasons) {
   for (int milli : {600, 600, 400, 1000}) AddJob(trace, {.count = 1, .milli = milli});
   const FillResult result = FillBy(trace, "muster");
   std::vector<int> devices;
+  devices.reserve(result.outcome.placements.size());
   for (const auto& placement : result.outcome.placements) devices.push_back(placement.gpus.at(0));
   EXPECT_THAT(devices, testing::ElementsAre(0, 1, 0));
   ASSERT_EQ(result.outcome.pending.size(), 1U);
