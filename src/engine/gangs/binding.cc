@@ -16,7 +16,7 @@ constexpr Duration kLongestBindRetry = 30s;
 bool PlaceOnOwnClaims(Cluster& cluster, Gang& gang, const Lineup& lineup, Trial& trial) {
   if (gang.hold) {
     Trial juniors(cluster.ledger);
-    cluster.holds.LiftJuniors(*gang.hold, juniors);
+    cluster.holds.LiftJuniors(*gang.hold, juniors, cluster.now);
     if (cluster.placer.PlaceAtHints(lineup.party, trial)) return true;
   }
   return std::ranges::any_of(gang.wait->bookings, [&](const Booking* booking) {
@@ -26,12 +26,12 @@ bool PlaceOnOwnClaims(Cluster& cluster, Gang& gang, const Lineup& lineup, Trial&
       const auto covers = [&](const Need& need) {
         const int64_t left =
             place.entry.shape->Request(need.resource) * QuotaScale(need.resource, cluster.ledger.resources());
-        return !cluster.ledger.resources().IsExtended(need.resource) || need.amount <= left;
+        return need.amount <= left || (left == 0 && !cluster.ledger.resources().IsExtended(need.resource));
       };
       if (std::ranges::all_of(lineup.quota, covers)) nodes.push_back(place.entry.node);
     }
     Trial juniors(cluster.ledger);
-    cluster.holds.LiftJuniors(*booking->hold, juniors);
+    cluster.holds.LiftJuniors(*booking->hold, juniors, cluster.now);
     return !nodes.empty() && cluster.placer.Place(lineup.party, trial, &nodes);
   });
 }

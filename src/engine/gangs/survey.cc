@@ -379,7 +379,10 @@ class Surveyor {
 
   void Enlist() {
     const Wait& wait = *gang_.wait;
-    Signature signature{.stage = wait.stage, .queue = gang_.queue, .priority = gang_.rank.priority};
+    // What a gang evicted for must not go to another whose queue has its turn first.
+    const bool has_evicted = gang_.hold && gang_.hold->kind == Hold::Kind::kPreemption;
+    Signature signature{
+        .stage = has_evicted ? Stage::kRepair : wait.stage, .queue = gang_.queue, .priority = gang_.rank.priority};
     const auto special = [](const Member* member) {
       return member->pod.relations || member->move_hold || !member->pod.nominated_node.empty();
     };

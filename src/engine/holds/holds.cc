@@ -61,7 +61,7 @@ void Holds::MoveTo(Hold& hold, QueueNode* queue, Time now) {
   queues_.Repost(std::exchange(hold.queue, queue), hold.promise, queue, hold.promise, now);
 }
 
-void Holds::LiftJuniors(const Hold& hold, Trial& trial) const {
+void Holds::LiftJuniors(const Hold& hold, Trial& trial, Time now) const {
   const auto waits = [](const Hold& other) {
     return other.kind == Hold::Kind::kStarvation || other.kind == Hold::Kind::kPreemption;
   };
@@ -73,7 +73,9 @@ void Holds::LiftJuniors(const Hold& hold, Trial& trial) const {
       const bool junior = entry->hold->kind == Hold::Kind::kReservation
                               ? hold.gang && !waits(hold)
                               : waits(*entry->hold) && (later || !waits(hold));
-      if (junior) trial.Lift(*entry);
+      // Work that backfills a hold is charged on top of it, and so would seem to have taken a preemptor's place.
+      const bool backfilled = hold.kind == Hold::Kind::kPreemption && entry->hold->needed_at > now;
+      if (junior || backfilled) trial.Lift(*entry);
     }
   }
 }

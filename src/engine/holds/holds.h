@@ -69,7 +69,7 @@ class Holds {
 
   // Sets aside the holds on its nodes that wait behind it. They overlap running work by design, and would otherwise
   // keep its owner from a place that is free.
-  void LiftJuniors(const Hold& hold, Trial& trial) const;
+  void LiftJuniors(const Hold& hold, Trial& trial, Time now) const;
 
   // Oldest first.
   std::list<Hold>& all() { return holds_; }

@@ -15,8 +15,14 @@ std::vector<Seat> Party::AllSeats() const {
 }
 
 bool HarderToFit(const Shape& a, const Shape& b) {
-  return std::tuple(a.uses_devices, a.gpu_milli, a.Request(kCpuId), a.Request(kMemoryId), b.serial) >
-         std::tuple(b.uses_devices, b.gpu_milli, b.Request(kCpuId), b.Request(kMemoryId), a.serial);
+  // Serials differ from one leader to the next, so they come last.
+  const auto hardness = [](const Shape& shape) {
+    const Demands& demands = *shape.demands;
+    return std::tuple(shape.uses_devices, shape.gpu_milli, shape.Request(kCpuId), shape.Request(kMemoryId),
+                      demands.direct_gpus.count, demands.node_affinity.has_value(),
+                      demands.node_selector.requirements.size(), ~shape.serial);
+  };
+  return hardness(a) > hardness(b);
 }
 
 std::vector<ShapeCount> CountShapes(const std::vector<Seat>& seats) {

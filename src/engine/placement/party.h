@@ -36,7 +36,7 @@ struct ShapeCount {
 // How many seats have each shape, the hardest to fit first.
 std::vector<ShapeCount> CountShapes(const std::vector<Seat>& seats);
 
-// Whether `a` is placed before `b`: more GPUs, then more CPU, then more memory.
+// Whether `a` is placed before `b`: more GPUs, then more CPU, then more memory, then more constraints.
 bool HarderToFit(const Shape& a, const Shape& b);
 
 // The nodes to choose from, ascending; null for all of them.

@@ -128,7 +128,7 @@ void Reporter::Sweep() {
 void Reporter::Explain(Line& line) {
   if (line.awake || line.gangs.empty()) return;
   // Members above the minimum each have a reason of their own.
-  const bool elastic = line.signature.stage == Stage::kElastic;
+  const bool elastic = line.head().wait->stage == Stage::kElastic;
   std::string reason = elastic ? "" : ReasonOf(cluster_, line.head());
   cluster_.rankings.Trim();
   if (line.reason == reason && !elastic) return;

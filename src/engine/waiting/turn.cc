@@ -96,7 +96,7 @@ bool AwaitsVictims(Cluster& cluster, Gang& gang, const Lineup& lineup) {
     QueueTrial queue_trial(cluster.queues);
     LiftOwnClaims(gang, trial, queue_trial);
     LiftLeaving(cluster, trial);
-    cluster.holds.LiftJuniors(*gang.hold, trial);
+    cluster.holds.LiftJuniors(*gang.hold, trial, cluster.now);
     if (!cluster.queues.Refusal(*gang.queue, {lineup.quota, !gang.terms.preemptible, /*after_drain=*/true}) &&
         cluster.placer.Fits(lineup.party)) {
       return true;
@@ -194,11 +194,9 @@ std::optional<Alarm> Complete(Cluster& cluster, Line& line) {
   }
   if (easiest) WatchLineup(cluster, gang, first, std::nullopt, alarm);
   // Any of its spare members could turn out to complete its minimum.
-  if (gang.members.size() > lineup.members.size()) {
-    for (const Member* member : PlaceableMembers(gang)) {
-      const auto same = [member](const Member* other) { return other->entry.shape == member->entry.shape; };
-      if (std::ranges::none_of(lineup.members, same)) Watch(alarm, {member->entry.shape});
-    }
+  const auto unlike = [&](const Member* member) { return member->entry.shape != gang.members[0]->entry.shape; };
+  if (gang.members.size() > lineup.members.size() && std::ranges::any_of(gang.members, unlike)) {
+    for (const Member* member : PlaceableMembers(gang)) Watch(alarm, {member->entry.shape});
   }
   const bool ruled = WatchLineup(cluster, gang, lineup, preemption.reach, alarm);
   if (ruled && !line.signature.only) {

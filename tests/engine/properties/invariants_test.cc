@@ -180,16 +180,24 @@ void ExpectNothingOverlooked(const UnrulyCluster& cluster, bool holds_lapse) {
   }
 }
 
+void ExpectInvariants(uint64_t seed) {
+  const Settings settings = SettingsFor(seed);
+  UnrulyCluster cluster(seed, settings);
+  Churn(cluster);
+  EXPECT_TRUE(cluster.ComeToRest());
+  if (!testing::Test::HasFailure()) ExpectNothingOverlooked(cluster, settings.holds.starvation_delay.has_value());
+  ASSERT_FALSE(testing::Test::HasFailure()) << "seed " << seed << ":\n" << cluster.history();
+}
+
 TEST(Invariants, HoldThroughLagFaultsAndRestartsAndTheClusterComesToRest) {
   const uint64_t first = FromEnvironment("MUSTER_FIRST_SEED", 1);
-  for (uint64_t seed = first; seed < first + FromEnvironment("MUSTER_SEEDS", 120); ++seed) {
-    const Settings settings = SettingsFor(seed);
-    UnrulyCluster cluster(seed, settings);
-    Churn(cluster);
-    EXPECT_TRUE(cluster.ComeToRest());
-    if (!HasFailure()) ExpectNothingOverlooked(cluster, settings.holds.starvation_delay.has_value());
-    ASSERT_FALSE(HasFailure()) << "seed " << seed << ":\n" << cluster.history();
-  }
+  for (uint64_t seed = first; seed < first + FromEnvironment("MUSTER_SEEDS", 120) && !HasFailure(); ++seed)
+    ExpectInvariants(seed);
+}
+
+// These reach rare corners: preemptors beside reservations and backfilled quota, and unlike elastic members.
+TEST(Invariants, HoldInRareCorners) {
+  for (const uint64_t seed : {2032, 3663, 7210, 8089, 11333, 13046}) ASSERT_NO_FATAL_FAILURE(ExpectInvariants(seed));
 }
 
 TEST(Invariants, TheSameFactsGiveTheSameDecisions) {
