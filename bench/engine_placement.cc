@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
+#include <chrono>
 #include <utility>
 
 #include "bench/engine_clusters.h"
@@ -40,8 +41,14 @@ class MixedWorkload {
       used_milli_ -= running_.back().milli;
       running_.pop_back();
     }
-    return Start();
+    const auto began = std::chrono::steady_clock::now();
+    const int64_t placed = Start();
+    placing_ += std::chrono::steady_clock::now() - began;
+    return placed;
   }
+
+  // From the making of each job's pods until their binds are answered.
+  double seconds_placing() const { return placing_.count(); }
 
  private:
   struct JobKind {
@@ -84,14 +91,16 @@ class MixedWorkload {
   int64_t used_milli_ = 0;
   std::vector<JobKind> mix_;
   std::vector<Job> running_;
+  std::chrono::duration<double> placing_{0};
 };
 
-// The time covers each pod's whole life: being made, told to the engine, placed, confirmed and removed.
+// `lives` also counts the time that it takes to remove the pods again.
 void MixedPlacements(benchmark::State& state) {
   MixedWorkload workload(static_cast<int>(state.range(0)));
   int64_t placed = 0;
   while (state.KeepRunning()) placed += workload.Step();
-  state.counters["placements"] = benchmark::Counter(static_cast<double>(placed), benchmark::Counter::kIsRate);
+  state.counters["placements/s"] = static_cast<double>(placed) / workload.seconds_placing();
+  state.counters["lives"] = benchmark::Counter(static_cast<double>(placed), benchmark::Counter::kIsRate);
 }
 BENCHMARK(MixedPlacements)
     ->ArgName("nodes")

@@ -69,8 +69,8 @@ TEST(Scenario, AlwaysCatchesAPassingState) {
 
 TEST(Scenario, QuietCatchesAnEvent) {
   EXPECT_EQ(FirstFailure("- quiet: 1m"), "");
-  EXPECT_THAT(FirstFailure("- pods: {name: g, gang: g, min: 2, node: n1}\n- quiet: 1h"),
-              HasSubstr("expected no event"));
+  // In that time c starves, and gets a hold.
+  EXPECT_THAT(FirstFailure("- quiet: 3h"), HasSubstr("expected no event"));
 }
 
 TEST(Scenario, FaultsMarkItAsForTheSimulatorOnly) {
