@@ -17,14 +17,18 @@ struct Role {
   std::optional<Pod> late_template;
 };
 
-// Members that are placed as a unit under a topology of their own.
+// Members that start, stay and go as a unit, under a topology of their own. A pod is in the first subgroup that selects
+// it or has a descendant that does, as deep as it can go.
 struct SubgroupPolicy {
   std::string name;
-  LabelSelector selector;
+  LabelSelector selector;                     // Not read if it has children.
   std::vector<std::string> match_label_keys;  // Selected pods with equal values for these form one subgroup.
-  int size = 1;                               // The minimum of each subgroup.
-  int min_subgroups = 0;
+  int size = 1;                               // The minimum of pods of each subgroup, with those of its children.
+  int min_subgroups = 0;                      // How many such subgroups the parent needs. 0 makes them optional.
   TopologyWish topology;
+  bool exclusive = false;  // No two of these subgroups share a domain of the required level.
+  std::vector<SubgroupPolicy> children;
+  int min_children = 0;  // How many of `children` must be complete, counting those that are required.
 };
 
 enum class GroupPhase : uint8_t {
@@ -58,6 +62,7 @@ struct Group {
   // their minimums to `min_members`. For a step that follows another's completion, and for unlike gangs of one object.
   std::vector<std::vector<Role>> stages;
   std::vector<SubgroupPolicy> subgroups;
+  int min_children = 0;     // As for a subgroup.
   Resources min_resources;  // Plain resource names only.
   std::string priority_class;
   std::optional<Duration> timeout;

@@ -25,10 +25,13 @@ struct Membership {
   ObjectRef workload;
   // Compared without regard to case, as operators spell a role one way in the spec and another on the pod.
   std::string role;
+  bool essential = false;    // The gang is of no use without this pod, which is therefore never a spare.
+  std::optional<int> index;  // Within its role. A gang shrinks from the highest.
 
   // What the pod says of its gang, used where no Group says otherwise.
   bool declared_by_pods = false;  // The gang need not wait for a Group.
   std::optional<int> min_members;
+  std::vector<std::pair<std::string, int>> role_minimums;  // For each role, the largest that any pod states counts.
   std::optional<Duration> timeout;
   // The gang has this many members once this pod has started, whatever its PodGroup's minimum.
   std::optional<int> final_size;

@@ -27,6 +27,7 @@ struct Wishes {
   // The name comes from a scheduler whose queues Muster does not read: without such a queue, use the default.
   bool queue_is_hint = false;
   TopologyWish topology;
+  TopologyWish role_topology;  // Only on a pod. It binds the gang's pods of the same role that say the same.
   std::vector<std::string> needs;
   std::vector<std::string> prefers;
   std::optional<GpuRequest> gpu_share;  // Only on a group; a pod's own is in its demands.
