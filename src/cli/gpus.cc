@@ -13,7 +13,7 @@
 #include "cli/live/gpu_orders.h"
 #include "cli/live/live_settings.h"
 #include "cli/live/options.h"
-#include "engine/inspect/inspector.h"
+#include "engine/explain/inspector.h"
 #include "formats/document.h"
 #include "formats/table.h"
 #include "web/view_json.h"

@@ -9,7 +9,7 @@
 #include "cli/live/cluster_copy.h"
 #include "cli/live/live_settings.h"
 #include "cli/live/options.h"
-#include "engine/inspect/inspector.h"
+#include "engine/explain/inspector.h"
 #include "formats/table.h"
 #include "web/view_json.h"
 

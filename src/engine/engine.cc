@@ -1,310 +1,342 @@
 #include "engine/engine.h"
 
 #include <algorithm>
+#include <bitset>
+#include <cstdint>
+#include <deque>
 #include <functional>
-#include <type_traits>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
 
-#include "engine/cluster.h"
-#include "engine/gangs/binding.h"
-#include "engine/gangs/survey.h"
-#include "engine/holds/keeping.h"
-#include "engine/holds/reservations.h"
-#include "engine/inspect/inspector.h"
-#include "engine/reports/reporter.h"
-#include "engine/rescheduling/rescheduler.h"
-#include "engine/waiting/turn.h"
+#include "engine/apply/applier.h"
+#include "engine/base/reason.h"
+#include "engine/base/shape.h"
+#include "engine/base/work_meter.h"
+#include "engine/explain/explanation.h"
+#include "engine/explain/inspector.h"
+#include "engine/explain/reporter.h"
+#include "engine/facts.h"
+#include "engine/gangs/cache.h"
+#include "engine/gangs/cluster.h"
+#include "engine/gangs/events.h"
+#include "engine/gangs/gang.h"
+#include "engine/gangs/member.h"
+#include "engine/gangs/sync.h"
+#include "engine/ledger/allocation.h"
+#include "engine/ledger/capacity.h"
+#include "engine/ledger/holds.h"
+#include "engine/ledger/ledger.h"
+#include "engine/placement/group_request.h"
+#include "engine/policies/backfill.h"
+#include "engine/policies/device_conflict.h"
+#include "engine/policies/plan.h"
+#include "engine/policies/reservations/reservations.h"
+#include "engine/policies/shared/forecast.h"
+#include "engine/policies/shared/gang_view.h"
+#include "engine/queue/queueing_hint.h"
+#include "engine/queue/scheduling_queue.h"
+#include "engine/queue/sleepers.h"
+#include "engine/quota/queue_tree.h"
+#include "engine/rescheduler.h"
+#include "engine/turn.h"
 
 namespace muster {
 
+// The loop: take in facts, sync the gangs that they touched, give turns, report.
 class Engine::Core {
  public:
-  explicit Core(Settings settings) : cluster_(std::move(settings)) {}
+  Core(Settings settings, Plugins plugins)
+      : cluster_(std::move(settings), std::move(plugins.scorer)),
+        turns_(cluster_, queue_, forecaster_, applier_, std::move(plugins.ordering)) {}
 
   void Configure(Settings settings) {
-    cluster_.settings = std::move(settings);
-    cluster_.topology.SettingsChanged();
-    cluster_.packing.SettingsChanged();
-    cluster_.ledger.Reconsider();
-    cluster_.roster.Reassign();
+    facts_.Configure(std::move(settings));
     rescheduler_.SettingsChanged();
-    Upheave();
   }
 
   void Foretell(const std::vector<std::shared_ptr<const Demands>>& pods) {
     std::vector<ShapeRef> shapes;
     shapes.reserve(pods.size());
     for (const auto& demands : pods) shapes.push_back(cluster_.ledger.shapes().Intern(demands));
-    cluster_.packing.Foretell(shapes);
+    cluster_.placer.packing().Foretell(shapes);
   }
 
-  // `present` is false for an object that is gone.
   void Take(Object&& object, bool present) {
     rescheduler_.Screen(object, present);
-    Deliver(std::move(object), present);
-  }
-
-  void Deliver(Object&& object, bool present) {
-    const bool for_rules = !std::holds_alternative<Pod>(object) && !std::holds_alternative<Node>(object) &&
-                           !std::holds_alternative<Group>(object);
-    for (const std::unique_ptr<Rule>& rule : cluster_.ledger.rules()) {
-      if (for_rules && (present ? rule->Set(object) : rule->Forget(object))) Happened(Topic::kObjects);
-    }
-    cluster_.ledger.claimed_gpus().Take(object, present);
-    std::visit([&](auto& value) { Absorb(std::move(value), present); }, object);
+    facts_.Take(std::move(object), present);
   }
 
   // Answers are acted on in Decide, which knows the time.
-  void Answer(std::function<void(Cluster&)> answer) { answers_.push_back(std::move(answer)); }
+  struct Answer {
+    ObjectRef pod;
+    std::variant<BindOutcome, EvictionOutcome> outcome;
+    std::string detail;
+  };
+  void Note(Answer answer) { answers_.push_back(std::move(answer)); }
+  DeviceConflicts& device_conflicts() { return rescheduler_.device_conflicts(); }
 
   std::vector<Decision> Decide(Time now) {
     cluster_.now = std::max(cluster_.now, now);
-    for (const std::function<void(Cluster&)>& answer : std::exchange(answers_, {})) answer(cluster_);
-    cluster_.evictor.Retry(cluster_.now);
-    while (!cluster_.timers.empty() && cluster_.timers.begin()->first.first <= cluster_.now) {
-      Gang& gang = *cluster_.timers.extract(cluster_.timers.begin()).mapped();
-      gang.timer = kNever;
-      cluster_.roster.Touch(gang);
-    }
-    cluster_.ledger.TakeSupplies();
-    cluster_.packing.Learn();
-    rescheduler_.Prepare();
-    if (std::exchange(upheaval_, false)) StartAfresh();
-    Settle();
+    const int64_t work_before = cluster_.work.spent();
+    CatchUp();
     rescheduler_.ActOnHealth();
     Settle();
-    cluster_.alarms.Tick(cluster_.now);
-    if (!cluster_.resumed) ResumeHolds();
-    Serve();
-    rescheduler_.RunStrategies();
-    Settle();
-    reporter_.Report();
+    sleepers_.Tick();
+    if (cluster_.resumed || ResumeHolds()) {
+      Serve();
+      rescheduler_.RunStrategies();
+      Settle();
+    }
+    reporter_.Report(blocked_);
     cluster_.ledger.ForgetGoneNodes();
+    cluster_.placer.rankings().Trim();
+    last_work_ = cluster_.work.spent() - work_before;
+
     // A taint has to be asked for before the bind that it protects the rest of.
-    std::ranges::stable_partition(cluster_.decisions,
-                                  [](const Decision& d) { return std::holds_alternative<MarkHeld>(d); });
-    return std::exchange(cluster_.decisions, {});
+    std::vector<Decision>& decisions = applier_.decisions();
+    const auto is_taint = [](const Decision& decision) { return std::holds_alternative<MarkHeld>(decision); };
+    if (std::ranges::any_of(decisions, is_taint)) std::ranges::stable_partition(decisions, is_taint);
+    return std::exchange(decisions, {});
   }
 
   Time NextWake() const {
-    if (upheaval_ || !answers_.empty() || cluster_.roster.has_touched() || cluster_.ledger.has_openings() || CanServe())
-      return cluster_.now;
-    return std::min({cluster_.timers.empty() ? kNever : cluster_.timers.begin()->first.first,
-                     cluster_.alarms.NextWake(), cluster_.evictor.NextWake(), NextReservationWake(cluster_),
-                     rescheduler_.NextWake(), reporter_.NextWake()});
+    const bool has_news =
+        facts_.upheaval() || !answers_.empty() || cluster_.cache.has_touched() || cluster_.ledger.has_openings();
+    const bool has_work = (!cluster_.resumed && (to_resume_ || MayServe())) || cluster_.cache.has_unread_claims() ||
+                          (MayServe() && (queue_.any_active() || queue_.any_paused()));
+    if (has_news || has_work) return cluster_.now;
+    return std::min({cluster_.cache.NextWake(), sleepers_.NextWake(), applier_.NextWake(),
+                     NextReservationWake(cluster_), rescheduler_.NextWake(), reporter_.NextWake()});
   }
 
+  int64_t last_work() const { return last_work_; }
   Inspector Inspect() { return Inspector(cluster_); }
 
  private:
-  // In nodes and entries looked at: some milliseconds.
-  static constexpr int64_t kWorkPerDecide = 4'000'000;
-  static constexpr int64_t kWorkPerTurn = 1'000;
-
-  void Absorb(Pod&& pod, bool present) {
-    if (present ? cluster_.roster.SetPod(std::move(pod)) : cluster_.roster.RemovePod(pod.ref)) ++cluster_.changes;
-  }
-  void Absorb(Node node, bool present) {
-    const std::string name = node.ref.name;
-    cluster_.ledger.SetNode(name, present ? std::optional(std::move(node)) : std::nullopt);
-    cluster_.queues.NoteNode(cluster_.ledger.NodeNamed(name));
-  }
-  void Absorb(GpuNode inventory, bool present) {
-    const std::string name = inventory.ref.name;
-    cluster_.ledger.SetInventory(name, present ? std::optional(std::move(inventory)) : std::nullopt);
-  }
-  void Absorb(ResourceClass gpu_class, bool present) {
-    present ? cluster_.gpu_classes.Set(std::move(gpu_class)) : cluster_.gpu_classes.Remove(gpu_class.ref.name);
-    Upheave();
-  }
-  void Absorb(HyperNode part, bool present) {
-    if (present ? cluster_.topology.Set(std::move(part)) : cluster_.topology.Remove(part.ref.name)) Upheave();
-  }
-  void Absorb(Group group, bool present) {
-    present ? cluster_.roster.SetGroup(std::move(group)) : cluster_.roster.RemoveGroup(group.ref);
-  }
-  void Absorb(Queue queue, bool present) {
-    if (present ? cluster_.queues.specs().Set(std::move(queue)) : cluster_.queues.specs().Remove(queue.ref)) Upheave();
-  }
-  void Absorb(Reservation reservation, bool present) {
-    present ? SetReservation(cluster_, std::move(reservation)) : RemoveReservation(cluster_, reservation.ref);
-  }
-  void Absorb(DisruptionBudget budget, bool present) {
-    present ? cluster_.evictor.SetBudget(std::move(budget)) : cluster_.evictor.RemoveBudget(budget.ref);
-    Happened(Topic::kBudgets);
-  }
-  void Absorb(const PriorityClass& priority_class, bool present) {
-    cluster_.priority_classes.erase(priority_class.ref.name);
-    if (present) cluster_.priority_classes.emplace(priority_class.ref.name, priority_class);
-    Upheave();
-  }
-  void Absorb(const Namespace& ns, bool present) {
-    const std::string queue = present ? ns.default_queue : "";
-    if (std::exchange(cluster_.namespace_queues[ns.ref.name], queue) != queue) Upheave();
-    if (queue.empty()) cluster_.namespace_queues.erase(ns.ref.name);
-  }
-  // The other kinds concern only the rules.
-  template <typename T>
-  void Absorb(const T& /*object*/, bool /*present*/) {}
-
-  void Happened(Topic topic) {
-    ++cluster_.changes;
-    cluster_.alarms.Happened(topic);
-  }
-
-  // For the rare changes that can bear on every gang.
-  void Upheave() {
-    ++cluster_.changes;
-    upheaval_ = true;
+  void CatchUp() {
+    for (const auto& [pod, outcome, detail] : answers_) {
+      const auto* bind = std::get_if<BindOutcome>(&outcome);
+      bind ? applier_.binder().Answered(pod, *bind, detail)
+           : applier_.evictor().Answered(pod, std::get<EvictionOutcome>(outcome));
+    }
+    answers_.clear();
+    cluster_.cache.Tick(cluster_.now);
+    rescheduler_.ApplyCap();
+    facts_.CatchUp();
+    cluster_.placer.packing().Learn();
+    rescheduler_.KeepMoves();
+    if (facts_.TakeUpheaval()) StartAfresh();
+    Settle();
+    applier_.Tick();
+    Settle();
   }
 
   void StartAfresh() {
-    for (Gang& gang : cluster_.roster.gangs()) cluster_.waitlist.Leave(gang);
-    DropEmptyLines();
+    for (Gang& gang : cluster_.cache.gangs()) queue_.Leave(gang);
+    queue_.Sweep(wake_, /*all=*/true);
     // A turn at a quota is a turn in the tree as it was.
-    for (Gang& gang : cluster_.roster.gangs()) {
-      if (gang.hold && gang.hold->short_queue) cluster_.holds.End(*gang.hold, cluster_.now);
+    for (Gang& gang : cluster_.cache.gangs()) {
+      if (gang.hold && gang.hold->short_queue) applier_.Apply({.ended = {gang.hold}});
     }
-    cluster_.queues.Rebuild();
-    rescheduler_.moves().QueuesChanged();
-    cluster_.roster.TouchAll();
+    cluster_.ledger.queues().Rebuild();
+    applier_.QueuesChanged();
+    cluster_.cache.TouchAll();
     for (auto& [name, booking] : cluster_.bookings) booking.stale = true;
     Settle();
-    cluster_.queues.Purge();
+    cluster_.ledger.queues().Purge();
   }
 
-  void DropEmptyLines() {
-    cluster_.waitlist.Sweep([this](Line& line) { cluster_.alarms.Wake(line); });
-  }
-
-  // Follows every change through to the lines that it could help.
+  // Follows every change through to the gangs that it could help.
   void Settle() {
     do {
-      SurveyTouched();
-      KeepReservations(cluster_);
+      SyncTouched();
+      if (!cluster_.bookings.empty()) KeepReservations(cluster_, forecaster_, reservation_hooks_);
       if (cluster_.ledger.has_openings()) Open(cluster_.ledger.TakeOpenings());
-    } while (cluster_.roster.has_touched() || cluster_.ledger.has_openings());
-    for (const QueueNode* queue : cluster_.queues.TakeEased()) cluster_.alarms.Eased(*queue);
-    if (cluster_.roster.TakeArrivals()) Happened(Topic::kArrival);
-    if (cluster_.holds.TakeStarvationEnded()) Happened(Topic::kStarvationEnded);
+    } while (cluster_.cache.has_touched() || cluster_.ledger.has_openings());
+    for (const QueueNode* queue : cluster_.ledger.queues().TakeEased()) sleepers_.Eased(*queue);
+    const std::bitset<kEvents> events = cluster_.events.Take();
+    for (size_t event = 0; events.any() && event < kEvents; ++event) {
+      if (events[event]) sleepers_.Happened(static_cast<Event>(event));
+    }
+    sleepers_.PassOnRoom();
   }
 
-  void SurveyTouched() {
-    while (cluster_.roster.has_touched()) {
-      for (Gang* gang : cluster_.roster.TakeTouched()) {
+  void SyncTouched() {
+    while (cluster_.cache.has_touched()) {
+      cluster_.cache.TakeTouched(touched_);
+      for (Gang* gang : touched_) {
         gang->touched = false;
-        if (!Roster::IsSpent(*gang)) {
-          rescheduler_.moves().Match(*gang);
-          Survey(cluster_, *gang);
-          reporter_.Note(*gang);
-          continue;
-        }
-        Dismiss(cluster_, *gang);
-        reporter_.Forget(*gang);
-        cluster_.roster.Retire(*gang);
+        queue_.Leave(*gang);
+        Cache::IsSpent(*gang) ? Retire(*gang) : Requeue(*gang);
       }
-      DropEmptyLines();
+      touched_.clear();
+      queue_.Sweep(wake_);
     }
+  }
+
+  void Requeue(Gang& gang) {
+    Sync(cluster_, gang);
+    applier_.Follow(gang);
+    turns_.Review(gang);
+    if (!gang.queued()) return reporter_.Note(gang);
+    EquivalenceClass& equivalents = queue_.Join(gang, EquivalenceKey::Of(gang, cluster_.now));
+    reporter_.Note(gang);
+    const bool may_backfill =
+        gang.queued_runtime && (!cluster_.ledger.holds().empty() || equivalents.runtimes.size() == 1);
+    if (equivalents.key.only || &equivalents.head() == &gang || may_backfill) sleepers_.Wake(equivalents);
+  }
+
+  void Retire(Gang& gang) {
+    if (gang.hold) applier_.Apply({.ended = {gang.hold}});
+    reporter_.Forget(gang);
+    cluster_.cache.Retire(gang, cluster_.now);
   }
 
   void Open(const std::vector<Opening>& openings) {
-    ++cluster_.changes;
-    for (const Opening& opening : openings) {
-      if (opening.shape) continue;
-      reporter_.NoteNode(opening.node);
-      EndBrokenHolds(opening.node);
-    }
-    cluster_.alarms.Opened(openings);
+    cluster_.events.CountChange();
     blocked_ = false;
+    std::vector<std::pair<Gang*, bool>> holders;  // With whether a node of theirs has changed in itself.
+    for (const Opening& opening : openings) {
+      if (!opening.shape) reporter_.NoteNode(opening.node);
+      const NodeState& node = cluster_.ledger.state(opening.node);
+      for (const Allocation* other :
+           std::span(node.allocations).first(node.held_allocations > 0 ? node.allocations.size() : 0)) {
+        if (Gang* gang = other->hold ? GangOf(*other->hold) : nullptr) holders.emplace_back(gang, !opening.shape);
+      }
+    }
+    std::ranges::sort(holders, {}, [](const auto& item) { return std::pair(item.first->rank.serial, !item.second); });
+    for (size_t i = 0; i < holders.size(); ++i) {
+      const auto [gang, disturbed] = holders[i];
+      if (i > 0 && holders[i - 1].first == gang) continue;
+      if (gang->equivalents) sleepers_.Wake(*gang->equivalents);
+      if (disturbed && !HoldStands(cluster_, *gang->hold)) applier_.Apply({.ended = {gang->hold}});
+    }
+    const uint64_t news = cluster_.cache.departures() + cluster_.ledger.nodes().layout_version();
+    if (std::exchange(seen_departures_, news) != news) cluster_.events.Raise(Event::kDeparture);
+    const WorkMeter::Limit limit(cluster_.work, cluster_.settings.work_per_decide / 4);
+    sleepers_.Opened(openings);
   }
 
-  void EndBrokenHolds(NodeId node) {
-    std::vector<Gang*> holders;
-    for (const Entry* entry : cluster_.ledger.state(node).entries) {
-      if (entry->hold && entry->hold->gang && std::ranges::count(holders, entry->hold->gang) == 0)
-        holders.push_back(entry->hold->gang);
+  // Holds are stored nowhere. Each policy makes its own again from what the API server shows, before anything else can
+  // take their capacity. Gangs that are partly bound need no help: their turn comes first. True once all is done.
+  bool ResumeHolds() {
+    if (!to_resume_) {
+      Serve(EquivalenceKey::Stage::kFirstClaim);
+      if (const EquivalenceClass* next = Next(); next && next->key.stage == EquivalenceKey::Stage::kFirstClaim)
+        return false;
+      std::vector<Gang*> heads;
+      for (const auto& [serial, equivalents] : queue_.classes()) {
+        if (!equivalents->gangs.empty() && !equivalents->head().members.empty()) heads.push_back(&equivalents->head());
+      }
+      std::ranges::sort(heads, EquivalenceClass::ByRank{});
+      to_resume_.emplace();
+      for (const Gang* gang : heads) to_resume_->push_back(gang->members[0]->pod.ref);
     }
-    for (Gang* gang : holders) {
-      if (HoldStands(cluster_, *gang->hold)) continue;
-      cluster_.holds.End(*gang->hold, cluster_.now);
-      cluster_.roster.Touch(*gang);
-    }
-  }
-
-  // Holds are stored nowhere, so they are worked out again before anything can take their capacity. Gangs that are
-  // partly bound need no help: their turn comes first.
-  void ResumeHolds() {
-    Serve(/*up_to=*/Stage::kRepair);
-    std::vector<Gang*> heads;
-    for (const auto& [serial, line] : cluster_.waitlist.lines()) heads.push_back(&line->head());
-    std::ranges::sort(heads, Line::ByRank{});
-    for (Gang* gang : heads) {
-      if (gang->line && !cluster_.settings.strict_fifo) ResumeHold(cluster_, *gang);
+    for (const int64_t until = cluster_.work.spent() + cluster_.settings.work_per_decide; !to_resume_->empty();
+         to_resume_->pop_front()) {
+      if (cluster_.work.spent() >= until) return false;
+      const Member* member = cluster_.cache.Find(to_resume_->front());
+      if (member && member->gang && member->gang->equivalents) turns_.Resume(*member->gang);
       Settle();
     }
     // Only now may a reservation look for places that it did not have.
     cluster_.resumed = true;
     for (auto& [name, booking] : cluster_.bookings) booking.stale = true;
     Settle();
+    return true;
   }
 
-  bool CanServe() const {
-    return cluster_.waitlist.any_awake() && !blocked_ &&
-           cluster_.binds_in_flight < cluster_.settings.max_binds_in_flight;
-  }
+  bool MayServe() const { return !blocked_ && !applier_.binder().saturated(); }
+  EquivalenceClass* Next() { return MayServe() ? queue_.Next(cluster_.ledger.queues().root(), cluster_.now) : nullptr; }
 
-  void Serve(Stage up_to = Stage::kElastic) {
-    const auto work = [this] {
-      return cluster_.placer.seating().work() + static_cast<int64_t>(cluster_.ledger.version());
-    };
-    for (int64_t limit = work() + kWorkPerDecide; CanServe() && work() < limit; limit -= kWorkPerTurn) {
-      Line& line = *cluster_.waitlist.Next(cluster_.queues.root(), cluster_.now);
-      if (line.signature.stage > up_to) return;
-      std::optional<Alarm> alarm = TakeTurn(cluster_, line);
-      if (alarm && cluster_.settings.strict_fifo) {
-        blocked_ = true;
-      } else if (alarm) {
-        cluster_.alarms.Sleep(line, std::move(*alarm));
-        reporter_.Note(line);
-      }
-      Settle();
-      cluster_.rankings.Trim();
+  // One paused search goes on, and then the active gangs have their turns, so a long search delays only its own gang.
+  void Serve(EquivalenceKey::Stage up_to = EquivalenceKey::Stage::kSpares) {
+    const int64_t budget = cluster_.settings.work_per_decide;
+    // Once a search has been paused, those after it only get enough to show whether they are long too.
+    const int64_t brief = budget / 16 + 1;
+    bool paused = false;
+    if (EquivalenceClass* unfinished = MayServe() ? queue_.Unpause() : nullptr) paused = !GiveTurn(*unfinished, budget);
+    for (int64_t until = cluster_.work.spent() + budget; cluster_.work.spent() < until;) {
+      EquivalenceClass* next = Next();
+      if (!next || next->key.stage > up_to) return;
+      if (GiveTurn(*next, paused ? brief : budget) || std::exchange(paused, true)) continue;
+      until = cluster_.work.spent() + budget / 2;
     }
   }
 
+  // False if the turn was paused.
+  bool GiveTurn(EquivalenceClass& equivalents, int64_t work) {
+    Turns::Outcome outcome = turns_.Take(equivalents, work);
+    const bool paused = std::holds_alternative<Turns::Paused>(outcome);
+    blocked_ = std::holds_alternative<Turns::HoldsUpOthers>(outcome);
+    if (paused) queue_.SetState(equivalents, EquivalenceClass::State::kPaused);
+    if (auto* hint = std::get_if<QueueingHint>(&outcome)) {
+      sleepers_.Sleep(equivalents, std::move(*hint));
+      reporter_.Note(equivalents);
+    }
+    Settle();
+    cluster_.placer.rankings().Trim();
+    return !paused;
+  }
+
+  std::vector<Gang*> UnplacedGangs() const {
+    std::vector<Gang*> gangs;
+    for (const auto& [serial, equivalents] : queue_.classes()) {
+      if (equivalents->state == EquivalenceClass::State::kAsleep) gangs.push_back(&equivalents->head());
+    }
+    return gangs;
+  }
+
   Cluster cluster_;
-  Reporter reporter_{cluster_};
-  Rescheduler rescheduler_{cluster_, [this](Object object) { Deliver(std::move(object), /*present=*/true); }};
-  std::vector<std::function<void(Cluster&)>> answers_;
-  bool upheaval_ = true;
-  bool blocked_ = false;  // Under strict FIFO, by the first gang in line.
+  Applier applier_{cluster_};
+  const PlanSink apply_ = [this](Plan plan) { return applier_.Apply(std::move(plan)); };
+  Facts facts_{cluster_, apply_};
+  SchedulingQueue queue_{cluster_.ledger.queues()};
+  Sleepers sleepers_{cluster_, queue_};
+  const std::function<void(EquivalenceClass&)> wake_ = [this](EquivalenceClass& each) { sleepers_.Wake(each); };
+  Forecaster forecaster_{cluster_};
+  Turns turns_;
+  const ReservationHooks reservation_hooks_{apply_,
+                                            [this](Hold& hold) { return EvictOverruns(cluster_, hold, apply_); },
+                                            [this](const Reason& reason, const GroupRequest& group) {
+                                              return "reservation " + Explain(cluster_, reason, group).text;
+                                            }};
+  Rescheduler rescheduler_{cluster_,
+                           {apply_, [this](Object object) { facts_.Take(std::move(object), /*present=*/true); },
+                            [this] { return UnplacedGangs(); }}};
+  Reporter reporter_{cluster_, queue_, applier_.decisions()};
+
+  std::vector<Answer> answers_;
+  std::vector<Gang*> touched_;
+  std::optional<std::deque<ObjectRef>> to_resume_;  // A pod of each gang that may have had a hold.
+  bool blocked_ = false;                            // By a gang that holds up the others, until capacity comes back.
+  uint64_t seen_departures_ = 0;
+  int64_t last_work_ = 0;
 };
 
-Engine::Engine(Settings settings) : core_(std::make_unique<Core>(std::move(settings))) {}
+Engine::Engine(Settings settings, Plugins plugins)
+    : core_(std::make_unique<Core>(std::move(settings), std::move(plugins))) {}
 Engine::Engine(Engine&&) noexcept = default;
 Engine& Engine::operator=(Engine&&) noexcept = default;
 Engine::~Engine() = default;
 
 void Engine::Configure(Settings settings) { core_->Configure(std::move(settings)); }
-
 void Engine::Foretell(const std::vector<std::shared_ptr<const Demands>>& pods) { core_->Foretell(pods); }
-
 void Engine::Set(Object object) { core_->Take(std::move(object), /*present=*/true); }
-
 void Engine::Remove(Object object) { core_->Take(std::move(object), /*present=*/false); }
-
 void Engine::BindEnded(const ObjectRef& pod, BindOutcome outcome, std::string_view detail) {
-  core_->Answer(
-      [pod, outcome, detail = std::string(detail)](Cluster& cluster) { BindAnswered(cluster, pod, outcome, detail); });
+  core_->Note({pod, outcome, std::string(detail)});
 }
-
-void Engine::EvictionEnded(const ObjectRef& pod, EvictionOutcome outcome) {
-  core_->Answer([pod, outcome](Cluster& cluster) { cluster.evictor.Answered(pod, outcome, cluster.now); });
+void Engine::EvictionEnded(const ObjectRef& pod, EvictionOutcome outcome) { core_->Note({pod, outcome}); }
+void Engine::DeviceConflict(const ObjectRef& pod, const DeviceId& device, const ObjectRef& rival) {
+  core_->device_conflicts().Add(pod, device, rival);
 }
-
 std::vector<Decision> Engine::Decide(Time now) { return core_->Decide(now); }
-
 Time Engine::NextWake() const { return core_->NextWake(); }
-
+int64_t Engine::WorkOfLastDecide() const { return core_->last_work(); }
 Inspector Engine::Inspect() { return core_->Inspect(); }
 
 }  // namespace muster

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/base/plugins.h"
 #include "model/decision.h"
 #include "model/object.h"
 #include "model/settings.h"
@@ -20,13 +21,13 @@ class Inspector;
 // that exists before the first Decide, which rebuilds holds and partial gangs from what it has been told.
 class Engine {
  public:
-  explicit Engine(Settings settings);
+  explicit Engine(Settings settings, Plugins plugins = {});
   Engine(Engine&&) noexcept;
   Engine& operator=(Engine&&) noexcept;
   ~Engine();
 
   void Configure(Settings settings);
-  // Tells the FGD baseline what every pod to come will ask for. No other policy listens.
+  // Tells a Scorer what every pod to come will ask for. Muster's own policy does not listen.
   void Foretell(const std::vector<std::shared_ptr<const Demands>>& pods);
 
   // The object exists and looks like this. Give it every pod, whoever schedules it. A pod that reuses a name under a
@@ -40,13 +41,20 @@ class Engine {
   void BindEnded(const ObjectRef& pod, BindOutcome outcome, std::string_view detail = {});
   void EvictionEnded(const ObjectRef& pod, EvictionOutcome outcome);
 
-  // Acts on the facts so far, with a bounded amount of work. `now` never goes back.
+  // Another scheduler's claim has been given a device that this pod was bound with a moment ago.
+  void DeviceConflict(const ObjectRef& pod, const DeviceId& device, const ObjectRef& rival);
+
+  // Acts on the facts so far. `now` never goes back. Beyond taking in those facts and giving out its decisions, it does
+  // a few times Settings::work_per_decide; a search that needs more goes on in a later call.
   [[nodiscard]] std::vector<Decision> Decide(Time now);
   // When Decide must be called again if no fact arrives first: kNever at rest, and no later than the last `now` while
   // work is left. Changed reasons and statuses are gathered for up to a second before they are reported.
   Time NextWake() const;
 
-  // Views of what it knows: see inspect/inspector.h.
+  // In the steps of Settings::work_per_decide.
+  int64_t WorkOfLastDecide() const;
+
+  // Views of what it knows: see explain/inspector.h.
   Inspector Inspect();
 
  private:

@@ -43,12 +43,12 @@ struct DeviceConfig {
 };
 
 // A ResourceClaim's `status.allocation`.
-struct Allocation {
+struct AllocationResult {
   std::vector<AllocatedDevice> devices;
   std::vector<DeviceConfig> config;
   std::optional<NodeSelector> nodes;  // Unset for every node.
 
-  bool operator==(const Allocation&) const = default;
+  bool operator==(const AllocationResult&) const = default;
 };
 
 }  // namespace muster

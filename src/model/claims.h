@@ -54,7 +54,14 @@ struct DeviceReach {
 };
 
 struct Device {
+  enum class Kind : uint8_t {
+    kOther,
+    kGpu,       // A whole GPU, which counts as one of the resource kGpu.
+    kOtherGpu,  // A partition of one, or one that goes by another resource name.
+  };
+
   std::string name;
+  Kind kind = Kind::kOther;
   std::vector<DeviceAttribute> attributes;
   std::vector<DeviceCapacity> capacity;
   NamedAmounts counters;             // What it draws from its pool, by `set/counter`.
@@ -114,12 +121,17 @@ struct DeviceRequest {
   NamedAmounts capacity;
   std::vector<Toleration> tolerations;
   std::string tolerations_json;
+  bool wants_gpus = false;  // Its class is known to be of whole GPUs, even while none is published.
+
+  bool operator==(const DeviceRequest&) const = default;
 };
 
 struct DeviceConstraint {
   std::vector<std::string> requests;  // Empty for all.
   std::string attribute;
   bool distinct = false;  // Else all must match.
+
+  bool operator==(const DeviceConstraint&) const = default;
 };
 
 struct ResourceClaim {
@@ -132,7 +144,7 @@ struct ResourceClaim {
   std::vector<std::vector<DeviceRequest>> requests;  // Each lists its alternatives, best first.
   std::vector<DeviceConstraint> constraints;
   std::vector<DeviceConfig> config;
-  std::optional<Allocation> allocation;
+  std::optional<AllocationResult> allocation;
   std::vector<std::string> reserved_for;  // UIDs.
   std::string problem;
 };

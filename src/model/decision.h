@@ -10,6 +10,7 @@
 #include "model/group.h"
 #include "model/object_ref.h"
 #include "model/queue.h"
+#include "model/reason_code.h"
 
 namespace muster {
 
@@ -33,6 +34,9 @@ struct Evict {
   std::string reason;      // CamelCase, for the pod's event.
   std::string message;     // Who displaced it, and why.
   bool with_gang = false;  // All its gang goes, and gets kGangEvictionCondition first.
+  // Set for a move: the node that is held for its replacement, or empty. It gets kMigrationCondition first.
+  std::optional<std::string> migrates_to;
+  std::string preemptor;  // The title of the gang that it makes room for, unless it is moved.
 };
 
 enum class EvictionOutcome : uint8_t {
@@ -48,6 +52,7 @@ enum class EvictionOutcome : uint8_t {
 struct ReportWaiting {
   ObjectRef pod;
   std::string message;
+  ReasonCode code = ReasonCode::kNone;
 };
 
 // `status.nominatedNodeName`; empty clears it.

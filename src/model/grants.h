@@ -30,7 +30,7 @@ struct VolumeGrant {
 // A ResourceClaim to reserve for the pod, and the devices that it has or is to be given.
 struct ClaimGrant {
   ObjectRef claim;  // Empty in a hold for a pod that does not exist yet.
-  Allocation allocation;
+  AllocationResult allocation;
   // For a claim that is yet to be made for the pod's extended resources: their names and device classes. Its devices'
   // requests are named as the resources.
   std::vector<std::pair<std::string, std::string>> extended_resources;

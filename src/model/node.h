@@ -36,11 +36,25 @@ struct Toleration {
   bool operator==(const Toleration&) const = default;
 };
 
+// What a node's labels and resources say of the GPUs behind its device plugin.
+struct AdvertisedGpus {
+  bool any = false;  // Of any vendor.
+  // On a mixed node these three describe one model, and count only the GPUs of that one.
+  std::string model;
+  int64_t count = 0;
+  int64_t memory = 0;
+  bool in_parts = false;          // What it advertises as kGpu are partitions of GPUs, or turns on shared ones.
+  bool some_partitioned = false;  // Some GPUs are advertised as partitions, under other resource names.
+
+  bool operator==(const AdvertisedGpus&) const = default;
+};
+
 struct Node {
   ObjectRef ref;
   Labels labels;
   Resources allocatable;
   std::vector<Taint> taints;  // Without kHeldTaint.
+  AdvertisedGpus gpus;
   bool cordoned = false;
   bool has_held_taint = false;
   // When its agent last vouched for its GpuNode: the epoch if it cannot read the GPUs, unset if it never said.

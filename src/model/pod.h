@@ -10,6 +10,7 @@
 #include "model/demands.h"
 #include "model/labels.h"
 #include "model/object_ref.h"
+#include "model/reason_code.h"
 #include "model/time.h"
 #include "model/wishes.h"
 
@@ -44,6 +45,14 @@ struct Membership {
 // Put on every bound member of a gang before the first is evicted, so that a new leader can finish the job.
 inline constexpr std::string_view kGangEvictionCondition = "muster.dev/GangEviction";
 
+// Put on a pod before it is evicted to be moved, so that a new leader can hold a place for its replacement again.
+inline constexpr std::string_view kMigrationCondition = "muster.dev/Migration";
+
+struct MigrationMark {
+  Time since;
+  std::string node;  // Where a place is held; empty if none was found.
+};
+
 enum class PodPhase : uint8_t { kPending, kRunning, kSucceeded, kFailed };
 
 // The parts behind pointers are immutable and may be shared between pods. Only `demands` is never null.
@@ -69,11 +78,14 @@ struct Pod {
   PodPhase phase = PodPhase::kPending;
   bool terminating = false;
   bool ready = false;
-  bool rejected_by_kubelet = false;  // Failed at admission, so it never ran.
-  std::optional<Time> scheduled;     // When it was bound, or failing that started.
-  std::optional<Time> doomed;        // When it got kGangEvictionCondition.
+  bool rejected_by_kubelet = false;                // Failed at admission, so it never ran.
+  std::optional<Time> scheduled;                   // When it was bound, or failing that started.
+  std::optional<Time> doomed;                      // When it got kGangEvictionCondition.
+  std::shared_ptr<const MigrationMark> migration;  // From kMigrationCondition.
   std::string nominated_node;
   std::string waiting_message;  // Of its `PodScheduled=False` condition.
+
+  ReasonCode waiting_code = ReasonCode::kNone;  // Goes with the message, but the API server does not store it.
 
   bool finished() const { return phase == PodPhase::kSucceeded || phase == PodPhase::kFailed; }
 };
@@ -90,6 +102,8 @@ struct DisruptionBudget {
   std::optional<LabelSelector> selector;    // Unset matches no pod.
   int disruptions_allowed = 0;              // 0 while the status is behind the spec.
   std::vector<std::string> disrupted_pods;  // Already counted in `disruptions_allowed`.
+  // By its `unhealthyPodEvictionPolicy`, a pod that is not ready may be evicted without counting.
+  bool unready_may_go = false;
 };
 
 }  // namespace muster

@@ -88,10 +88,8 @@ struct Settings {
   // A queue's past usage counts half as much after this long.
   Duration usage_half_life = std::chrono::hours(1);
 
-  // Baselines for the simulator; `muster run` uses the defaults.
-  enum class Packing : uint8_t { kMuster, kSpread, kBestFit, kFgd };
-  Packing packing = Packing::kMuster;
-  bool strict_fifo = false;  // The first gang that does not fit stops all behind it.
+  // How many steps of search one Decide starts, and one gang's turn may take. A step is about 50 ns.
+  int64_t work_per_decide = 160'000;
 
   // No further gang is placed while this many binds are unanswered, which keeps decisions fresh.
   int max_binds_in_flight = 256;

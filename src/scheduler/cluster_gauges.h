@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/inspect/inspector.h"
+#include "engine/explain/inspector.h"
 
 namespace muster {
 

@@ -46,7 +46,8 @@ void ClusterWriter::Carry(Bind bind) { pods_.Start(std::move(bind)); }
 
 // Nominations and taints go first, so that the freed capacity is spoken for even if this process dies.
 void ClusterWriter::Carry(Evict evict) {
-  if (evict.with_gang) reporter_.Report(ReportWriter::Lane::kHold, kEvictionTopic, AmendmentFor(evict, WallTime()));
+  if (evict.with_gang || evict.migrates_to)
+    reporter_.Report(ReportWriter::Lane::kHold, kEvictionTopic, AmendmentFor(evict, WallTime()));
   reporter_.AfterHolds([this, evict = std::move(evict)] { pods_.Start(evict); });
 }
 

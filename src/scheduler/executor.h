@@ -13,6 +13,8 @@ namespace muster {
 struct Answers {
   std::function<void(const ObjectRef& pod, BindOutcome outcome, std::string_view detail)> bind_ended;
   std::function<void(const ObjectRef& pod, EvictionOutcome outcome)> eviction_ended;
+  // Not an answer but news: see Engine::DeviceConflict.
+  std::function<void(const ObjectRef& pod, const DeviceId& device, const ObjectRef& rival)> device_conflict;
 };
 
 // Where the engine's decisions go.

@@ -77,6 +77,11 @@ Answers Scheduler::answers() {
               [this](const ObjectRef& pod, EvictionOutcome outcome) {
                 engine_.EvictionEnded(pod, outcome);
                 DecideSoon();
+              },
+          .device_conflict =
+              [this](const ObjectRef& pod, const DeviceId& device, const ObjectRef& rival) {
+                engine_.DeviceConflict(pod, device, rival);
+                DecideSoon();
               }};
 }
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "engine/engine.h"
-#include "engine/inspect/inspector.h"
+#include "engine/explain/inspector.h"
 #include "scheduler/claims/claim_view.h"
 #include "scheduler/cluster_feed.h"
 #include "scheduler/executor.h"

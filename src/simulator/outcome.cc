@@ -66,7 +66,8 @@ void ListPods(SimulatedWorld& world, const Settings& settings, const std::set<st
       ++foreign;
       outcome.other_schedulers.insert(pod->scheduler_name);
     } else {
-      outcome.pending.push_back({pod->ref.Path(), WaitingReason(*pod)});
+      outcome.pending.push_back(
+          {pod->ref.Path(), WaitingReason(*pod), pod->gated ? ReasonCode::kSchedulingGated : pod->waiting_code});
     }
   }
   if (foreign > 0) outcome.notes.push_back(fmt::format("unbound pods left to other schedulers: {}", foreign));
@@ -132,7 +133,11 @@ std::string OutcomeAsJson(const Outcome& outcome) {
     for (const DeviceId& device : each.devices) devices.emplace_back(device.Key());
     if (!devices.empty()) placements.back().as_object()["devices"] = std::move(devices);
   }
-  for (const auto& each : outcome.pending) pending.push_back(object{{"pod", each.pod}, {"reason", each.reason}});
+  for (const auto& each : outcome.pending) {
+    object entry{{"pod", each.pod}, {"reason", each.reason}};
+    if (each.code != ReasonCode::kNone) entry["code"] = NameOf(each.code);
+    pending.push_back(std::move(entry));
+  }
   for (const auto& each : outcome.evictions) {
     evictions.push_back(object{{"pod", each.pod}, {"node", each.node}, {"reason", each.reason}});
   }

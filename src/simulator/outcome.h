@@ -7,6 +7,7 @@
 
 #include "model/allocation.h"
 #include "model/object.h"
+#include "model/reason_code.h"
 #include "model/settings.h"
 #include "simulator/inputs.h"
 
@@ -24,6 +25,7 @@ struct Outcome {
   struct Pending {
     std::string pod;
     std::string reason;
+    ReasonCode code = ReasonCode::kNone;
   };
   struct Eviction {
     std::string pod;

@@ -259,11 +259,13 @@ bool Simulation::CarryOut(const Bind& bind) {
 
 bool Simulation::CarryOut(const Evict& evict) {
   engine_has_news_ = true;
-  const Pod* pod = FindPod(evict.pod);
+  Pod* pod = FindPod(evict.pod);
   const bool leaving = pod == nullptr || pod->terminating;
   const bool allowed = leaving || SpendBudget(*pod);
   engine_.EvictionEnded(evict.pod, allowed ? EvictionOutcome::kAccepted : EvictionOutcome::kRefused);
   if (leaving || !allowed) return false;
+  if (evict.migrates_to)
+    pod->migration = std::make_shared<const MigrationMark>(MigrationMark{now_, *evict.migrates_to});
   DeletePod(evict.pod.Path());
   return true;
 }
@@ -272,6 +274,7 @@ bool Simulation::CarryOut(const ReportWaiting& report) {
   Pod* pod = FindPod(report.pod);
   if (pod == nullptr || !pod->node_name.empty()) return false;
   pod->waiting_message = report.message;
+  pod->waiting_code = report.code;
   Publish(*pod);
   return true;
 }

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "engine/engine.h"
-#include "engine/inspect/inspector.h"
+#include "engine/explain/inspector.h"
 #include "simulator/budgets.h"
 #include "simulator/claim_controller.h"
 #include "simulator/world.h"

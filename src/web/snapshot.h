@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/inspect/views.h"
+#include "engine/explain/views.h"
 #include "model/decision.h"
 
 namespace muster {

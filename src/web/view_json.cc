@@ -104,6 +104,7 @@ boost::json::object ViewAsJson(const GangView& gang) {
   PutNumber(json, "waitingGpus", gang.waiting_gpus);
   json["created"] = FormatTime(gang.created);
   PutText(json, "reason", gang.reason);
+  PutText(json, "code", std::string(NameOf(gang.code)));
   PutText(json, "hold", gang.hold);
   if (gang.place > 0) json["place"] = gang.place;
   return json;

@@ -27,7 +27,8 @@ int64_t Overload::Cost(Arguments arguments) const {
   for (const Value& argument : arguments) total += argument.weight();
   if (!quadratic) return total;
   const int64_t first = arguments[0].weight();
-  return first * (arguments.size() == 1 ? first : total - first);
+  const int64_t compiling = takes_pattern ? PatternCost(arguments[1].As<std::string>()) : 0;
+  return compiling + first * (arguments.size() == 1 ? first : total - first);
 }
 
 std::span<const Overload> FindOverloads(std::string_view name, bool method, size_t arity) {

@@ -22,6 +22,7 @@ struct Overload {
   bool (*accepts)(Arguments) = nullptr;
   Value (*run)(Arguments) = nullptr;  // Throws Error.
   bool quadratic = false;
+  bool takes_pattern = false;  // Its second argument is a regular expression.
 
   // Charged before it runs.
   int64_t Cost(Arguments arguments) const;
@@ -83,6 +84,8 @@ using Text = const std::string&;
 void AddOperators(Library& library);
 void AddConversions(Library& library);
 void AddStrings(Library& library);
+// What compiling a regular expression costs, which its length does not show: `\pL{100}` has 100,000 states.
+int64_t PatternCost(const std::string& pattern);
 void AddCollections(Library& library);
 void AddQuantitiesAndVersions(Library& library);
 void AddNetwork(Library& library);

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <limits>
 #include <memory>
 
 #include "cel/library/library.h"
@@ -91,15 +92,20 @@ std::string Join(const List& parts, Text separator) {
 }
 
 // A selector tries one pattern on device after device, so the last one is kept.
-const RE2& Compiled(Text pattern) {
+const RE2& Compile(Text pattern) {
   thread_local std::unique_ptr<RE2> last;
   if (!last || last->pattern() != pattern) {
     RE2::Options options(RE2::Quiet);
     options.set_max_mem(1 << 20);
     last = std::make_unique<RE2>(pattern, options);
   }
-  if (!last->ok()) throw Error(fmt::format("invalid regular expression: {}", last->error()));
   return *last;
+}
+
+const RE2& Compiled(Text pattern) {
+  const RE2& expression = Compile(pattern);
+  if (!expression.ok()) throw Error(fmt::format("invalid regular expression: {}", expression.error()));
+  return expression;
 }
 
 List FindAll(Text text, Text pattern, int64_t limit) {
@@ -119,17 +125,17 @@ List FindAll(Text text, Text pattern, int64_t limit) {
 }
 
 void AddPatterns(Library& library) {
+  const auto with_pattern = [](Overload& overload) { overload.quadratic = overload.takes_pattern = true; };
   const auto matches = [](Text text, Text pattern) { return RE2::PartialMatch(text, Compiled(pattern)); };
-  library.Function("matches", matches).quadratic = true;
-  library.Method("matches", matches).quadratic = true;
+  with_pattern(library.Function("matches", matches));
+  with_pattern(library.Method("matches", matches));
   const auto find = [](Text text, Text pattern) {
     const List found = FindAll(text, pattern, 1);
     return found.empty() ? std::string() : found[0].As<std::string>();
   };
-  library.Method("find", find).quadratic = true;
-  library.Method("findAll", [](Text text, Text pattern) { return FindAll(text, pattern, kNoLimit); }).quadratic = true;
-  library.Method("findAll", [](Text text, Text pattern, int64_t n) { return FindAll(text, pattern, n); }).quadratic =
-      true;
+  with_pattern(library.Method("find", find));
+  with_pattern(library.Method("findAll", [](Text text, Text pattern) { return FindAll(text, pattern, kNoLimit); }));
+  with_pattern(library.Method("findAll", [](Text text, Text pattern, int64_t n) { return FindAll(text, pattern, n); }));
 }
 
 void AddSearches(Library& library) {
@@ -151,6 +157,15 @@ void AddSearches(Library& library) {
 }
 
 }  // namespace
+
+// It is charged at every use, kept or not, so that a selector's cost does not depend on what ran before it.
+int64_t PatternCost(const std::string& pattern) {
+  const RE2& expression = Compile(pattern);
+  if (expression.error_code() == RE2::ErrorPatternTooLarge) return std::numeric_limits<int32_t>::max();
+  const int64_t states = std::max(expression.ProgramSize(), 0);
+  // Large ones take milliseconds each, so the price rises faster than the size.
+  return states + states * states / 1024;
+}
 
 void AddStrings(Library& library) {
   AddPatterns(library);

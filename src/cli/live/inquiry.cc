@@ -10,7 +10,7 @@
 #include <variant>
 
 #include "cli/live/options.h"
-#include "engine/inspect/inspector.h"
+#include "engine/explain/inspector.h"
 #include "simulator/simulation.h"
 
 namespace muster {
@@ -48,7 +48,7 @@ void CountMembers(GangDetails& details) {
 }
 
 std::string Prospect(const Evict& evict) {
-  if (evict.message.starts_with("Preempted by")) return "It would be p" + evict.message.substr(1) + '.';
+  if (evict.reason == "Preempted") return "It would be p" + evict.message.substr(1) + '.';
   return fmt::format("It would be evicted: {}.", evict.message);
 }
 
@@ -129,6 +129,7 @@ class Inquiry {
     if (const std::vector<std::string> victims = VictimsFor(details.gang.title); !victims.empty()) {
       diagnosis.prospects.push_back(fmt::format("It would preempt {}.", Abridged(victims, victims.size())));
       details.gang.reason = std::exchange(diagnosis.live_reason, {});
+      details.gang.code = ReasonCode::kWaitingForVictims;
       details.remedies = {kCheckScheduler};
     }
     if (!free_nodes.empty()) {
@@ -144,9 +145,7 @@ class Inquiry {
   std::vector<std::string> VictimsFor(const std::string& title) const {
     std::vector<std::string> victims;
     for (const auto& [path, evict] : evictions_) {
-      if (evict.message.starts_with("Preempted by " + title + ',') ||
-          evict.message.starts_with("Reclaimed for " + title + ':'))
-        victims.push_back(path);
+      if (evict.preemptor == title) victims.push_back(path);
     }
     return victims;
   }

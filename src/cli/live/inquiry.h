@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/live/cluster_copy.h"
-#include "engine/inspect/views.h"
+#include "engine/explain/views.h"
 #include "model/object.h"
 #include "model/settings.h"
 

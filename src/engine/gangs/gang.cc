@@ -1,7 +1,6 @@
 #include "engine/gangs/gang.h"
 
-#include <algorithm>
-#include <cctype>
+#include <chrono>
 
 namespace muster {
 namespace {
@@ -21,13 +20,20 @@ std::string Gang::Title() const {
 
 std::vector<ObjectRef> Gang::Representatives() const {
   std::vector<ObjectRef> refs;
-  if (spec()) refs.push_back(spec()->ref);
+  if (definition()) refs.push_back(definition()->ref);
   if (!members.empty()) refs.push_back(members[0]->pod.ref);
   return refs;
 }
 
-bool SameRole(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+bool Backfilled(const Member& member, const Hold& hold) {
+  if (hold.awaits != Hold::Awaits::kRunningWork || !member.ours || !member.bound() || !member.backfills ||
+      member.draws_on_reservation)
+    return false;
+  const Gang& gang = *member.gang;
+  // Work that outranks the hold's owner would only take the place again.
+  if (!gang.terms.preemptible || &gang == hold.owner || (hold.priority && gang.rank.priority > *hold.priority))
+    return false;
+  return gang.DeclaredEnd(member) != kNever && member.since >= std::chrono::floor<std::chrono::seconds>(hold.since);
 }
 
 }  // namespace muster

@@ -5,55 +5,27 @@
 #include <list>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
 
-#include "engine/ledger/capacity.h"
-#include "engine/queues/quota.h"
+#include "engine/base/reason.h"
+#include "engine/gangs/gang_spec.h"
+#include "engine/gangs/member.h"
+#include "engine/ledger/holds.h"
+#include "engine/placement/placer.h"
+#include "engine/placement/victims.h"
+#include "engine/quota/queue_tree.h"
+#include "engine/quota/quota.h"
 #include "model/group.h"
+#include "model/object_ref.h"
+#include "model/time.h"
+#include "model/wishes.h"
 
 namespace muster {
 
 struct Booking;
-struct Gang;
-struct Line;
-struct QueueNode;
-
-// A pod, anyone's.
-struct Member {
-  enum class Binding : uint8_t { kNone, kSent, kAccepted, kUnsure };
-  enum class Eviction : uint8_t { kNone, kSent, kAccepted, kFailed };
-
-  Pod pod;
-  Entry entry;
-  Gang* gang = nullptr;  // Null for another scheduler's pod that is in no gang.
-  uint64_t serial = 0;
-  Time since = kNever;          // When it was bound.
-  Time leaving_since = kNever;  // When it was first seen to be evicted or terminating.
-  Time rebind_at = kNever;      // While its bind is unsure.
-  // What the replacement of a moved pod inherits: its place in line, and until it is bound the place held for it.
-  Time in_line_since = kNever;
-  Hold* move_hold = nullptr;
-  bool ours = false;
-  bool placed = false;  // Its entry is in the ledger, unless a trial has lifted it.
-  bool draws_on_reservation = false;
-  bool reported = false;  // Its waiting message and nominated node are the engine's, not the API server's.
-  bool backfills = true;  // It was let into others' holds, or another leader bound it and so it may have been.
-  uint8_t bind_failures = 0;
-  Binding binding = Binding::kNone;  // Until the watch shows the pod bound.
-  Eviction eviction = Eviction::kNone;
-
-  bool leaving() const { return placed && (pod.terminating || eviction != Eviction::kNone); }
-  bool bound() const { return placed && !leaving(); }
-  bool bind_unsettled() const { return binding == Binding::kSent || binding == Binding::kUnsure; }
-  // Counts towards its gang's minimum.
-  bool counts() const { return bound() || pod.phase == PodPhase::kSucceeded; }
-  bool pending() const { return ours && !placed && !pod.finished() && !pod.terminating; }
-  bool placeable() const { return pending() && !pod.gated && pod.problem.empty(); }
-  std::string_view role() const { return pod.membership ? std::string_view(pod.membership->role) : std::string_view(); }
-};
+struct EquivalenceClass;
 
 // A PodGroup or workload by name, whether or not it exists, and the gangs that name it.
 struct GroupRecord {
@@ -79,28 +51,27 @@ struct Rank {
   }
 };
 
-// Members that an operator will create only once others have started.
-struct LateMembers {
-  Pod pod;
-  int missing = 0;
+// What a gang is doing. Those from kAwaitingAdmission on are in the scheduling queue.
+enum class GangPhase : uint8_t {
+  kSettled,              // It has nothing left to place.
+  kBlocked,              // It cannot be tried: see Wait::blocker.
+  kReadingClaims,        // Its device selectors are still being evaluated.
+  kAwaitingLateMembers,  // It has started, and places are held for the rest.
+  kAwaitingAdmission,    // A PodGroup whose operator creates no pod until its queue has let it in.
+  kRepairing,            // It is partly bound.
+  kStarting,             // Nothing is bound yet.
+  kGrowing,              // Its minimum is bound, and more members wait.
 };
 
-// Gangs at an earlier stage get capacity first.
-enum class Stage : uint8_t {
-  kRepair,   // Partly bound.
-  kMinimum,  // Nothing bound yet.
-  kElastic,  // Its minimum is bound, and more members wait.
-};
-inline constexpr size_t kStages = 3;
-
-// What a gang's pods and objects ask for between them.
+// What a gang's pods and objects ask for between them, apart from its GangSpec.
 struct Terms {
-  int min_members = 1;
   std::vector<const Role*> roles;
-  std::span<const SubgroupPolicy> subgroups;
+  const Group* tree = nullptr;           // The object that gives its subgroups.
   std::shared_ptr<const Wishes> wishes;  // Never null.
   Duration timeout{};
-  bool preemptible = true;
+  bool preemptible = true;         // As a whole.
+  bool spares_preemptible = true;  // Unless they say otherwise themselves.
+  bool named_priority = false;     // Its PodGroup or workload names a class, which counts for every member.
   bool may_preempt = true;
   bool exempt = false;      // From preemption, by the settings or because its queue is not valid.
   bool open_ended = false;  // Nothing states its minimum, which is therefore all the pods that it has.
@@ -109,10 +80,11 @@ struct Terms {
 
 // What only a gang with something left to place needs.
 struct Wait {
-  Stage stage = Stage::kMinimum;
-  std::string blocker;  // Why it is not even in line: the rest of `gang train ...`.
+  std::unique_ptr<Reason> blocker;
   bool lacks_members = false;
-  bool asks_admission = false;    // A PodGroup that is in line only to be let into its queue.
+  bool asks_admission = false;
+  bool has_minimum = false;
+  int32_t priority = 0;           // Of the members that wait.
   std::vector<Member*> required;  // The waiting members that complete its minimum.
   std::vector<LateMembers> late;
   std::vector<Booking*> bookings;  // Reservations that it may draw on.
@@ -120,17 +92,30 @@ struct Wait {
   Time since;                      // From when it has had the members to start.
 };
 
+// A turn that ran out of work, and goes on in a later Decide.
+struct PausedTurn {
+  int step = 0;
+  PlacementProgress placement;
+  VictimProgress victims;
+  int stalls = 0;        // Pauses in a row that got no further.
+  uint64_t changes = 0;  // Events::changes when the turn began.
+};
+
 // The unit of scheduling. A lone pod is a gang of one.
-struct Gang {
-  // Kept by the roster.
+struct Gang final : HoldOwner {
+  // Kept by the cache.
   std::list<Gang>::iterator self;
   std::string key;  // Empty for a lone pod.
   GroupRecord* group = nullptr;
   GroupRecord* workload = nullptr;
   std::vector<Member*> members;
+  Time timer = kNever;
+  std::optional<int32_t> running_priority;
   bool touched = false;
 
-  // Derived from those by the survey.
+  // Derived from those by Sync.
+  GangPhase phase = GangPhase::kSettled;
+  GangSpec spec;
   Terms terms;
   Rank rank;
   int bound = 0;
@@ -140,35 +125,51 @@ struct Gang {
   std::unique_ptr<Wait> wait;
 
   // Remembered.
-  Hold* hold = nullptr;
-  Line* line = nullptr;
-  Time timer = kNever;
+  EquivalenceClass* equivalents = nullptr;
+  std::optional<Duration> queued_runtime;  // Its max-runtime when it joined them.
+  std::unique_ptr<PausedTurn> paused;
   Time partial_since = kNever;
   Time admitted_at = kNever;
   Time grew_at;                       // When an open-ended gang last gained a member,
   uint64_t next_member = 0;           // and a serial above that member's.
-  Time not_before;                    // After a refused bind or eviction.
+  Time not_before;                    // After a refused bind,
+  std::string bind_error;             // and what the API server said of it.
   Time starves_from;                  // After a hold that came to nothing.
   Time spared_until;                  // After the API server refused to evict it.
-  std::optional<uint64_t> lapsed_at;  // The roster's departures when that hold expired.
-  std::string setback;                // Why it waits until `not_before`.
+  Time forecast_at;                   // When a place was last sought for its starving hold,
+  uint64_t forecast_after = 0;        // and how many departures and changes of nodes that had seen.
+  std::optional<uint64_t> lapsed_at;  // The cache's departures when its hold expired.
   bool history_known = false;         // Muster started it, or has judged from its pods whether it was ever whole.
   bool was_whole = false;
-  bool ran_whole = false;  // The kubelets admitted its whole minimum.
-  bool singular = false;   // Its chances are not those of gangs that look the same.
+  bool ran_whole = false;       // The kubelets admitted its whole minimum.
+  bool singular = false;        // Its chances are not those of gangs that look the same.
+  bool search_gave_up = false;  // In its last turn, a search reached its bound.
 
-  const Group* spec() const { return group && group->group ? &*group->group : nullptr; }
-  const Group* workload_spec() const { return workload && workload->group ? &*workload->group : nullptr; }
+  const Group* definition() const { return group && group->group ? &*group->group : nullptr; }
+  const Group* workload_definition() const { return workload && workload->group ? &*workload->group : nullptr; }
   const Wishes& wishes() const { return *terms.wishes; }
-  bool partial() const { return bound > 0 && counted < terms.min_members; }
+  bool partial() const { return bound > 0 && counted < spec.min_members(); }
+  bool queued() const { return phase >= GangPhase::kAwaitingAdmission; }
+  bool HoldAwaits(Hold::Awaits what) const { return hold && hold->awaits == what; }
+  bool holds_for_late_members() const { return HoldAwaits(Hold::Awaits::kPods) && !hold->priority; }
+  // What counts when the member is a spare, waiting or running.
+  int32_t PriorityOf(const Member& member) const { return terms.named_priority ? rank.priority : member.pod.priority; }
+  // When a bound member has said that it will be gone; kNever if it has not.
+  Time DeclaredEnd(const Member& member) const {
+    return member.ours && wishes().max_runtime ? member.since + *wishes().max_runtime : kNever;
+  }
+
   // `gang train`, or `pod`.
   std::string Subject() const;
   // For other gangs' eyes: `gang ml/train`, `pod ml/notebook`.
-  std::string Title() const;
-  // Where events about the whole gang go: its PodGroup or workload, and its first pod.
-  std::vector<ObjectRef> Representatives() const;
+  std::string Title() const override;
+  // Its PodGroup or workload, and its first pod.
+  std::vector<ObjectRef> Representatives() const override;
 };
 
-bool SameRole(std::string_view a, std::string_view b);
+// Null for a hold that is not a gang's.
+inline Gang* GangOf(const Hold& hold) { return dynamic_cast<Gang*>(hold.owner); }
+// Whether the member was let into the hold on the promise to be gone in time, and can be held to that.
+bool Backfilled(const Member& member, const Hold& hold);
 
 }  // namespace muster

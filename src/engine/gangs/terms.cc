@@ -1,9 +1,14 @@
 #include "engine/gangs/terms.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "engine/gangs/member.h"
+#include "engine/quota/queue_specs.h"
 
 namespace muster {
 namespace {
@@ -52,38 +57,59 @@ Roles RolesOf(const Gang& gang, const Group& group) {
   return found;
 }
 
-void SetMinimum(const Gang& gang, Terms& terms) {
+// For each role, the largest minimum that its definition or any of its pods gives.
+void SetRoleMinimums(const Gang& gang, const std::vector<const Role*>& roles, GangSpec& spec) {
+  const auto raise = [&spec](std::string_view name, int least) {
+    const auto known = std::ranges::find_if(spec.roles, [&](const auto& role) { return SameRole(role.name, name); });
+    if (known == spec.roles.end()) return spec.roles.push_back({name, least});
+    known->min_pods = std::max(known->min_pods, least);
+  };
+  for (const Role* role : roles) raise(role->name, role->min_members);
+  for (const Member* member : gang.members) {
+    for (const auto& [name, least] : member->pod.membership->role_minimums) raise(name, least);
+  }
+}
+
+void SetMinimum(const Gang& gang, Terms& terms, GangSpec& spec) {
   const std::optional<int> stated = Stated(gang, &Membership::min_members);
-  Roles own = gang.spec() ? RolesOf(gang, *gang.spec()) : Roles{};
-  if (!gang.spec()) own.min_members = stated.value_or(static_cast<int>(std::ranges::count_if(gang.members, IsLive)));
+  Roles own = gang.definition() ? RolesOf(gang, *gang.definition()) : Roles{};
+  if (!gang.definition())
+    own.min_members = stated.value_or(static_cast<int>(std::ranges::count_if(gang.members, IsLive)));
   const std::optional<int> final_size = Stated(gang, &Membership::final_size);
-  terms.open_ended = !gang.spec() && !gang.workload_spec() && !stated && !final_size;
-  if (gang.workload_spec()) {
+  terms.open_ended = !gang.definition() && !gang.workload_definition() && !stated && !final_size;
+  if (gang.workload_definition()) {
     // A PodGroup for pods that come in turns has a minimum that is too low or out of reach. The workload knows better.
-    const Roles workload = RolesOf(gang, *gang.workload_spec());
+    const Roles workload = RolesOf(gang, *gang.workload_definition());
     const bool in_turns =
-        !gang.workload_spec()->stages.empty() ||
+        !gang.workload_definition()->stages.empty() ||
         std::ranges::any_of(workload.roles, [](const Role* role) { return role->late_template.has_value(); });
-    if (in_turns || (!gang.spec() && !stated)) own = workload;
+    if (in_turns || (!gang.definition() && !stated)) own = workload;
   }
   terms.roles = std::move(own.roles);
-  terms.min_members = std::max({own.min_members, final_size.value_or(0), 1});
+  SetRoleMinimums(gang, terms.roles, spec);
+  int by_roles = 0;
+  for (const GangSpec::RoleMinimum& role : spec.roles) by_roles += terms.roles.empty() ? role.min_pods : 0;
+  if (terms.open_ended && by_roles > 0) own.min_members = 0;
+  terms.open_ended &= by_roles == 0;
+  spec.parts[0].min_pods = std::max({own.min_members, final_size.value_or(0), by_roles, 1});
 }
 
 std::shared_ptr<const Wishes> WishesOf(const Gang& gang) {
   static const auto kNoWishes = std::make_shared<const Wishes>();
   if (!gang.group) return gang.members[0]->pod.wishes ? gang.members[0]->pod.wishes : kNoWishes;
   Wishes wishes;
-  for (const Group* group : {gang.spec(), gang.workload_spec()}) {
+  for (const Group* group : {gang.definition(), gang.workload_definition()}) {
     // An object's queue outranks its pods', unless it is only its schema's default.
     if (group && group->wishes.queue != kDefaultQueue) {
       wishes.FillFrom({.queue = group->wishes.queue, .queue_is_hint = group->wishes.queue_is_hint});
     }
   }
   bool all_movable = true;
+  bool all_end = true;
   for (const Member* member : gang.members) {
     if (member->pod.finished()) continue;
     all_movable &= member->pod.wishes && member->pod.wishes->movable == true;
+    all_end &= member->pod.wishes && member->pod.wishes->max_runtime;
     if (!member->pod.wishes) continue;
     const Wishes& own = *member->pod.wishes;
     wishes.FillFrom(own);
@@ -94,10 +120,12 @@ std::shared_ptr<const Wishes> WishesOf(const Gang& gang) {
   }
   // A gang moves as a whole, so one member cannot consent for the others.
   if (wishes.movable == true && !all_movable) wishes.movable.reset();
+  // Nor can one member's deadline end the others.
+  if (!all_end) wishes.max_runtime.reset();
   // A pod's traits are its own, and already in its demands.
   wishes.needs.clear();
   wishes.prefers.clear();
-  for (const Group* group : {gang.spec(), gang.workload_spec()}) {
+  for (const Group* group : {gang.definition(), gang.workload_definition()}) {
     if (group) wishes.FillFrom(group->wishes);
   }
   return wishes == Wishes{} ? kNoWishes : std::make_shared<const Wishes>(std::move(wishes));
@@ -105,7 +133,7 @@ std::shared_ptr<const Wishes> WishesOf(const Gang& gang) {
 
 // A member like `first` that takes an equal part of what `minResources` has beyond it.
 Pod LikelyFollower(const Member& first, const Resources& rest, int64_t followers) {
-  Demands demands = *first.entry.shape->demands;
+  Demands demands = *first.allocation.shape->demands;
   demands.requests = {{kPods, 1}};
   for (const auto& [name, amount] : rest) demands.requests.Set(name, (amount + followers - 1) / followers);
   return {.ref = {.kind = "Pod", .ns = first.pod.ref.ns, .name = first.pod.ref.name + "-follower"},
@@ -117,13 +145,13 @@ std::vector<LateMembers> LateMembersByResources(const Gang& gang) {
   const auto first = std::ranges::find_if(gang.members, [](const Member* member) {
     return IsLive(member) && (member->pod.membership->spawns_members || SameRole(member->role(), "leader"));
   });
-  if (first == gang.members.end() || !gang.spec()) return {};
+  if (first == gang.members.end() || !gang.definition()) return {};
   const Resources& own = (*first)->pod.demands->requests;
   Resources rest;
-  for (const auto& [name, amount] : gang.spec()->min_resources) {
+  for (const auto& [name, amount] : gang.definition()->min_resources) {
     if (name != kPods && amount > own.Get(name)) rest.Set(name, amount - own.Get(name));
   }
-  int64_t followers = gang.terms.min_members > gang.spec()->min_members ? gang.terms.min_members - 1 : 0;
+  int64_t followers = gang.spec.min_members() > gang.definition()->min_members ? gang.spec.min_members() - 1 : 0;
   if ((*first)->pod.membership->spawns_members && !rest.empty()) {
     // Executors commonly have one GPU each; with none, take them to be of the driver's size.
     const int64_t cpu_each = std::max<int64_t>(own.Get(kCpu), 1000);
@@ -136,7 +164,7 @@ std::vector<LateMembers> LateMembersByResources(const Gang& gang) {
 
 // The class that the gang's PodGroup or workload names, which outranks its pods' own.
 const PriorityClass* GroupClass(const Gang& gang, const std::map<std::string, PriorityClass>& classes) {
-  for (const Group* group : {gang.spec(), gang.workload_spec()}) {
+  for (const Group* group : {gang.definition(), gang.workload_definition()}) {
     const auto named = group ? classes.find(group->priority_class) : classes.end();
     if (named != classes.end()) return &named->second;
   }
@@ -158,9 +186,9 @@ NameKey NameKeyOf(const Gang& gang) {
 
 }  // namespace
 
-Terms TermsOf(const Gang& gang, const Cluster& cluster) {
+void DeriveTerms(Gang& gang, const Cluster& cluster) {
   const Settings& settings = cluster.settings;
-  Terms terms{.wishes = WishesOf(gang), .timeout = settings.gang_timeout};
+  Terms& terms = gang.terms = {.wishes = WishesOf(gang), .timeout = settings.gang_timeout};
   terms.preemptible = terms.wishes->preemptible.value_or(true);
   using Mode = Settings::Preemption::Mode;
   terms.may_preempt = settings.preemption.mode != Mode::kOff;
@@ -169,18 +197,25 @@ Terms TermsOf(const Gang& gang, const Cluster& cluster) {
     terms.exempt |= settings.preemption.mode == Mode::kExceptVolcano && member->pod.scheduler_name == "volcano";
     terms.may_preempt &= member->pod.may_preempt && !terms.exempt;
   }
-  if (!gang.group) return terms;
+  if (gang.group) gang.spec = {};
+  gang.spec.parts[0].topology = &terms.wishes->topology;
+  if (!gang.group) return;
 
-  if (const PriorityClass* named = GroupClass(gang, cluster.priority_classes)) terms.may_preempt &= named->may_preempt;
-  terms.known = DefinitionProblem(gang).empty();
-  SetMinimum(gang, terms);
-  std::optional<Duration> timeout = Stated(gang, &Membership::timeout);
-  for (const Group* group : {gang.workload_spec(), gang.spec()}) {
-    if (group && group->timeout) timeout = group->timeout;
-    if (group && !group->subgroups.empty()) terms.subgroups = group->subgroups;
+  if (const PriorityClass* named = GroupClass(gang, cluster.definitions.priority_classes)) {
+    terms.named_priority = true;
+    terms.may_preempt &= named->may_preempt;
   }
+  terms.known = !DefinitionProblem(gang);
+  SetMinimum(gang, terms, gang.spec);
+  std::optional<Duration> timeout = Stated(gang, &Membership::timeout);
+  for (const Group* group : {gang.workload_definition(), gang.definition()}) {
+    if (!group) continue;
+    if (group->timeout) timeout = group->timeout;
+    if (!group->subgroups.empty()) terms.tree = group;
+    if (group->wishes.preemptible == false) terms.spares_preemptible = false;
+  }
+  if (terms.tree) gang.spec.parts[0].min_children = terms.tree->min_children;
   if (timeout > Duration{0}) terms.timeout = *timeout;
-  return terms;
 }
 
 Rank RankOf(const Gang& gang, const std::map<std::string, PriorityClass>& classes) {
@@ -192,58 +227,51 @@ Rank RankOf(const Gang& gang, const std::map<std::string, PriorityClass>& classe
     rank.priority = std::max(rank.priority, member->pod.priority);
     rank.created = std::min({rank.created, member->pod.created, member->in_line_since});
   }
-  for (const Group* group : {gang.workload_spec(), gang.spec()}) {
+  for (const Group* group : {gang.workload_definition(), gang.definition()}) {
     if (group) rank.created = std::min(rank.created, group->created);
   }
   if (const PriorityClass* named = GroupClass(gang, classes)) rank.priority = named->value;
   return rank;
 }
 
-std::string DefinitionProblem(const Gang& gang) {
-  if (!gang.group) return {};
-  const std::string& kind = gang.group->ref.kind;
-  const auto object = [&] { return fmt::format("{} {}", kind.substr(kind.rfind('/') + 1), gang.group->ref.name); };
-  if (gang.spec()) {
-    return gang.spec()->problem.empty()
-               ? ""
-               : fmt::format("waits for {} to be corrected: {}", object(), gang.spec()->problem);
+std::unique_ptr<Reason> DefinitionProblem(const Gang& gang) {
+  if (!gang.group) return nullptr;
+  if (const Group* group = gang.definition()) {
+    if (group->problem.empty()) return nullptr;
+    return std::make_unique<Reason>(Reason{ReasonCode::kGroupInvalid, gang.group->ref, group->problem});
   }
   const bool declared =
       std::ranges::any_of(gang.members, [](const Member* member) { return member->pod.membership->declared_by_pods; });
-  return declared ? ""
-                  : fmt::format("waits for its {} ({}), which does not exist or which Muster may not list", object(),
-                                kind.substr(0, kind.rfind('/')));
+  return declared ? nullptr : std::make_unique<Reason>(Reason{ReasonCode::kGroupNotFound, gang.group->ref});
 }
 
 QueueChoice ChooseQueue(Cluster& cluster, const std::string& ns, const std::string& wanted, bool is_hint) {
-  QueueTree& queues = cluster.queues;
-  std::string name = is_hint && !queues.Find(wanted) ? "" : wanted;
+  QueueTree& queues = cluster.ledger.queues();
+  std::string_view name = is_hint && !queues.Find(wanted) ? std::string_view() : wanted;
   if (name.empty() || name == kDefaultQueue) {
-    const auto named = cluster.namespace_queues.find(ns);
+    const auto& by_namespace = cluster.definitions.namespace_queues;
+    const auto named = by_namespace.find(ns);
     const QueueNode* quota = queues.OfNamespace(ns);
-    name = quota                                                     ? quota->name
-           : name.empty() && named != cluster.namespace_queues.end() ? named->second
-                                                                     : std::string(kDefaultQueue);
+    name = quota ? quota->name : name.empty() && named != by_namespace.end() ? named->second : kDefaultQueue;
   }
   QueueNode* queue = queues.Find(name);
-  const auto refused = [&](std::string_view why) -> QueueChoice {
-    return {queues.Find(std::string(kDefaultQueue)), fmt::format("is in queue {}, which {}", name, why)};
+  // `detail` is what is wrong with the queue, or the name of the one above it that is closed.
+  const auto refused = [&](ReasonCode code, std::string detail = {}) -> QueueChoice {
+    return {code == ReasonCode::kQueueClosed ? queue : queues.Find(kDefaultQueue),
+            std::make_unique<Reason>(Reason{code, {.ns = ns, .name = std::string(name)}, std::move(detail)})};
   };
   if (!queue) {
-    const QueueSpecs::Problem* problem = queues.specs().ProblemOfName(name);
-    QueueChoice choice = refused(problem ? "is not valid: " + problem->message : "does not exist");
-    choice.invalid = problem != nullptr;
-    return choice;
+    const QueueSpecs::Problem* problem = queues.specs().ProblemOfName(std::string(name));
+    return problem ? refused(ReasonCode::kQueueInvalid, problem->message) : refused(ReasonCode::kQueueNotFound);
   }
   for (const QueueNode* up = queue; up; up = up->parent) {
     const std::vector<std::string>& allowed = up->spec.namespaces;
     const bool foreign =
         up->spec.covers_namespace ? up->spec.ref.ns != ns : !allowed.empty() && std::ranges::count(allowed, ns) == 0;
-    if (foreign) return refused(fmt::format("does not take work from namespace {}", ns));
+    if (foreign) return refused(ReasonCode::kQueueForbidden);
   }
   for (const QueueNode* up = queue; up; up = up->parent) {
-    if (up->spec.closed)
-      return {queue, refused(up == queue ? "is closed" : "is below closed queue " + up->name).refusal};
+    if (up->spec.closed) return refused(ReasonCode::kQueueClosed, up == queue ? "" : up->name);
   }
   return {queue};
 }

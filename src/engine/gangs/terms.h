@@ -1,23 +1,28 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "engine/cluster.h"
+#include "engine/base/reason.h"
+#include "engine/gangs/cluster.h"
+#include "engine/gangs/gang.h"
+#include "engine/gangs/gang_spec.h"
+#include "engine/quota/queue_tree.h"
+#include "model/pod.h"
 
 namespace muster {
 
-// Merges what a gang's pods, its PodGroup and its workload say.
-Terms TermsOf(const Gang& gang, const Cluster& cluster);
+// Merges what a gang's pods, its PodGroup and its workload say, into its terms and the root of its GangSpec.
+void DeriveTerms(Gang& gang, const Cluster& cluster);
 Rank RankOf(const Gang& gang, const std::map<std::string, PriorityClass>& classes);
-
-// Why the gang's terms are not known, as the rest of `gang train ...`; empty if they are.
-std::string DefinitionProblem(const Gang& gang);
+// Why the gang's terms are not known; null if they are.
+std::unique_ptr<Reason> DefinitionProblem(const Gang& gang);
 
 struct QueueChoice {
   QueueNode* queue = nullptr;  // Never null: what is refused its queue is counted in the default one.
-  std::string refusal;         // The rest of `gang train ...`.
-  bool invalid = false;        // The queue exists, but has no spec in force.
+  std::unique_ptr<Reason> refusal;
 };
 // `wanted` may be empty.
 QueueChoice ChooseQueue(Cluster& cluster, const std::string& ns, const std::string& wanted, bool is_hint);

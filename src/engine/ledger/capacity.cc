@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/gpus/link_choice.h"
+#include "engine/devices/link_choice.h"
 
 namespace muster {
 namespace {
@@ -13,6 +13,27 @@ constexpr int kBoundlessRoom = 1 << 20;
 // In thousandths of a byte.
 int64_t MemoryLeft(const NodeState& node, const Capacity& capacity, size_t device) {
   return capacity.gpu_milli[device] * node.devices[device].memory - capacity.DustOn(device);
+}
+
+bool FallsShort(const NodeState& node, const Capacity& left, const Allocation& allocation) {
+  const auto short_of_gpu = [&](const GpuGrant& gpu) {
+    return gpu.index >= 0 && (left.gpu_milli[gpu.index] < 0 || MemoryLeft(node, left, gpu.index) < 0);
+  };
+  return std::ranges::any_of(allocation.shape->requests,
+                             [&](const Need& need) { return left.amounts[need.resource] < 0; }) ||
+         std::ranges::any_of(allocation.grants.gpus, short_of_gpu);
+}
+
+void LowerTo(Capacity& least, const Capacity& other) {
+  for (size_t i = 0; i < other.amounts.size(); ++i) {
+    const auto resource = static_cast<ResourceId>(i);
+    if (other.amounts[resource] < least.amounts[resource])
+      least.amounts.Add(resource, other.amounts[resource] - least.amounts[resource]);
+  }
+  for (size_t i = 0; i < least.gpu_milli.size(); ++i)
+    least.gpu_milli[i] = std::min(least.gpu_milli[i], other.gpu_milli[i]);
+  if (!other.gpu_dust.empty()) least.gpu_dust.resize(other.gpu_dust.size());
+  for (size_t i = 0; i < other.gpu_dust.size(); ++i) least.gpu_dust[i] = std::max(least.gpu_dust[i], other.gpu_dust[i]);
 }
 
 int LinkedRoom(const NodeState& node, const Capacity& capacity, const Shape& shape) {
@@ -37,9 +58,9 @@ int PodsOn(const NodeState& node, const Capacity& capacity, const Shape& shape, 
   return static_cast<int>(std::max<int64_t>(MemoryLeft(node, capacity, device), 0) / (*share * gpu.memory + dust));
 }
 
-void Capacity::Apply(const Entry& entry, int sign) {
-  for (const Need& need : entry.shape->requests) amounts.Add(need.resource, sign * need.amount);
-  for (const GpuGrant& gpu : entry.grants.gpus) {
+void Capacity::Apply(const Allocation& allocation, int sign) {
+  for (const Need& need : allocation.shape->requests) amounts.Add(need.resource, sign * need.amount);
+  for (const GpuGrant& gpu : allocation.grants.gpus) {
     if (gpu.index < 0) continue;
     gpu_milli[gpu.index] += sign * gpu.milli;
     if (gpu.dust == 0) continue;
@@ -50,8 +71,36 @@ void Capacity::Apply(const Entry& entry, int sign) {
 
 int64_t NodeState::GpuMilli(const Capacity& capacity) const {
   int64_t milli = std::max<int64_t>(capacity.amounts[kGpuId], 0) * kWholeGpu;
+  if (any_claimed_gpus)
+    milli = std::max<int64_t>(milli + std::max<int64_t>(capacity.amounts[kClaimedGpuId], 0) - milli_on_two_routes, 0);
   for (size_t i = 0; i < devices.size(); ++i) milli += Usable(i) ? std::max(capacity.gpu_milli[i], 0) : 0;
   return milli;
+}
+
+Capacity NodeState::Unheld() const {
+  Capacity left = empty;
+  for (const Allocation* allocation : allocations) {
+    if (!allocation->held) left.Apply(*allocation, -1);
+  }
+  return left;
+}
+
+// What is left falls only when an allocation starts, so those are the times to look at.
+Capacity NodeState::LeastDuring(const Interval& interval) const {
+  boost::container::small_vector<Time, 4> starts = {interval.start};
+  for (const Allocation* allocation : allocations) {
+    const Time start = allocation->interval.start;
+    if (interval.Contains(start) && std::ranges::count(starts, start) == 0) starts.push_back(start);
+  }
+  Capacity least = empty;
+  for (const Time time : starts) {
+    Capacity left = empty;
+    for (const Allocation* allocation : allocations) {
+      if (allocation->interval.Contains(time)) left.Apply(*allocation, -1);
+    }
+    LowerTo(least, left);
+  }
+  return least;
 }
 
 int ShareTaken(const DirectGpu& device, const GpuRequest& request) {
@@ -111,12 +160,14 @@ int RoomWithin(int device_room, const Capacity& capacity, const Shape& shape) {
   return static_cast<int>(room);
 }
 
-bool Overdrawn(const NodeState& node, const Entry& entry) {
-  return std::ranges::any_of(entry.shape->requests,
-                             [&](const Need& need) { return node.free.amounts[need.resource] < 0; }) ||
-         std::ranges::any_of(entry.grants.gpus, [&](const GpuGrant& gpu) {
-           return gpu.index >= 0 && (node.free.gpu_milli[gpu.index] < 0 || MemoryLeft(node, node.free, gpu.index) < 0);
-         });
+bool Overdrawn(const NodeState& node, const Allocation& allocation) {
+  return FallsShort(node, node.LeastDuring(allocation.interval), allocation);
+}
+
+bool Crowded(const NodeState& node, const Allocation& allocation) {
+  Capacity left = node.empty;
+  for (const Allocation* other : node.allocations) left.Apply(*other, -1);
+  return FallsShort(node, left, allocation);
 }
 
 }  // namespace muster

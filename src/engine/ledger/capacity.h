@@ -1,26 +1,20 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "engine/ledger/shape.h"
-#include "engine/rules/rule.h"
+#include "engine/base/amounts.h"
+#include "engine/base/ids.h"
+#include "engine/base/interval.h"
+#include "engine/base/shape.h"
+#include "engine/ledger/allocation.h"
+#include "engine/nodes/node_filter.h"
+#include "model/gpu.h"
 
 namespace muster {
-
-struct Hold;
-struct Member;
-
-// Anything that takes capacity: a pod on its node, a bind in flight, a trial placement or one place of a hold.
-struct Entry : Occupant {
-  ShapeRef shape;
-  Member* member = nullptr;  // Set for a real pod's own entry.
-  Hold* hold = nullptr;      // Set for a place of a hold.
-  bool charged = false;
-};
 
 // A GPU that Muster hands out itself, on the direct route.
 struct DirectGpu {
@@ -39,30 +33,35 @@ struct Capacity {
   std::vector<int64_t> gpu_dust;
 
   int64_t DustOn(size_t device) const { return device < gpu_dust.size() ? gpu_dust[device] : 0; }
-  // Gives the entry's amounts back (+1) or takes them (-1).
-  void Apply(const Entry& entry, int sign);
+  // Gives the allocation's amounts back (+1) or takes them (-1).
+  void Apply(const Allocation& allocation, int sign);
 };
 
 struct NodeState {
-  Capacity free;    // Less every entry.
-  Capacity unheld;  // Less every entry but those of holds.
-  Capacity empty;   // Allocatable.
-  std::vector<DirectGpu> devices;
-  std::unique_ptr<const GpuNode> inventory;
-  Resources supplied;           // By rules: devices that stand in for an extended resource.
-  std::vector<Entry*> entries;  // In no particular order.
-  int held_entries = 0;
-  bool has_devices = false;  // GPUs on any route.
-  bool has_suspect_gpu = false;
+  // What is left for a pod that comes now and stays: the least that is unallocated at any time from now on.
+  Capacity free;
   bool plain_devices = true;  // All are usable, sound and of one size, so that most choices need not read them.
+  bool has_suspect_gpu = false;
   bool has_nvlinks = false;
-  bool bad_gpu_exposed = false;  // Its kubelet could hand out a GPU that is out of use.
-  uint32_t spec_version = 0;     // Changes with anything but the entries.
-  uint64_t last_change = 0;      // The ledger's version when anything last changed.
+  bool any_claimed_gpus = false;  // DRA drivers publish GPUs here, of any kind.
+  GpuRoutes routes;
+  uint32_t spec_version = 0;  // Changes with anything but the allocations.
+  int held_allocations = 0;
+  int ending_allocations = 0;       // Those whose interval has an end.
+  int64_t idle_gpu_milli = 0;       // At least what no pod has, whether or not it is held.
+  int64_t milli_on_two_routes = 0;  // DRA GPUs that back kGpu as well.
+  std::vector<DirectGpu> devices;
+  std::vector<Allocation*> allocations;  // In no particular order.
+  const GpuNode* inventory = nullptr;
+  Capacity empty;  // Allocatable.
 
   bool Usable(size_t device) const { return plain_devices || devices[device].usable; }
-  // GPUs on the direct route and the device plugin's together, in thousandths.
+  // The GPUs of every route together, in thousandths.
   int64_t GpuMilli(const Capacity& capacity) const;
+  // As `free`, if there were no holds.
+  Capacity Unheld() const;
+  // The least that is left at any time within `interval`.
+  Capacity LeastDuring(const Interval& interval) const;
 };
 
 // The thousandths of the device that one pod of the shape would take; nothing if the device does not suit it.
@@ -79,7 +78,9 @@ int Room(const NodeState& node, const Capacity& capacity, const Shape& shape);
 int DeviceRoom(const NodeState& node, const Capacity& capacity, const Shape& shape);
 int RoomWithin(int device_room, const Capacity& capacity, const Shape& shape);
 
-// Whether something that the entry takes is promised twice on its node.
-bool Overdrawn(const NodeState& node, const Entry& entry);
+// Whether something that the allocation takes is promised twice on its node, at some time in its interval.
+bool Overdrawn(const NodeState& node, const Allocation& allocation);
+// The same if everything on the node were to be there at once: whether a hold could not be used right now.
+bool Crowded(const NodeState& node, const Allocation& allocation);
 
 }  // namespace muster

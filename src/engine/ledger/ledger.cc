@@ -1,8 +1,11 @@
 #include "engine/ledger/ledger.h"
 
 #include <algorithm>
+#include <memory>
+#include <string>
 
-#include "engine/gpus/node_traits.h"
+#include "engine/base/check.h"
+#include "engine/nodes/node_traits.h"
 
 namespace muster {
 namespace {
@@ -14,17 +17,24 @@ bool ServesDirectRoute(const Node& node) {
   return node.labels.Find(kGpuRouteLabel) == "direct" && node.allocatable.Get(kGpu) == 0;
 }
 
+// Kubernetes taints a node that is not ready, unreachable or under pressure.
+bool InService(const Node& node, const Settings& settings) {
+  const auto ailing = [](const Taint& taint) { return taint.key.starts_with("node.kubernetes.io/"); };
+  return !node.cordoned && node.problem.empty() && settings.node_pool.Matches(node.labels) &&
+         std::ranges::none_of(node.taints, ailing);
+}
+
 // Joins on the UUID: an index can change whenever the agent publishes the node again.
-void ResolveGpus(const NodeState& node, Entry& entry) {
-  for (GpuGrant& grant : entry.grants.gpus) {
+void ResolveGpus(const NodeState& node, Allocation& allocation) {
+  for (GpuGrant& grant : allocation.grants.gpus) {
     const auto is_at = [&](size_t i) { return i < node.devices.size() && node.inventory->gpus[i].uuid == grant.uuid; };
     if (!is_at(grant.index)) {
       grant.index = static_cast<int>(node.devices.size()) - 1;
       while (grant.index >= 0 && !is_at(grant.index)) --grant.index;
     }
     if (grant.index < 0) continue;
-    grant.milli = ShareTaken(node.devices[grant.index], entry.shape->direct_gpus());
-    grant.dust = DustTaken(node.devices[grant.index], entry.shape->direct_gpus());
+    grant.milli = ShareTaken(node.devices[grant.index], allocation.shape->direct_gpus());
+    grant.dust = DustTaken(node.devices[grant.index], allocation.shape->direct_gpus());
   }
 }
 
@@ -32,7 +42,10 @@ void ResolveGpus(const NodeState& node, Entry& entry) {
 
 NodeId Ledger::NodeNamed(std::string_view name) {
   const NodeId node = nodes_.Intern(name);
-  if (states_.size() < nodes_.size()) states_.resize(nodes_.size());
+  states_.resize(nodes_.size());
+  supplies_.resize(nodes_.size());
+  last_changes_.resize(nodes_.size());
+  revisions_.resize(nodes_.size());
   return node;
 }
 
@@ -45,15 +58,15 @@ void Ledger::SetNode(std::string_view name, std::optional<Node> node) {
 
 void Ledger::SetInventory(std::string_view name, std::optional<GpuNode> inventory) {
   const NodeId id = NodeNamed(name);
-  std::unique_ptr<const GpuNode>& current = states_[Index(id)].inventory;
+  const GpuNode* current = nodes_.GpusOf(id);
   if (inventory && current && *current == *inventory) return;
-  current = inventory ? std::make_unique<const GpuNode>(std::move(*inventory)) : nullptr;
+  nodes_.SetGpus(id, inventory ? std::make_unique<const GpuNode>(std::move(*inventory)) : nullptr);
   Rebuild(id);
 }
 
 void Ledger::SetBadGpuExposed(std::string_view name, bool exposed) {
   const std::optional<NodeId> id = nodes_.Find(name);
-  if (id && std::exchange(states_[Index(*id)].bad_gpu_exposed, exposed) != exposed) Rebuild(*id);
+  if (id && std::exchange(states_[Index(*id)].routes.bad_gpu_exposed, exposed) != exposed) Rebuild(*id);
 }
 
 void Ledger::Reconsider() {
@@ -62,44 +75,43 @@ void Ledger::Reconsider() {
   }
 }
 
-void Ledger::TakeSupplies() {
-  for (const std::unique_ptr<Rule>& rule : rules_) {
-    const std::optional<std::vector<Resources>> supplies = rule->TakeSupplies();
-    for (size_t i = 0; supplies && i < supplies->size(); ++i) {
-      if (std::exchange(states_[i].supplied, (*supplies)[i]) != (*supplies)[i]) Rebuild(static_cast<NodeId>(i));
-    }
+bool Ledger::RefreshDevices() {
+  std::optional<std::vector<DeviceSupply>> supplies = devices_.Refresh();
+  for (size_t i = 0; supplies && i < supplies->size(); ++i) {
+    if (std::exchange(supplies_[i], (*supplies)[i]) != (*supplies)[i]) Rebuild(static_cast<NodeId>(i));
   }
+  for (const auto& [node, freed] : devices_.claims().TakeChangedNodes()) {
+    Log(node);
+    if (freed) Disturb(node);
+  }
+  return supplies.has_value();
 }
 
 void Ledger::Rebuild(NodeId id) {
   NodeState& state = states_[Index(id)];
+  const DeviceSupply& supply = supplies_[Index(id)];
   const Node* node = nodes_.Get(id);
   allocatable_.Add(state.empty.amounts, -1);
   gpu_milli_ -= state.GpuMilli(state.empty);
+
   state.empty = {};
   state.devices.clear();
+  state.inventory = nodes_.GpusOf(id);
+  state.milli_on_two_routes = 0;
+  out_of_service_.erase(id);
   if (node) {
     for (const auto& [name, amount] : node->allocatable)
       state.empty.amounts.Add(shapes_.resources().Intern(name), amount);
-    for (const auto& [name, amount] : state.supplied) {
-      if (node->allocatable.Get(name) == 0) state.empty.amounts.Add(shapes_.resources().Intern(name), amount);
+    for (const auto& [name, amount] : supply.extended) {
+      if (node->allocatable.Get(name) > 0) continue;
+      state.empty.amounts.Add(shapes_.resources().Intern(name), amount);
+      if (name == kGpu) state.milli_on_two_routes = std::min(amount, supply.gpus) * kWholeGpu;
     }
+    state.empty.amounts.Add(kClaimedGpuId, supply.gpus * kWholeGpu);
+    if (state.inventory && ServesDirectRoute(*node)) ListDirectGpus(state);
+    if (!InService(*node, settings_)) out_of_service_.insert(id);
   } else {
     maybe_gone_.push_back(id);
-  }
-  if (node && state.inventory && ServesDirectRoute(*node)) {
-    const std::vector<std::string>& cordoned = state.inventory->cordoned;
-    for (const Gpu& gpu : state.inventory->gpus) {
-      const bool out_of_use = gpu.health == GpuHealth::kQuarantined || std::ranges::count(cordoned, gpu.uuid) > 0;
-      state.devices.push_back({.memory = std::min(gpu.memory, kMostGpuMemory),
-                               .model = shapes_.gpu_models().Intern(gpu.model),
-                               .model_words = GpuModelWords(gpu.model),
-                               .usable = !out_of_use,
-                               .suspect = gpu.health == GpuHealth::kSuspect});
-      const auto size = std::ranges::lower_bound(device_sizes_, gpu.memory);
-      if (size == device_sizes_.end() || *size != gpu.memory) device_sizes_.insert(size, gpu.memory);
-    }
-    state.empty.gpu_milli.assign(state.devices.size(), kWholeGpu);
   }
   state.plain_devices = std::ranges::all_of(state.devices, [&](const DirectGpu& device) {
     return device.usable && !device.suspect && device.memory == state.devices[0].memory;
@@ -107,63 +119,100 @@ void Ledger::Rebuild(NodeId id) {
   state.has_nvlinks = state.inventory && HasNvlinks(*state.inventory);
   state.has_suspect_gpu =
       state.inventory && std::ranges::count(state.inventory->gpus, GpuHealth::kSuspect, &Gpu::health) > 0;
-  state.has_devices = node && (state.inventory || state.supplied.Get(kGpu) > 0 || state.supplied.Get(kDraGpus) > 0 ||
-                               std::ranges::any_of(node->allocatable, [](const auto& item) {
-                                 return item.second > 0 && item.first.find("gpu") != std::string::npos;
-                               }));
+  state.any_claimed_gpus = node && supply.any_gpus;
+  state.routes.direct = !state.devices.empty();
+  state.routes.plugin = state.empty.amounts[kGpuId] > 0;
+  state.routes.any = node && (state.inventory || state.routes.plugin || supply.any_gpus || node->gpus.any);
+
   allocatable_.Add(state.empty.amounts, +1);
   gpu_milli_ += state.GpuMilli(state.empty);
-
-  state.free = state.unheld = state.empty;
-  for (Entry* entry : state.entries) {
-    ResolveGpus(state, *entry);
-    state.free.Apply(*entry, -1);
-    if (!entry->held) state.unheld.Apply(*entry, -1);
-  }
+  for (Allocation* allocation : state.allocations) ResolveGpus(state, *allocation);
+  state.free = state.LeastDuring({});
+  state.idle_gpu_milli = state.GpuMilli(state.empty);
+  for (const Allocation* allocation : state.allocations)
+    state.idle_gpu_milli -= allocation->held ? 0 : allocation->shape->least_gpu_milli();
   ++state.spec_version;
+  ++spec_changes_;
   Log(id);
   Disturb(id);
+}
+
+void Ledger::ListDirectGpus(NodeState& state) {
+  const std::vector<std::string>& cordoned = state.inventory->cordoned;
+  for (const Gpu& gpu : state.inventory->gpus) {
+    const bool out_of_use = gpu.health == GpuHealth::kQuarantined || std::ranges::count(cordoned, gpu.uuid) > 0;
+    state.devices.push_back({.memory = std::min(gpu.memory, kMostGpuMemory),
+                             .model = shapes_.gpu_models().Intern(gpu.model),
+                             .model_words = GpuModelWords(gpu.model),
+                             .usable = !out_of_use,
+                             .suspect = gpu.health == GpuHealth::kSuspect});
+    const auto size = std::ranges::lower_bound(device_sizes_, gpu.memory);
+    if (size == device_sizes_.end() || *size != gpu.memory) device_sizes_.insert(size, gpu.memory);
+  }
+  state.empty.gpu_milli.assign(state.devices.size(), kWholeGpu);
 }
 
 void Ledger::ForgetGoneNodes() {
   for (NodeId id : std::exchange(maybe_gone_, {})) {
     const NodeState& state = states_[Index(id)];
-    if (!nodes_.name(id).empty() && !nodes_.Get(id) && !state.inventory && state.entries.empty()) nodes_.Forget(id);
+    if (!nodes_.name(id).empty() && !nodes_.Get(id) && !state.inventory && state.allocations.empty()) nodes_.Forget(id);
   }
 }
 
-void Ledger::Charge(Entry& entry) {
-  NodeState& state = states_[Index(entry.node)];
-  ResolveGpus(state, entry);
-  state.entries.push_back(&entry);
-  Apply(entry, -1);
-  for (const std::unique_ptr<Rule>& rule : rules_) rule->Add(entry);
+void Ledger::Charge(Allocation& allocation) {
+  MUSTER_CHECK(!allocation.charged);
+  NodeState& state = states_[Index(allocation.node)];
+  ResolveGpus(state, allocation);
+  state.allocations.push_back(&allocation);
+  Apply(allocation, -1);
+  devices_.claims().Add(*allocation.pod, allocation.grants, allocation.held);
+  if (observer_) observer_->Add(allocation);
 }
 
-void Ledger::Release(Entry& entry) {
-  for (const std::unique_ptr<Rule>& rule : rules_) rule->Remove(entry);
-  std::vector<Entry*>& entries = states_[Index(entry.node)].entries;
-  *std::find(entries.rbegin(), entries.rend(), &entry) = entries.back();
-  entries.pop_back();
-  Apply(entry, +1);
+void Ledger::Release(Allocation& allocation) {
+  MUSTER_CHECK(allocation.charged);
+  if (observer_) observer_->Remove(allocation);
+  devices_.claims().Remove(*allocation.pod, allocation.grants, allocation.held);
+  std::vector<Allocation*>& allocations = states_[Index(allocation.node)].allocations;
+  *std::find(allocations.rbegin(), allocations.rend(), &allocation) = allocations.back();
+  allocations.pop_back();
+  Apply(allocation, +1);
 }
 
-void Ledger::Vacate(Entry& entry) {
-  if (entry.charged) Release(entry);
-  openings_.push_back({entry.node, entry.shape});
-  if (!nodes_.Get(entry.node)) maybe_gone_.push_back(entry.node);
+void Ledger::SetInterval(Allocation& allocation, const Interval& interval) {
+  if (allocation.interval == interval) return;
+  const bool charged = allocation.charged;
+  if (charged) Release(allocation);
+  allocation.interval = interval;
+  if (charged) Charge(allocation);
 }
 
-void Ledger::Apply(Entry& entry, int sign) {
-  NodeState& state = states_[Index(entry.node)];
-  entry.charged = sign < 0;
-  state.free.Apply(entry, sign);
-  if (entry.held) {
-    state.held_entries -= sign;
+void Ledger::Vacate(Allocation& allocation) {
+  if (allocation.charged) Release(allocation);
+  openings_.push_back({allocation.node, allocation.shape});
+  if (!nodes_.Get(allocation.node)) maybe_gone_.push_back(allocation.node);
+}
+
+void Ledger::Apply(Allocation& allocation, int sign) {
+  NodeState& state = states_[Index(allocation.node)];
+  allocation.charged = sign < 0;
+  // Allocations can take turns only where one ends and a hold starts. Elsewhere they all overlap, and simply add up.
+  const auto takes_turns = [&state] { return state.held_allocations > 0 && state.ending_allocations > 0; };
+  const bool took_turns = takes_turns();
+  if (allocation.held) {
+    state.held_allocations -= sign;
   } else {
-    state.unheld.Apply(entry, sign);
+    state.idle_gpu_milli += sign * allocation.shape->least_gpu_milli();
   }
-  Log(entry.node);
+  if (allocation.interval.end != kNever) state.ending_allocations -= sign;
+  if (took_turns || takes_turns()) {
+    state.free = state.LeastDuring({});
+    work_.Spend(std::ssize(state.allocations));
+  } else {
+    state.free.Apply(allocation, sign);
+  }
+  work_.Spend(allocation.pod->relations ? 12 : 2);
+  Log(allocation.node);
 }
 
 void Ledger::Log(NodeId node) {
@@ -174,12 +223,47 @@ void Ledger::Log(NodeId node) {
     log_.erase(log_.begin(), log_.end() - static_cast<ptrdiff_t>(kept));
   }
   log_.push_back(node);
-  states_[Index(node)].last_change = version();
+  last_changes_[Index(node)] = version();
+  Revalue(node);
 }
 
-std::optional<std::span<const NodeId>> Ledger::ChangesSince(uint64_t version) const {
-  if (version < log_start_) return std::nullopt;
-  return std::span(log_).subspan(version - log_start_);
+void Ledger::AddQuota(const Allocation& allocation, Quota& quota) {
+  const Shape& shape = *allocation.shape;
+  for (const Need& need : shape.requests) {
+    if (need.resource != kClaimedGpuId) quota.Add(need.resource, InQuotaUnits(need.resource, need.amount, resources()));
+  }
+  int64_t milli = 0;
+  if (const GpuRequest& direct = shape.direct_gpus(); direct.count > 0) {
+    for (const GpuGrant& gpu : allocation.grants.gpus) milli += gpu.milli;
+    const bool granted = milli > 0 && (allocation.charged || allocation.held || !allocation.pod->node_name.empty());
+    if (!granted) milli = int64_t{direct.count} * LargestShare(direct);
+  }
+  milli += shape.claims.most_milli;
+  for (const std::string& claim : allocation.shared_claims) {
+    if (quota.CountsClaim(claim)) milli += devices_.claim_sets().MilliOf(claim);
+  }
+  if (milli > 0) quota.Add(kGpuId, milli);
+  if (const std::string& name = shape.demands->gpu_class; !name.empty()) {
+    quota.Add(shapes_.resources().Intern(name), milli + InQuotaUnits(kGpuId, shape.Request(kGpuId), resources()));
+  }
+}
+
+int64_t Ledger::Total(ResourceId resource) const {
+  if (resource == kGpuId) return gpu_milli_;
+  const int64_t scale = QuotaScale(resource, resources());
+  return std::clamp<int64_t>(allocatable_[resource], 0, kMaxAmount * 512 / scale) * scale;
+}
+
+int64_t Ledger::IdleOutOfService(ResourceId resource) const {
+  int64_t idle = 0;
+  for (NodeId id : out_of_service_) {
+    const NodeState& node = state(id);
+    const int64_t free = resource == kGpuId
+                             ? node.GpuMilli(node.free)
+                             : InQuotaUnits(resource, std::max<int64_t>(node.free.amounts[resource], 0), resources());
+    idle = std::min(idle + std::min(free, kMaxAmount), kMaxAmount);
+  }
+  return idle;
 }
 
 int Ledger::LargestShare(const GpuRequest& request) const {

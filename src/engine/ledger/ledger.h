@@ -1,117 +1,151 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
+#include <set>
 #include <span>
+#include <string_view>
+#include <utility>
 #include <vector>
 
-#include "engine/gpus/claimed_gpus.h"
+#include "engine/base/amounts.h"
+#include "engine/base/ids.h"
+#include "engine/base/interval.h"
+#include "engine/base/shape.h"
+#include "engine/base/work_meter.h"
+#include "engine/devices/devices.h"
+#include "engine/ledger/allocation.h"
 #include "engine/ledger/capacity.h"
-#include "engine/ledger/node_table.h"
+#include "engine/ledger/holds.h"
+#include "engine/nodes/node_filter.h"
+#include "engine/nodes/node_table.h"
+#include "engine/quota/queue_tree.h"
+#include "engine/quota/quota.h"
+#include "model/gpu.h"
+#include "model/node.h"
+#include "model/settings.h"
 
 namespace muster {
 
-// Capacity that came back for good, as opposed to during a trial.
+// Capacity that came back for good, as opposed to during a transaction.
 struct Opening {
   NodeId node{};
-  ShapeRef shape;  // Of the entry that left; null when the node itself changed.
+  ShapeRef shape;  // Of the allocation that left; null when the node itself changed.
 };
 
-// Who takes what on every node. A node may be charged beyond what it has, and before its object is seen.
-class Ledger {
+// Told of every allocation that comes or goes, in transactions too.
+class LedgerObserver {
  public:
-  Ledger() : rules_(MakeRules(nodes_)) {}
+  virtual ~LedgerObserver() = default;
+  virtual void Add(const Allocation& allocation) = 0;
+  virtual void Remove(const Allocation& allocation) = 0;
+};
+
+// Who takes what, where and when: the nodes, their devices on every route, the queues' books and the holds.
+// A node may be charged beyond what it has, and before its object is seen.
+class Ledger final : private ClusterSupply {
+ public:
+  Ledger(const Settings& settings, WorkMeter& work) : settings_(settings), work_(work) {}
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
+
+  // Requires: nothing is charged yet.
+  void SetObserver(LedgerObserver& observer) { observer_ = &observer; }
 
   NodeId NodeNamed(std::string_view name);
   void SetNode(std::string_view name, std::optional<Node> node);
   void SetInventory(std::string_view name, std::optional<GpuNode> inventory);
   void SetBadGpuExposed(std::string_view name, bool exposed);
-  // It is not told of the entries that are already charged.
-  void AddRule(std::unique_ptr<Rule> rule) { rules_.push_back(std::move(rule)); }
-  // Has every node judged afresh, after a change to something that filters or scores read.
+  // Has every node judged afresh, after a change to the settings.
   void Reconsider();
-  // Counts what the rules can supply as allocatable. Nearly free unless that may have changed.
-  void TakeSupplies();
+  // Catches up with the DRA objects that `devices()` was given. True if published devices or their classes changed.
+  bool RefreshDevices();
   // Frees the ids of nodes that are gone and empty. No id of such a node may be kept across this.
   void ForgetGoneNodes();
 
-  // The entry must stay where it is, unchanged, until released. Grants of GPUs need only their UUIDs.
-  void Charge(Entry& entry);
-  void Release(Entry& entry);
-  // Releases the entry for good, which may let waiting gangs in.
-  void Vacate(Entry& entry);
+  // Grants of GPUs need only their UUIDs. Requires: it is not charged.
+  void Charge(Allocation& allocation);
+  // Requires: it is charged.
+  void Release(Allocation& allocation);
+  // Releases it for good, which may let waiting gangs in.
+  void Vacate(Allocation& allocation);
+  void SetInterval(Allocation& allocation, const Interval& interval);
+  // Adds what its queue is charged for it. Until it has devices, a share stated as memory counts as the most it could
+  // be.
+  void AddQuota(const Allocation& allocation, Quota& quota);
+
   // Has the holds on a node looked at again, as after a change to the node.
   void Disturb(NodeId node) { openings_.push_back({.node = node}); }
   [[nodiscard]] std::vector<Opening> TakeOpenings() { return std::exchange(openings_, {}); }
   bool has_openings() const { return !openings_.empty(); }
 
-  // Counts every change, those of trials too.
+  // Counts every change, those of transactions too.
   uint64_t version() const { return log_start_ + log_.size(); }
   // The node of each change after `version`, or nothing if that is too long ago.
-  std::optional<std::span<const NodeId>> ChangesSince(uint64_t version) const;
+  std::optional<std::span<const NodeId>> ChangesSince(uint64_t version) const {
+    return version < log_start_ ? std::nullopt : std::optional(std::span(log_).subspan(version - log_start_));
+  }
+  // The version just after the node's last change.
+  uint64_t last_change(NodeId node) const { return last_changes_[Index(node)]; }
+  // Changes with `last_change`, and with Revalue: what it would cost to evict the node's pods may have changed.
+  uint64_t revision(NodeId node) const { return revisions_[Index(node)]; }
+  void Revalue(NodeId node) { ++revisions_[Index(node)]; }
+  // Counts the changes to any node's `spec_version`.
+  uint64_t spec_changes() const { return spec_changes_; }
 
   const NodeTable& nodes() const { return nodes_; }
   const NodeState& state(NodeId node) const { return states_[Index(node)]; }
-  // Over all nodes that exist. `gpu_milli` covers the direct route too.
+  Suitability Filter(NodeId node, const Shape& shape) const {
+    return FilterNode(nodes_, node, state(node).routes, settings_, shape);
+  }
+  // Over all nodes that exist. `gpu_milli` covers every route.
   const Amounts& allocatable() const { return allocatable_; }
   int64_t gpu_milli() const { return gpu_milli_; }
   // The most that one device of the cluster could be asked for by this request, in thousandths.
   int LargestShare(const GpuRequest& request) const;
 
-  ClaimedGpus& claimed_gpus() { return claimed_gpus_; }
-  const ClaimedGpus& claimed_gpus() const { return claimed_gpus_; }
+  Devices& devices() { return devices_; }
+  const Devices& devices() const { return devices_; }
+  QueueTree& queues() { return queues_; }
+  const QueueTree& queues() const { return queues_; }
+  Holds& holds() { return holds_; }
+  const Holds& holds() const { return holds_; }
   ShapeTable& shapes() { return shapes_; }
   const ResourceNames& resources() const { return shapes_.resources(); }
-  std::span<const std::unique_ptr<Rule>> rules() const { return rules_; }
+  WorkMeter& work() const { return work_; }
 
  private:
-  void Apply(Entry& entry, int sign);
+  int64_t Total(ResourceId resource) const override;
+  int64_t IdleOutOfService(ResourceId resource) const override;
+  void Apply(Allocation& allocation, int sign);
   void Rebuild(NodeId id);
+  void ListDirectGpus(NodeState& state);
   void Log(NodeId node);
 
+  const Settings& settings_;
+  WorkMeter& work_;
+  LedgerObserver* observer_ = nullptr;
   NodeTable nodes_;
   ShapeTable shapes_;
-  ClaimedGpus claimed_gpus_;
-  std::vector<std::unique_ptr<Rule>> rules_;
+  Devices devices_{nodes_, work_};
+  QueueTree queues_{*this, shapes_.resources(), settings_};
+  Holds holds_{*this};
+
+  // By node.
   std::vector<NodeState> states_;
+  std::vector<DeviceSupply> supplies_;
+  std::vector<uint64_t> last_changes_;
+  std::vector<uint64_t> revisions_;
+
   std::vector<NodeId> maybe_gone_;
+  std::set<NodeId> out_of_service_;
   Amounts allocatable_;
   int64_t gpu_milli_ = 0;
   std::vector<int64_t> device_sizes_;  // Every size seen, ascending.
   std::vector<Opening> openings_;
   std::vector<NodeId> log_;
   uint64_t log_start_ = 0;
-};
-
-// Tentative changes to a ledger, undone in reverse order unless committed. Costs O(changes), never O(cluster).
-class Trial {
- public:
-  explicit Trial(Ledger& ledger) : ledger_(ledger) {}
-  Trial(const Trial&) = delete;
-  Trial& operator=(const Trial&) = delete;
-  ~Trial() { RollBack(0); }
-
-  void Charge(Entry& entry) { ledger_.Charge(*changed_.emplace_back(&entry)); }
-  // Sets the entry aside, unless it already is.
-  void Lift(Entry& entry) {
-    if (entry.charged) ledger_.Release(*changed_.emplace_back(&entry));
-  }
-
-  size_t mark() const { return changed_.size(); }
-  void RollBack(size_t mark) {
-    for (; changed_.size() > mark; changed_.pop_back()) {
-      Entry& entry = *changed_.back();
-      entry.charged ? ledger_.Release(entry) : ledger_.Charge(entry);
-    }
-  }
-  void Commit() { changed_.clear(); }
-
- private:
-  Ledger& ledger_;
-  std::vector<Entry*> changed_;
+  uint64_t spec_changes_ = 0;
 };
 
 }  // namespace muster

@@ -1,133 +1,164 @@
-// Seating::Search: bin packing for the gangs that a greedy order gets wrong.
-
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
 
-#include "engine/placement/seating.h"
+#include "engine/base/amounts.h"
+#include "engine/base/ids.h"
+#include "engine/base/work_meter.h"
+#include "engine/constraints/constraints.h"
+#include "engine/ledger/allocation.h"
+#include "engine/ledger/ledger.h"
+#include "engine/ledger/transaction.h"
+#include "engine/nodes/domains.h"
+#include "engine/placement/group_request.h"
+#include "engine/placement/node_fit.h"
+#include "engine/placement/node_picker.h"
+#include "engine/placement/rankings.h"
+#include "model/demands.h"
 
 namespace muster {
+namespace {
 
-class Seating::Backtracker {
- public:
-  static constexpr size_t kMostSeats = 256;
-  // Nodes looked at: a few milliseconds.
-  static constexpr int64_t kBudget = 400'000;
-  static constexpr int64_t kWorkPerStep = 20;
+// Either can take the other's place in any arrangement.
+bool AreTwins(const Allocation& a, const Allocation& b) {
+  const Relations* relations = a.pod->relations.get();
+  const bool goes_by_labels = relations && (NeedsCompany(*a.pod) || !relations->anti_affinity.empty());
+  return AskAlike(a, b) && (!goes_by_labels || a.pod->labels == b.pod->labels);
+}
 
-  Backtracker(Seating& seating, std::vector<Seat> seats, Scope scope, Trial& trial)
-      : seating_(seating),
-        ledger_(seating.ledger_),
-        seats_(std::move(seats)),
-        shapes_(CountShapes(seats_)),
-        trial_(trial),
-        work_limit_(seating.work_ + kBudget) {
-    std::vector<const Ranking*> rankings;
-    rankings.reserve(shapes_.size());
-    for (const ShapeCount& item : shapes_) rankings.push_back(&seating_.rankings_.For(item.shape));
-    ForEachNode(scope, ledger_.nodes().size(), [&](NodeId node) {
-      size_t suits = 0;
-      for (const Ranking* ranking : rankings) boost::hash_combine(suits, ranking->row(node).room > 0);
-      if (std::ranges::any_of(rankings, [&](const Ranking* r) { return r->row(node).room > 0; })) {
-        nodes_.push_back({node, suits});
-      }
+// Equal pods that at most keep each other out of a node or a domain fit in any order, if they fit at all.
+bool GreedyIsExact(const std::vector<PodRequest>& pods) {
+  const Allocation& first = *pods[0].allocation;
+  const Relations* relations = first.pod->relations.get();
+  const bool simple = !relations || (!NeedsCompany(*first.pod) && relations->anti_affinity.size() <= 1 &&
+                                     relations->volume_claims.empty() && first.shared_claims.empty());
+  return simple && std::ranges::all_of(pods, [&](const PodRequest& pod) { return AskAlike(*pod.allocation, first); });
+}
+
+// Whether the scope's free capacity, taken together, covers the pods.
+bool SumsFit(const Ledger& ledger, const std::vector<PodRequest>& pods, Scope scope) {
+  Amounts missing;
+  for (const PodRequest& pod : pods) {
+    for (const Need& need : pod.allocation->shape->requests) missing.Add(need.resource, need.amount);
+  }
+  for (size_t i = 0; i < missing.size(); ++i) {
+    int64_t amount = missing[static_cast<ResourceId>(i)];
+    ForEachNode(scope, ledger.nodes().size(), [&](NodeId node) {
+      if (amount > 0) amount -= std::max<int64_t>(ledger.state(node).free.amounts[static_cast<ResourceId>(i)], 0);
     });
-    interchangeable_ =
-        std::ranges::all_of(seats_, [&](const Seat& seat) { return Checks(ledger_, *seat.entry).empty(); });
+    if (amount > 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+// NodePicker::Search: bin packing for the gangs that a greedy order gets wrong.
+class NodePicker::Backtracker {
+ public:
+  static constexpr size_t kMostPods = 256;
+  static constexpr int64_t kMostWork = 80'000;
+
+  Backtracker(NodePicker& picker, std::vector<PodRequest> pods, Scope scope, Transaction& txn)
+      : picker_(picker),
+        work_(picker.ledger_.work()),
+        pods_(std::move(pods)),
+        txn_(txn),
+        work_limit_(work_.spent() + kMostWork) {
+    std::map<NodeId, size_t> suits;
+    for (const ShapeCount& item : CountShapes(pods_)) {
+      picker_.rankings_.ForEachFit(item.shape, scope, [&](NodeId node, const NodeFit& /*fit*/) {
+        work_.Spend(1);
+        boost::hash_combine(suits[node], item.shape->serial);
+        return !OutOfWork();
+      });
+    }
+    for (const auto& [node, shapes] : suits) nodes_.push_back(node);
+    suits_.insert(suits.begin(), suits.end());
+    equal_nodes_ = std::ranges::all_of(pods_, [&](const PodRequest& pod) {
+      return Rankings::GoesByDigest(*pod.allocation->shape) && picker_.constraints_.For(*pod.allocation).empty();
+    });
   }
 
-  // With one shape and no rules, the greedy answer was exact.
-  bool Run() { return (!interchangeable_ || shapes_.size() > 1) && SumsFit() && PlaceFrom(0); }
+  bool Run() {
+    if (PlaceFrom(0)) return true;
+    picker_.gave_up_ |= OutOfWork();
+    return false;
+  }
 
  private:
-  struct Usable {
-    NodeId node{};
-    size_t suits = 0;  // A digest of which shapes it had room for.
-  };
-
-  bool SumsFit() const {
-    Amounts missing;
-    for (const Seat& seat : seats_) {
-      for (const Need& need : seat.entry->shape->requests) missing.Add(need.resource, need.amount);
-    }
-    for (size_t i = 0; i < missing.size(); ++i) {
-      int64_t amount = missing[static_cast<ResourceId>(i)];
-      for (size_t n = 0; n < nodes_.size() && amount > 0; ++n) {
-        amount -= std::max<int64_t>(ledger_.state(nodes_[n].node).free.amounts[static_cast<ResourceId>(i)], 0);
-      }
-      if (amount > 0) return false;
-    }
-    return true;
-  }
-
-  size_t Digest(const Usable& usable) const {
-    const NodeState& state = ledger_.state(usable.node);
-    size_t digest = usable.suits;
-    for (size_t i = 0; i < state.free.amounts.size(); ++i) {
-      boost::hash_combine(digest, state.free.amounts[static_cast<ResourceId>(i)]);
-    }
-    boost::hash_range(digest, state.free.gpu_milli.begin(), state.free.gpu_milli.end());
-    return digest;
-  }
+  bool OutOfWork() const { return work_.spent() > work_limit_ || work_.exhausted(); }
 
   // Best first. Of nodes in the same state only one is offered, when nothing else can tell them apart.
-  std::vector<Merit> Options(const Entry& entry) {
-    const Checks checks(ledger_, entry);
-    const Ranking& ranking = seating_.rankings_.For(entry.shape);
-    seating_.work_ += std::ssize(nodes_) + kWorkPerStep;
-    std::vector<Merit> options;
+  std::vector<Score> Options(const Allocation& allocation) {
+    const Checks checks = picker_.constraints_.For(allocation);
+    const std::span<const size_t> digests = picker_.rankings_.Digests();
+    std::vector<Score> options;
     boost::unordered_flat_set<size_t> states;
-    for (const Usable& usable : nodes_) {
-      if (ranking.row(usable.node).room == 0 || !checks.Allow(usable.node)) continue;
-      if (std::ranges::count(dead_ends_, std::pair(entry.shape.get(), usable.node)) > 0) continue;
-      if (!interchangeable_ || states.insert(Digest(usable)).second) options.push_back(ranking.MeritOf(usable.node, 1));
-    }
+    work_.Spend(10);
+    work_.SpendScan(4 * nodes_.size());
+    picker_.rankings_.ForEachFit(allocation.shape, &nodes_, [&](NodeId node, const NodeFit& fit) {
+      const auto failed = [&](const auto& dead_end) {
+        return dead_end.second == node && AreTwins(*dead_end.first, allocation);
+      };
+      if (std::ranges::any_of(dead_ends_, failed) || !checks.Allow(node)) return true;
+      if (!equal_nodes_ || states.insert(digests[Index(node)] ^ suits_[node]).second)
+        options.push_back(fit.ScoreOf(node, 1));
+      return true;
+    });
     std::ranges::sort(options);
     return options;
   }
 
   bool PlaceFrom(size_t next) {
-    if (next == seats_.size()) return true;
-    std::vector<Merit> options = Options(*seats_[next].entry);
-    // Under affinity, a seat with no node now may get one once a later seat is placed.
-    for (size_t other = next + 1; options.empty() && !interchangeable_ && other < seats_.size(); ++other) {
-      options = Options(*seats_[other].entry);
-      if (!options.empty()) std::swap(seats_[next], seats_[other]);
+    if (next == pods_.size()) return true;
+    std::vector<Score> options = Options(*pods_[next].allocation);
+    // Under affinity, a pod with no node now may get one once a later pod is placed.
+    const bool may_wait = NeedsCompany(*pods_[next].allocation->pod);
+    for (size_t other = next + 1; options.empty() && may_wait && other < pods_.size(); ++other) {
+      options = Options(*pods_[other].allocation);
+      if (!options.empty()) std::swap(pods_[next], pods_[other]);
     }
-    Entry& entry = *seats_[next].entry;
-    const size_t mark = trial_.mark();
+    Allocation& allocation = *pods_[next].allocation;
+    const Transaction::Savepoint mark = txn_.mark();
     const size_t dead_ends = dead_ends_.size();
-    for (const Merit& option : options) {
-      if (seating_.work_ > work_limit_) break;
-      seating_.Put(entry, option.node, Checks(ledger_, entry), trial_);
+    for (const Score& option : options) {
+      if (OutOfWork()) break;
+      picker_.Put(allocation, option.node, picker_.constraints_.For(allocation), txn_);
       if (PlaceFrom(next + 1)) return true;
-      trial_.RollBack(mark);
-      // Its twins would fail on that node too.
-      if (interchangeable_) dead_ends_.emplace_back(entry.shape.get(), option.node);
+      txn_.RollBack(mark);
+      if (!NeedsCompany(*allocation.pod)) dead_ends_.emplace_back(&allocation, option.node);
     }
     dead_ends_.resize(dead_ends);
     return false;
   }
 
-  Seating& seating_;
-  const Ledger& ledger_;
-  std::vector<Seat> seats_;
-  std::vector<ShapeCount> shapes_;
-  Trial& trial_;
+  NodePicker& picker_;
+  WorkMeter& work_;
+  std::vector<PodRequest> pods_;
+  Transaction& txn_;
   int64_t work_limit_;
-  std::vector<Usable> nodes_;
-  bool interchangeable_ = false;  // Seats of one shape are twins, as are nodes in one state.
-  std::vector<std::pair<const Shape*, NodeId>> dead_ends_;
+  std::vector<NodeId> nodes_;                        // That have room for some pod.
+  boost::unordered_flat_map<NodeId, size_t> suits_;  // A digest of the shapes that each had room for.
+  bool equal_nodes_ = false;
+  std::vector<std::pair<const Allocation*, NodeId>> dead_ends_;  // The pod's twins would fail on that node too.
 };
 
-bool Seating::Search(std::vector<Seat> seats, Scope scope, Trial& trial) {
-  if (seats.size() < 2) return false;
-  SortSeats(seats);
-  const auto plain = [&](const Seat& seat) {
-    return seat.entry->shape == seats[0].entry->shape && !seat.entry->pod->relations;
-  };
-  if (!std::ranges::all_of(seats, plain) && InOtherOrders(seats, scope, trial)) return true;
-  return seats.size() <= Backtracker::kMostSeats && Backtracker(*this, std::move(seats), scope, trial).Run();
+bool NodePicker::Search(std::vector<PodRequest> pods, Scope scope, Transaction& txn) {
+  if (pods.size() < 2 || GreedyIsExact(pods) || !SumsFit(ledger_, pods, scope)) return false;
+  const auto nowhere = [&](const PodRequest& pod) { return !constraints_.For(*pod.allocation).problem().empty(); };
+  if (std::ranges::any_of(pods, nowhere)) return false;
+  SortHardestFirst(pods);
+  if (InOtherOrders(pods, scope, txn)) return true;
+  if (pods.size() <= Backtracker::kMostPods) return Backtracker(*this, std::move(pods), scope, txn).Run();
+  gave_up_ = true;
+  return false;
 }
 
 }  // namespace muster

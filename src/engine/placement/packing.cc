@@ -1,13 +1,17 @@
 #include "engine/placement/packing.h"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <cmath>
+#include <compare>
 #include <limits>
 #include <optional>
-#include <tuple>
+#include <utility>
 
-#include "engine/gpus/link_choice.h"
-#include "engine/placement/packing/outlook.h"
+#include "engine/base/amounts.h"
+#include "engine/devices/link_choice.h"
+#include "engine/ledger/capacity.h"
+#include "engine/placement/packing/waste_model.h"
 
 namespace muster {
 namespace {
@@ -56,16 +60,6 @@ int64_t Tightness(int64_t gpu_milli_left, int64_t cpu_left) {
          std::clamp<int64_t>(cpu_left / 250, 0, kSteps - 1);
 }
 
-// The published baselines give whole scores from 0 to 100, the highest being best.
-int64_t BestFitScore(int64_t gpu_milli_left, int64_t cpu_left) {
-  const double left = (static_cast<double>(gpu_milli_left) / 8'000 + static_cast<double>(cpu_left) / 128'000) / 2;
-  return static_cast<int64_t>(100 * (1 - left));
-}
-int64_t FgdScore(float rise) {
-  constexpr double kRoundingNoise = 0.01;  // No change at all must score exactly 50.
-  return static_cast<int64_t>(100 / (1 + std::exp((rise - kRoundingNoise) / kWholeGpu)));
-}
-
 // In quarters of a thousandth of a GPU.
 int64_t RoundedRise(float rise) {
   constexpr float kLimit = 1 << 18;
@@ -79,11 +73,11 @@ bool TakesOneShare(const Shape& shape) {
 }
 
 // Of the devices that are partly used.
-float WasteInGaps(const Outlook::Prospect& prospect, const NodeState& node) {
+float WasteInGaps(const WasteModel::NodeWaste& expected, const NodeState& node) {
   float waste = 0;
   for (size_t i = 0; i < node.devices.size(); ++i) {
     const int free = node.free.gpu_milli[i];
-    if (free > 0 && free < kWholeGpu && node.Usable(i)) waste += prospect.OfGap(free);
+    if (free > 0 && free < kWholeGpu && node.Usable(i)) waste += expected.OfGap(free);
   }
   return waste;
 }
@@ -91,9 +85,9 @@ float WasteInGaps(const Outlook::Prospect& prospect, const NodeState& node) {
 }  // namespace
 
 // What every shape's cost on a node starts from.
-struct Packing::Appraisal {
+struct Packing::Baseline {
   uint64_t last_change = 0;
-  const Outlook::Pool* pool = nullptr;
+  const WasteModel::Pool* pool = nullptr;
   uint32_t spec_version = 0;
   int gpus = 0;
   int whole = 0;
@@ -106,11 +100,11 @@ struct Packing::Appraisal {
 // The rise in a node's expected waste when one pod of a shape comes.
 class Packing::Change {
  public:
-  Change(const Outlook& outlook, const NodeState& node, const Appraisal& before, const Shape& shape)
+  Change(const WasteModel& model, const NodeState& node, const Baseline& before, const Shape& shape)
       : node_(node),
         before_(before),
         shape_(shape),
-        after_(outlook, *before.pool, node.free.amounts[kCpuId] - shape.Request(kCpuId),
+        after_(model, *before.pool, node.free.amounts[kCpuId] - shape.Request(kCpuId),
                node.free.amounts[kMemoryId] - shape.Request(kMemoryId)),
         base_((before.has_gaps() ? WasteInGaps(after_, node) : 0) - before.waste) {}
 
@@ -123,7 +117,8 @@ class Packing::Change {
   // Shares of several devices are rare, and are counted as whole ones.
   float Least() const {
     if (!TakesOneShare(shape_)) {
-      return Rise(shape_.gpu_milli, static_cast<int>(shape_.Request(kGpuId)) + shape_.direct_gpus().count);
+      return Rise(shape_.gpu_milli, static_cast<int>(shape_.direct_gpus().count > 0 ? shape_.direct_gpus().count
+                                                                                    : shape_.gpu_milli / kWholeGpu));
     }
     float least = std::numeric_limits<float>::max();
     int tried = 0;
@@ -146,18 +141,19 @@ class Packing::Change {
   }
 
   const NodeState& node_;
-  const Appraisal& before_;
+  const Baseline& before_;
   const Shape& shape_;
-  Outlook::Prospect after_;
+  WasteModel::NodeWaste after_;
   float base_;
 };
 
-Packing::Packing(const Ledger& ledger, const Settings& settings) : ledger_(ledger), settings_(settings) {}
+Packing::Packing(const Ledger& ledger, std::shared_ptr<const Scorer> scorer)
+    : ledger_(ledger), scorer_(std::move(scorer)) {}
 Packing::~Packing() = default;
 
 void Packing::Learn() {
   const uint64_t arrived = arrivals_.total();
-  if (settings_.packing != Settings::Packing::kMuster || arrived < kLeastArrivals) return;
+  if (scorer_ || arrived < kLeastArrivals) return;
   const bool resized = std::abs(ledger_.gpu_milli() - learnt_gpu_milli_) > learnt_gpu_milli_ / 4;
   if (arrived < learn_at_ && !resized) return;
 
@@ -168,18 +164,18 @@ void Packing::Learn() {
     arrivals_.Fade();
     faded_at_ = arrived;
   }
-  if (outlook_ && !resized && Drift(outlook_->mix(), mix) < kLeastDrift) return;
+  if (model_ && !resized && Drift(model_->mix(), mix) < kLeastDrift) return;
   learnt_gpu_milli_ = ledger_.gpu_milli();
-  Adopt(std::make_unique<Outlook>(ledger_, settings_, std::move(mix), Outlook::Counts::kAllWaste));
+  Adopt(std::make_unique<WasteModel>(ledger_, std::move(mix), WasteModel::Counts::kAllWaste));
 }
 
 void Packing::Foretell(std::span<const ShapeRef> pods) {
   constexpr double kTypicalPods = 0.95;
-  if (settings_.packing != Settings::Packing::kFgd) return;
+  if (!scorer_) return;
   Arrivals all;
   for (const ShapeRef& shape : pods) all.Count(shape);
-  Adopt(std::make_unique<Outlook>(ledger_, settings_, Commonest(all.Recent(), kTypicalPods),
-                                  Outlook::Counts::kOnlyFragmentation));
+  Adopt(std::make_unique<WasteModel>(ledger_, Commonest(all.Recent(), kTypicalPods),
+                                     WasteModel::Counts::kOnlyFragmentation));
 }
 
 void Packing::SettingsChanged() {
@@ -187,50 +183,44 @@ void Packing::SettingsChanged() {
   Adopt(nullptr);
 }
 
-void Packing::Adopt(std::unique_ptr<Outlook> outlook) {
-  outlook_ = std::move(outlook);
-  appraisals_.clear();
+void Packing::Adopt(std::unique_ptr<WasteModel> model) {
+  model_ = std::move(model);
+  baselines_.clear();
   ++epoch_;
 }
 
-const Packing::Appraisal& Packing::Appraise(NodeId id) const {
-  if (Index(id) >= appraisals_.size()) appraisals_.resize(ledger_.nodes().size());
-  Appraisal& known = appraisals_[Index(id)];
+const Packing::Baseline& Packing::BaselineOf(NodeId id) const {
+  if (Index(id) >= baselines_.size()) baselines_.resize(ledger_.nodes().size());
+  Baseline& known = baselines_[Index(id)];
   const NodeState& node = ledger_.state(id);
-  if (known.last_change == node.last_change) return known;
-  known.last_change = node.last_change;
+  if (std::exchange(known.last_change, ledger_.last_change(id)) == ledger_.last_change(id)) return known;
   known.free_milli = node.GpuMilli(node.free);
-  if (!outlook_) return known;
+  if (!model_) return known;
 
   if (std::exchange(known.spec_version, node.spec_version) != node.spec_version) {
-    known.pool = &outlook_->PoolOf(id);
+    known.pool = &model_->PoolOf(id);
     known.gpus = static_cast<int>(node.GpuMilli(node.empty) / kWholeGpu);
   }
-  known.whole = static_cast<int>(std::clamp<int64_t>(node.free.amounts[kGpuId], 0, known.gpus));
+  known.whole = static_cast<int>(std::clamp<int64_t>(
+      node.free.amounts[kGpuId] + (node.free.amounts[kClaimedGpuId] - node.milli_on_two_routes) / kWholeGpu, 0,
+      known.gpus));
   for (size_t i = 0; i < node.devices.size(); ++i) {
     known.whole += node.Usable(i) && node.free.gpu_milli[i] == kWholeGpu ? 1 : 0;
   }
-  const Outlook::Prospect now(*outlook_, *known.pool, node.free.amounts[kCpuId], node.free.amounts[kMemoryId]);
+  const WasteModel::NodeWaste now(*model_, *known.pool, node.free.amounts[kCpuId], node.free.amounts[kMemoryId]);
   known.waste = now.OfTotal(known.free_milli) + now.OfWhole(known.whole, known.gpus) + WasteInGaps(now, node);
   return known;
 }
 
+const void* Packing::PoolOf(NodeId id) const { return BaselineOf(id).pool; }
+
 int64_t Packing::Cost(NodeId id, const Shape& shape) const {
   const NodeState& node = ledger_.state(id);
-  const Appraisal& before = Appraise(id);
+  const Baseline& before = BaselineOf(id);
   const int64_t gpus_left = before.free_milli - shape.gpu_milli;
   const int64_t cpu_left = node.free.amounts[kCpuId] - shape.Request(kCpuId);
-  const float rise = outlook_ && before.free_milli > 0 ? Change(*outlook_, node, before, shape).Least() : 0;
-  switch (settings_.packing) {
-    case Settings::Packing::kSpread:
-      return -Tightness(gpus_left, cpu_left);
-    case Settings::Packing::kBestFit:
-      return -BestFitScore(gpus_left, cpu_left);
-    case Settings::Packing::kFgd:
-      return -FgdScore(rise);
-    case Settings::Packing::kMuster:
-      break;
-  }
+  const float rise = model_ && before.free_milli > 0 ? Change(*model_, node, before, shape).Least() : 0;
+  if (scorer_) return scorer_->Cost(Scorer::OnNode{gpus_left, cpu_left, rise});
   return RoundedRise(rise) * (1 << kTightnessBits) + Tightness(gpus_left, cpu_left);
 }
 
@@ -239,13 +229,11 @@ std::vector<GpuGrant> Packing::ChooseGpus(NodeId id, const Shape& shape) const {
   if (shape.direct_gpus().count == 0) return grants;
   const NodeState& node = ledger_.state(id);
   std::optional<Change> change;
-  if (outlook_ && TakesOneShare(shape)) change.emplace(*outlook_, node, Appraise(id), shape);
+  if (model_ && TakesOneShare(shape)) change.emplace(*model_, node, BaselineOf(id), shape);
   const auto cost = [&](int free, int milli) -> std::pair<int64_t, int> {
-    if (settings_.packing == Settings::Packing::kSpread) return {0, milli - free};
-    if (!change) return {0, free - milli};
-    const float rise = change->OnDevice(free, milli);
-    if (settings_.packing == Settings::Packing::kFgd) return {-FgdScore(rise), 0};
-    return {RoundedRise(rise), free - milli};
+    const std::optional<float> rise = change ? std::optional(change->OnDevice(free, milli)) : std::nullopt;
+    if (scorer_) return {scorer_->Cost(Scorer::OnGpu{free - milli, rise}), 0};
+    return {rise ? RoundedRise(*rise) : 0, free - milli};
   };
   GpuOptions options;
   for (size_t i = 0; i < node.devices.size(); ++i) {

@@ -5,29 +5,33 @@
 #include <span>
 #include <vector>
 
+#include "engine/base/ids.h"
+#include "engine/base/plugins.h"
+#include "engine/base/shape.h"
 #include "engine/ledger/ledger.h"
 #include "engine/placement/packing/mix.h"
-#include "model/settings.h"
+#include "model/grants.h"
 
 namespace muster {
 
-class Outlook;
+class WasteModel;
 
 // Chooses among the nodes and devices that fit, so that what is left stays useful.
 //
 // The default policy assumes that pods to come will resemble those that came. A placement costs the rise in the GPU
-// capacity that such pods would leave unused on the node; see Outlook. Ties, and every choice until some dozens of
+// capacity that such pods would leave unused on the node; see WasteModel. Ties, and every choice until some dozens of
 // pods have come, go to the tightest fit.
 class Packing {
  public:
-  Packing(const Ledger& ledger, const Settings& settings);
+  // `scorer` replaces the policy, unless it is null.
+  Packing(const Ledger& ledger, std::shared_ptr<const Scorer> scorer);
   ~Packing();
 
   // A pod has come. O(1); costs change only in Learn.
   void Observe(const ShapeRef& shape) { arrivals_.Count(shape); }
   // Starts a new epoch if the mix of pods or the cluster has changed enough, which is ever rarer as the mix settles.
   void Learn();
-  // Tells the FGD baseline of every pod that will come.
+  // Tells a scorer of every pod that will come.
   void Foretell(std::span<const ShapeRef> pods);
   void SettingsChanged();
 
@@ -36,25 +40,27 @@ class Packing {
   int64_t Cost(NodeId id, const Shape& shape) const;
   // The devices for one pod on the direct route. Requires: the pod fits.
   std::vector<GpuGrant> ChooseGpus(NodeId id, const Shape& shape) const;
+  // Equal for nodes on which the pods to come could do the same.
+  const void* PoolOf(NodeId id) const;
   // Changes whenever costs do for a reason that the ledger does not log.
   uint64_t epoch() const { return epoch_; }
 
  private:
-  struct Appraisal;
+  struct Baseline;
   class Change;
 
-  void Adopt(std::unique_ptr<Outlook> outlook);
-  const Appraisal& Appraise(NodeId id) const;
+  void Adopt(std::unique_ptr<WasteModel> model);
+  const Baseline& BaselineOf(NodeId id) const;
 
   const Ledger& ledger_;
-  const Settings& settings_;
+  const std::shared_ptr<const Scorer> scorer_;
   Arrivals arrivals_;
   uint64_t learn_at_ = 0;  // These two count arrivals.
   uint64_t faded_at_ = 0;
   int64_t learnt_gpu_milli_ = 0;
   uint64_t epoch_ = 0;
-  std::unique_ptr<Outlook> outlook_;           // Null for a policy that needs none, and while there is no history.
-  mutable std::vector<Appraisal> appraisals_;  // By node.
+  std::unique_ptr<WasteModel> model_;        // Null for a policy that needs none, and while there is no history.
+  mutable std::vector<Baseline> baselines_;  // By node.
 };
 
 }  // namespace muster

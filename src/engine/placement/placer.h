@@ -1,45 +1,80 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "engine/placement/seating.h"
-#include "engine/placement/topology.h"
+#include "engine/base/ids.h"
+#include "engine/base/plugins.h"
+#include "engine/base/reason.h"
+#include "engine/constraints/constraints.h"
+#include "engine/ledger/ledger.h"
+#include "engine/ledger/transaction.h"
+#include "engine/nodes/domains.h"
+#include "engine/nodes/topology.h"
+#include "engine/placement/group_request.h"
+#include "engine/placement/node_picker.h"
+#include "engine/placement/packing.h"
+#include "engine/placement/rankings.h"
+#include "model/settings.h"
 
 namespace muster {
 
-// Places a party whole: on one machine if any can hold it, otherwise in the tightest domain and on the fewest nodes.
+// How far a search for a place had got when its work ran out. It is only ever a guide to the next search, so it does no
+// harm if the cluster has changed in between.
+struct PlacementProgress {
+  int failed_tries = 0;                      // Sets of nodes that were tried in vain.
+  std::vector<std::optional<NodeId>> nodes;  // Of the pods in the try after those, by their order in the request.
+
+  int64_t position() const {
+    return (int64_t{failed_tries} << 24) +
+           std::ranges::count_if(nodes, [](const auto& node) { return node.has_value(); });
+  }
+};
+
+// Places a group whole: on one machine if any can hold it, otherwise in the tightest domain and on the fewest nodes.
 class Placer {
  public:
-  Placer(Ledger& ledger, Rankings& rankings, const Packing& packing, Topology& topology)
-      : ledger_(ledger), rankings_(rankings), topology_(topology), seating_(ledger, rankings, packing) {}
+  Placer(Ledger& ledger, const Constraints& constraints, const Settings& settings, std::shared_ptr<const Scorer> scorer)
+      : ledger_(ledger),
+        constraints_(constraints),
+        packing_(ledger, std::move(scorer)),
+        topology_(ledger.nodes(), settings) {}
 
-  // Charges every seat to the trial, or none.
-  bool Place(const Party& party, Trial& trial, Scope scope = nullptr);
-  // The same, only on the very nodes that the seats hint at.
-  bool PlaceAtHints(const Party& party, Trial& trial) { return AtHints(party, party.AllSeats(), nullptr, trial); }
-  // Whether Place would succeed. O(1) for equal pods with no topology or rules.
-  bool Fits(const Party& party, Scope scope = nullptr);
+  // Charges every pod to the transaction, or none. If it fails because the work ran out, `progress` says where.
+  bool Place(const GroupRequest& group, Transaction& txn, Scope scope = nullptr, PlacementProgress* progress = nullptr);
+  // The same, only on the very nodes that the pods hint at. O(pods), and never paused.
+  bool PlaceAtHints(const GroupRequest& group, Transaction& txn, Scope scope = nullptr);
+  // Whether Place would succeed. O(1) for equal pods with no topology or constraints.
+  bool Fits(const GroupRequest& group, Scope scope = nullptr);
+  // A shape of which the nodes have room for fewer than are wanted, even with nothing else to place.
+  std::optional<Shortage> FindShortage(const std::vector<ShapeCount>& shapes, Scope scope = nullptr);
+  // Whether the nodes have room for each shape when nothing else runs.
+  bool FitsEmptyCluster(const GroupRequest& group);
+  // The parts of `scope` that the group's required topology lets it choose from; nothing if it requires none.
+  std::optional<std::vector<std::vector<NodeId>>> RequiredScopes(const GroupRequest& group, Scope scope = nullptr);
+  // Whether other pods or objects have a say in where one of the pods goes.
+  bool Constrained(const std::vector<PodRequest>& pods) const;
 
-  // A shape of which the nodes have room for fewer than the party needs, even with nothing else to place.
-  std::optional<ShapeCount> Shortage(const std::vector<ShapeCount>& shapes, Scope scope = nullptr);
-  int64_t RoomIn(Scope scope, const ShapeRef& shape);
-  // The parts of `scope` that the party's required topology lets it choose from; nothing if it requires none.
-  std::optional<std::vector<std::vector<NodeId>>> RequiredScopes(const Party& party, Scope scope = nullptr);
-  // Whether any rule has something to say about one of the seats.
-  bool Ruled(const std::vector<Seat>& seats) const;
-
-  Seating& seating() { return seating_; }
+  Ledger& ledger() { return ledger_; }
+  const Constraints& constraints() const { return constraints_; }
+  Packing& packing() { return packing_; }
+  Rankings& rankings() { return rankings_; }
+  Topology& topology() { return topology_; }
+  NodePicker& picker() { return picker_; }
 
  private:
-  class Attempt;
-  bool Search(const Party& party, Trial& trial, Scope scope);
-  bool AtHints(const Party& party, const std::vector<Seat>& seats, Scope scope, Trial& trial);
+  bool HintsKeepTopology(const GroupRequest& group);
 
   Ledger& ledger_;
-  Rankings& rankings_;
-  Topology& topology_;
-  Seating seating_;
+  const Constraints& constraints_;
+  Packing packing_;
+  Rankings rankings_{ledger_, packing_};
+  Topology topology_;
+  NodePicker picker_{ledger_, constraints_, rankings_, packing_};
 };
 
 }  // namespace muster

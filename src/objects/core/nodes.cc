@@ -4,6 +4,7 @@
 #include "objects/api.h"
 #include "objects/core/constraints.h"
 #include "objects/fields.h"
+#include "objects/gpus/vendors.h"
 
 namespace muster {
 namespace {
@@ -12,6 +13,7 @@ void FillNode(const Json& object, Node& node) {
   node.labels = ReadLabels(object["metadata"]["labels"]);
   node.cordoned = object["spec"]["unschedulable"].Bool();
   node.allocatable = ReadResources(FirstOf(object["status"]["allocatable"], object["status"]["capacity"]));
+  node.gpus = AdvertisedGpusOf(node);
   for (const Json& entry : object["spec"]["taints"].Items()) {
     Taint taint{.key = std::string(Required(entry, "key").String()),
                 .value = std::string(ReadText(entry["value"])),

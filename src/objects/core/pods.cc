@@ -77,6 +77,10 @@ class PodReader {
       if (type == "Ready") pod_.ready = holds;
       if (type == "PodScheduled" && holds) pod_.scheduled = ReadTime(condition["lastTransitionTime"]);
       if (type == kGangEvictionCondition && holds) pod_.doomed = ReadTime(condition["lastTransitionTime"]);
+      if (type == kMigrationCondition && holds) {
+        pod_.migration = std::make_shared<const MigrationMark>(MigrationMark{
+            ReadTime(condition["lastTransitionTime"]).value_or(Time{}), std::string(condition["message"].String())});
+      }
       if (type == "PodScheduled" && !holds) pod_.waiting_message = condition["message"].String();
     }
     if (!pod_.scheduled) pod_.scheduled = ReadTime(status_["startTime"]);

@@ -37,7 +37,11 @@ DisruptionBudget ReadDisruptionBudget(const Json& object) {
   const Json status = object["status"];
   if (status["observedGeneration"].Int().value_or(0) >= object["metadata"]["generation"].Int().value_or(0)) {
     budget.disruptions_allowed = ReadCount(status["disruptionsAllowed"]).value_or(0);
+    // The default policy, IfHealthyBudget.
+    const int64_t desired = status["desiredHealthy"].Int().value_or(0);
+    budget.unready_may_go = desired > 0 && status["currentHealthy"].Int().value_or(0) >= desired;
   }
+  budget.unready_may_go |= object["spec"]["unhealthyPodEvictionPolicy"].String() == "AlwaysAllow";
   for (const auto& pod : status["disruptedPods"].Fields()) budget.disrupted_pods.emplace_back(pod.first);
   return budget;
 }

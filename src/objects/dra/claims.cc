@@ -25,6 +25,7 @@ DeviceRequest ReadDeviceRequest(std::string name, const Json& fields) {
                         .admin_access = fields["adminAccess"].Bool(),
                         .capacity = ReadNamedAmounts(fields["capacity"]["requests"]),
                         .tolerations_json = DumpIfAny(fields["tolerations"])};
+  request.wants_gpus = request.device_class == kGpuDriver;
   for (const Json& toleration : fields["tolerations"].Items()) {
     if (toleration["effect"].String() != "None") request.tolerations.push_back(ReadToleration(toleration));
   }
@@ -51,8 +52,8 @@ DeviceConstraint ReadDeviceConstraint(const Json& entry) {
   return {entry["requests"].Strings(), std::string(attribute.String()), !entry["matchAttribute"]};
 }
 
-Allocation ReadAllocation(const Json& status) {
-  Allocation allocation{.nodes = ReadNodeSelector(status["nodeSelector"])};
+AllocationResult ReadAllocation(const Json& status) {
+  AllocationResult allocation{.nodes = ReadNodeSelector(status["nodeSelector"])};
   for (const Json& result : status["devices"]["results"].Items()) {
     allocation.devices.push_back({.request = std::string(result["request"].String()),
                                   .id = {std::string(result["driver"].String()), std::string(result["pool"].String()),

@@ -4,6 +4,7 @@
 
 #include "objects/dra/parts.h"
 #include "objects/fields.h"
+#include "objects/gpus/vendors.h"
 #include "objects/selectors.h"
 
 namespace muster {
@@ -56,6 +57,7 @@ Device ReadDevice(const Json& entry, std::string_view driver) {
                 .shareable = fields["allowMultipleAllocations"].Bool(),
                 .binds_to_node = fields["bindsToNode"].Bool(),
                 .has_binding_conditions = !fields["bindingConditions"].Items().empty()};
+  device.kind = KindOfDevice(driver, device.name);
   for (const auto& [name, attribute] : fields["attributes"].Fields()) {
     const bool qualified = name.find('/') != std::string_view::npos;
     if (auto value = ReadAttributeValue(attribute)) {

@@ -37,7 +37,7 @@ struct Amendment {
 Write PatchWrite(const std::string& object_path, const Change& change);
 
 Amendment AmendmentFor(const ReportWaiting& report, Time now);
-// Sets kGangEvictionCondition.
+// Sets kGangEvictionCondition, kMigrationCondition or both.
 Amendment AmendmentFor(const Evict& evict, Time now);
 Amendment AmendmentFor(const Nominate& nominate, Time now);
 Amendment AmendmentFor(const ReportGroup& report, Time now);

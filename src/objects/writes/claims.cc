@@ -43,7 +43,7 @@ boost::json::object ResultJson(const AllocatedDevice& device, std::mt19937_64& r
   return result;
 }
 
-boost::json::object AllocationJson(const Allocation& allocation, uint64_t share_seed) {
+boost::json::object AllocationJson(const AllocationResult& allocation, uint64_t share_seed) {
   std::mt19937_64 random(share_seed);
   boost::json::array results;
   for (const AllocatedDevice& device : allocation.devices) results.emplace_back(ResultJson(device, random));
@@ -89,7 +89,7 @@ Write ClaimFinalizerWrite(const ObjectRef& claim, const std::string& api_version
           .body = fmt::format(R"({{"metadata":{{"uid":"{}","finalizers":["{}"]}}}})", claim.uid, kClaimFinalizer)};
 }
 
-Change ReserveClaim(const Json& claim, const Allocation& allocation, const std::vector<ObjectRef>& pods,
+Change ReserveClaim(const Json& claim, const AllocationResult& allocation, const std::vector<ObjectRef>& pods,
                     uint64_t share_seed) {
   ResourceClaim state;
   ReadClaimState(claim, state);

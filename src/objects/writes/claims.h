@@ -16,7 +16,7 @@ Write ClaimFinalizerWrite(const ObjectRef& claim, const std::string& api_version
 
 // Gives the claim `allocation` unless it has those devices already, and reserves it for `pods`. The need is kWait if it
 // has neither devices nor the finalizer. `share_seed` must be fresh each time: share IDs are drawn from it.
-Change ReserveClaim(const Json& claim, const Allocation& allocation, const std::vector<ObjectRef>& pods,
+Change ReserveClaim(const Json& claim, const AllocationResult& allocation, const std::vector<ObjectRef>& pods,
                     uint64_t share_seed);
 
 // Takes the pod off the claim, and the devices too if that leaves nobody.
@@ -24,9 +24,9 @@ Change ReleaseClaim(const Json& claim, const std::string& pod_uid);
 
 // How a grant of extended resources is written.
 struct ExtendedClaim {
-  Write create;           // With its finalizer.
-  Allocation allocation;  // The grant's, with the claim's names for its requests.
-  Write tell_pod;         // The pod's status maps its containers to those requests.
+  Write create;                 // With its finalizer.
+  AllocationResult allocation;  // The grant's, with the claim's names for its requests.
+  Write tell_pod;               // The pod's status maps its containers to those requests.
 };
 ExtendedClaim PlanExtendedClaim(const ClaimGrant& grant, const Json& pod, const std::string& api_version);
 // Whether the answer to `tell_pod` shows it. The API server drops the field silently where its feature gate is off.

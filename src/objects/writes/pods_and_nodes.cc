@@ -18,10 +18,13 @@ Change SetPodWaiting(const Json& pod, const std::string& message, Time now) {
   return PatchStatus(pod, {{"conditions", conditions.json()}});
 }
 
-Change SetGangEviction(const Json& pod, const Evict& evict, Time now) {
+Change MarkEviction(const Json& pod, const Evict& evict, Time now) {
   ConditionList conditions(pod["status"]["conditions"], now);
-  conditions.Remove(kGangEvictionCondition);  // One from an abandoned attempt has an old time.
-  conditions.Set({std::string(kGangEvictionCondition), true, evict.reason, evict.message});
+  // Those from an abandoned attempt have an old time.
+  conditions.Remove(kGangEvictionCondition);
+  conditions.Remove(kMigrationCondition);
+  if (evict.with_gang) conditions.Set({std::string(kGangEvictionCondition), true, evict.reason, evict.message});
+  if (evict.migrates_to) conditions.Set({std::string(kMigrationCondition), true, evict.reason, *evict.migrates_to});
   return PatchStatus(pod, {{"conditions", conditions.json()}});
 }
 
@@ -54,7 +57,7 @@ Amendment AmendmentFor(const ReportWaiting& report, Time now) {
 }
 
 Amendment AmendmentFor(const Evict& evict, Time now) {
-  return {evict.pod, [evict, now](const Json& pod) { return SetGangEviction(pod, evict, now); }};
+  return {evict.pod, [evict, now](const Json& pod) { return MarkEviction(pod, evict, now); }};
 }
 
 Amendment AmendmentFor(const Nominate& nominate, Time /*now*/) {

@@ -1,6 +1,5 @@
 #include "scheduler/claims/claim_step.h"
 
-#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -29,8 +28,8 @@ ClaimStep::ClaimStep(WriteAccess access, ClaimView& view, Answers answers, const
       poke_(access_.client.loop()),
       sweep_(access_.client.loop()),
       writer_(access_, view),
-      next_(make_next({.bind_ended = std::bind_front(&ClaimStep::BindEnded, this),
-                       .eviction_ended = std::bind_front(&ClaimStep::EvictionEnded, this)})) {
+      next_(make_next(
+          {.bind_ended = std::bind_front(&ClaimStep::BindEnded, this), .eviction_ended = answers_.eviction_ended})) {
   view_.on_change = std::bind_front(&ClaimStep::ClaimChanged, this);
   SweepSoon();
 }
@@ -108,14 +107,6 @@ void ClaimStep::BindEnded(const ObjectRef& pod, BindOutcome outcome, std::string
   answers_.bind_ended(pod, outcome, detail);
 }
 
-void ClaimStep::EvictionEnded(const ObjectRef& pod, EvictionOutcome outcome) {
-  const auto ours = giving_way_.extract(pod.uid);
-  if (ours.empty()) return answers_.eviction_ended(pod, outcome);
-  if (outcome != EvictionOutcome::kUnknown) return;
-  giving_way_.emplace(pod.uid, ours.mapped());
-  next_->Execute({ours.mapped()});
-}
-
 void ClaimStep::ClaimChanged(const ObjectRef& claim) {
   const ResourceClaim* changed = view_.Find(claim);
   if (changed != nullptr && changed->allocation && !changed->reserved_for.empty()) GiveWayTo(*changed);
@@ -136,12 +127,7 @@ void ClaimStep::GiveWayTo(const ResourceClaim& newcomer) {
     if (recent == recent_.end()) continue;
     const DeviceId* device = view_.FindRival(holder->ref, *holder->allocation).second;
     if (device == nullptr) continue;
-    for (const ObjectRef& pod : recent->second.pods) {
-      const Evict evict{
-          pod, "DeviceConflict",
-          fmt::format("Another scheduler gave device {} to claim {} too", device->Key(), newcomer.ref.Path())};
-      if (giving_way_.emplace(pod.uid, evict).second) next_->Execute({evict});
-    }
+    for (const ObjectRef& pod : recent->second.pods) answers_.device_conflict(pod, *device, newcomer.ref);
     recent_.erase(recent);
     return;
   }

@@ -35,7 +35,6 @@ class ClaimStep : public Executor {
   void GiveTurns();
   void GangEnded(GangClaims& gang, const ClaimWriter::Result& result);
   void BindEnded(const ObjectRef& pod, BindOutcome outcome, std::string_view detail);
-  void EvictionEnded(const ObjectRef& pod, EvictionOutcome outcome);
   void ClaimChanged(const ObjectRef& claim);
   void GiveWayTo(const ResourceClaim& newcomer);
   void SweepSoon();
@@ -49,9 +48,8 @@ class ClaimStep : public Executor {
   std::deque<GangClaims*> awaiting_turn_;
   std::set<GangClaims*> watching_;  // All the others.
   int writing_ = 0;
-  std::map<std::string, bool> binding_;      // By UID, pods with claims whose bind is open: whether it was passed on.
-  std::map<std::string, Recent> recent_;     // By claim.
-  std::map<std::string, Evict> giving_way_;  // By UID.
+  std::map<std::string, bool> binding_;   // By UID, pods with claims whose bind is open: whether it was passed on.
+  std::map<std::string, Recent> recent_;  // By claim.
   int releases_ = 0;
   Timer poke_;
   Timer sweep_;

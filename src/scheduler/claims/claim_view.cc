@@ -90,7 +90,7 @@ const ResourceClaim* ClaimView::Find(const ObjectRef& claim) const {
 }
 
 std::pair<const ResourceClaim*, const DeviceId*> ClaimView::FindRival(const ObjectRef& claim,
-                                                                      const Allocation& allocation) const {
+                                                                      const AllocationResult& allocation) const {
   const ResourceClaim* self = Find(claim);
   const std::vector<const ResourceClaim*> holders = Holders(allocation);
   for (const AllocatedDevice& ours : allocation.devices) {
@@ -124,7 +124,7 @@ bool ClaimView::Overdrawn(const AllocatedDevice& share, const std::vector<const 
   return false;
 }
 
-std::vector<const ResourceClaim*> ClaimView::Holders(const Allocation& allocation) const {
+std::vector<const ResourceClaim*> ClaimView::Holders(const AllocationResult& allocation) const {
   std::vector<const ResourceClaim*> all;
   for (const AllocatedDevice& device : allocation.devices) {
     const auto found = holders_.find(device.id.Key());

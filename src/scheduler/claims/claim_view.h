@@ -26,9 +26,9 @@ class ClaimView {
   const ResourceClaim* Find(const ObjectRef& claim) const;
   // Another claim that leaves no room for one of these devices of `claim`, and that device. Nulls if there is none.
   std::pair<const ResourceClaim*, const DeviceId*> FindRival(const ObjectRef& claim,
-                                                             const Allocation& allocation) const;
+                                                             const AllocationResult& allocation) const;
   // The claims that list any of these devices.
-  std::vector<const ResourceClaim*> Holders(const Allocation& allocation) const;
+  std::vector<const ResourceClaim*> Holders(const AllocationResult& allocation) const;
 
   // Equal for the waiting members of one gang, and for nobody else.
   std::string GangOf(const ObjectRef& pod) const;

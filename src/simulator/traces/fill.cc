@@ -6,6 +6,7 @@
 #include <span>
 
 #include "formats/document.h"
+#include "simulator/traces/baselines.h"
 #include "simulator/traces/draws.h"
 #include "simulator/traces/empty_cluster.h"
 #include "simulator/traces/runs.h"
@@ -14,20 +15,22 @@
 namespace muster {
 
 const std::vector<TracePolicy>& TracePolicies() {
-  static const std::vector<TracePolicy> kPolicies = {{.name = "muster"},
-                                                     {.name = "spread", .packing = Settings::Packing::kSpread},
-                                                     {.name = "best-fit", .packing = Settings::Packing::kBestFit},
-                                                     {.name = "fgd", .packing = Settings::Packing::kFgd},
-                                                     {.name = "fifo", .waiting = TracePolicy::Waiting::kStrictFifo},
-                                                     {.name = "greedy", .waiting = TracePolicy::Waiting::kGreedy}};
+  static const std::vector<TracePolicy> kPolicies = {
+      {.name = "muster"},
+      {.name = "spread", .plugins = {.scorer = SpreadScorer()}},
+      {.name = "best-fit", .plugins = {.scorer = BestFitScorer()}},
+      {.name = "fgd", .plugins = {.scorer = FgdScorer()}, .foretold = true},
+      {.name = "fifo", .plugins = {.ordering = FifoOrdering()}, .queues_and_holds = false},
+      {.name = "greedy", .queues_and_holds = false}};
   return kPolicies;
 }
 
 FillResult Fill(const Trace& trace, const TracePolicy& policy, Settings settings, const RunProgress& progress) {
   constexpr size_t kMostPercent = 1000;
-  settings.packing = policy.packing;
-  settings.holds.starvation_delay.reset();
-  TraceCluster cluster(trace, settings, /*with_queues=*/false);
+  // Nothing waits here, so only the policy's packing counts.
+  const TracePolicy packing{
+      .plugins = {.scorer = policy.plugins.scorer}, .foretold = policy.foretold, .queues_and_holds = false};
+  TraceCluster cluster(trace, std::move(settings), packing);
   const EmptyCluster empty(trace.nodes);
   const auto capacity = static_cast<double>(std::max<int64_t>(trace.gpu_milli(), 1));
   const auto percent = [capacity](int64_t milli) { return 100 * static_cast<double>(milli) / capacity; };

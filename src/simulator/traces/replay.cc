@@ -12,11 +12,11 @@ namespace {
 
 class Replayer {
  public:
-  Replayer(const Trace& trace, const Settings& settings, bool with_queues, Duration checkpoint_interval)
+  Replayer(const Trace& trace, Settings settings, const TracePolicy& policy, Duration checkpoint_interval)
       : trace_(trace),
         checkpoint_interval_(checkpoint_interval),
         empty_(trace.nodes),
-        cluster_(trace, settings, with_queues),
+        cluster_(trace, std::move(settings), policy),
         courses_(trace.jobs.size()),
         faults_by_node_(trace.nodes.size()) {
     result_.jobs.resize(trace.jobs.size());
@@ -200,11 +200,7 @@ class Replayer {
 
 ReplayResult Replay(const Trace& trace, const TracePolicy& policy, Settings settings, Duration checkpoint_interval,
                     const RunProgress& progress) {
-  const bool ours = policy.waiting == TracePolicy::Waiting::kMuster;
-  settings.packing = policy.packing;
-  settings.strict_fifo = policy.waiting == TracePolicy::Waiting::kStrictFifo;
-  if (!ours) settings.holds.starvation_delay.reset();
-  return Replayer(trace, settings, /*with_queues=*/ours, checkpoint_interval).Run(progress);
+  return Replayer(trace, std::move(settings), policy, checkpoint_interval).Run(progress);
 }
 
 }  // namespace muster

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/base/plugins.h"
 #include "model/settings.h"
 #include "simulator/outcome.h"
 #include "simulator/traces/trace.h"
@@ -15,8 +16,9 @@ namespace muster {
 // Muster's own behaviour, or a baseline that differs from it in packing or in waiting.
 struct TracePolicy {
   std::string name;
-  Settings::Packing packing = Settings::Packing::kMuster;
-  enum class Waiting : uint8_t { kMuster, kStrictFifo, kGreedy } waiting = Waiting::kMuster;
+  Plugins plugins;
+  bool foretold = false;  // Its scorer is told the whole workload at the start.
+  bool queues_and_holds = true;
 };
 const std::vector<TracePolicy>& TracePolicies();
 

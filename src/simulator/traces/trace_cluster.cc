@@ -12,7 +12,8 @@ namespace {
 constexpr Time kTraceStart{std::chrono::sys_days(std::chrono::year(2025) / 1 / 1)};
 
 // A trace's pods name no scheduler, and its nodes have no labels but those given here.
-Settings SettingsForTrace(Settings settings) {
+Settings SettingsForTrace(Settings settings, const TracePolicy& policy) {
+  if (!policy.queues_and_holds) settings.holds.starvation_delay.reset();
   Settings defaults;
   settings.scheduler_names = std::move(defaults.scheduler_names);
   settings.node_pool = std::move(defaults.node_pool);
@@ -60,8 +61,11 @@ std::string PodNameInJob(const TraceJob& job, size_t pod) {
 
 }  // namespace
 
-TraceCluster::TraceCluster(const Trace& trace, const Settings& settings, bool with_queues)
-    : trace_(trace), with_queues_(with_queues), engine_(SettingsForTrace(settings)), jobs_(trace.jobs.size()) {
+TraceCluster::TraceCluster(const Trace& trace, Settings settings, const TracePolicy& policy)
+    : trace_(trace),
+      with_queues_(policy.queues_and_holds),
+      engine_(SettingsForTrace(std::move(settings), policy), policy.plugins),
+      jobs_(trace.jobs.size()) {
   for (const TraceNode& node : trace.nodes) {
     nodes_by_name_[node.name] = uses_.size();
     uses_.push_back({.milli = std::vector<int>(node.gpus)});
@@ -70,10 +74,10 @@ TraceCluster::TraceCluster(const Trace& trace, const Settings& settings, bool wi
   }
   std::set<std::string> queues;
   for (const TraceJob& job : trace.jobs) {
-    if (with_queues && !job.queue.empty()) queues.insert(job.queue);
+    if (with_queues_ && !job.queue.empty()) queues.insert(job.queue);
   }
   for (const std::string& name : queues) engine_.Set(Queue{.ref = {.kind = "muster.dev/Queue", .name = name}});
-  if (settings.packing == Settings::Packing::kFgd) engine_.Foretell(WorkloadForFgd(trace));
+  if (policy.foretold) engine_.Foretell(WorkloadForFgd(trace));
 }
 
 void TraceCluster::Submit(size_t index, Duration now) {

@@ -8,6 +8,7 @@
 
 #include "engine/engine.h"
 #include "simulator/outcome.h"
+#include "simulator/traces/runs.h"
 #include "simulator/traces/stall_watch.h"
 #include "simulator/traces/trace.h"
 
@@ -33,8 +34,8 @@ class TraceCluster {
     std::vector<size_t> evicted;  // They still run; Withdraw them.
   };
 
-  // The trace must outlive this. Without `with_queues`, jobs have neither queues nor priorities.
-  TraceCluster(const Trace& trace, const Settings& settings, bool with_queues);
+  // The trace must outlive this. Under a policy without queues, jobs have no priorities either.
+  TraceCluster(const Trace& trace, Settings settings, const TracePolicy& policy);
 
   // An index is into the trace's jobs, or for SetDown its nodes.
   void Submit(size_t index, Duration now);

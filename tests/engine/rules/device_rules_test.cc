@@ -87,7 +87,7 @@ TEST_F(DeviceRules, UnusableClaimsAreProblems) {
   pod.demands = std::make_shared<Demands>(Demands{.node_selector = Select("rack", "2")});
   EXPECT_EQ(Problem(pod), "");
 
-  ResourceClaim full{.allocation = Allocation{}};
+  ResourceClaim full{.allocation = AllocationResult{}};
   for (int i = 0; i < 256; ++i) full.reserved_for.push_back(std::to_string(i));
   EXPECT_THAT(Problem(Using("c", full)), HasSubstr("256 pods"));
 }
@@ -132,7 +132,7 @@ TEST_F(DeviceRules, APodThatNeedsNvlinkGetsConnectedGpusOrWaits) {
     return pod;
   };
   const auto take = [&](const std::string& device) {
-    Using(device, ResourceClaim{.allocation = Allocation{{{.id = {"d", "a", device}}}}});
+    Using(device, ResourceClaim{.allocation = AllocationResult{{{.id = {"d", "a", device}}}}});
   };
   EXPECT_EQ(Refusal(needing(3), "a"), "lack free GPUs that NVLink connects");
   EXPECT_EQ(Room(needing(2), 0), 2);
@@ -211,8 +211,9 @@ TEST_F(DeviceRules, PodsThatShareAClaimShareItsDevicesAndNode) {
 
 TEST_F(DeviceRules, RemovingTheLastBoundUserFreesAClaimsDevices) {
   Set(Slice("a", 1));
-  const ResourceClaim claim{
-      .finalized = true, .allocation = Allocation{{{.id = {"d", "a", "a0"}}}}, .reserved_for = {"x-uid", "y-uid"}};
+  const ResourceClaim claim{.finalized = true,
+                            .allocation = AllocationResult{{{.id = {"d", "a", "a0"}}}},
+                            .reserved_for = {"x-uid", "y-uid"}};
   Using("taken", claim);
   const Pod pod = Using("new", Request("r"));
   Pod x = MakePod("x");
@@ -270,7 +271,7 @@ TEST_F(DeviceRules, AlternativesAreTriedInOrderAndBringTheirConfig) {
   const Pod pod = Using("c", {.requests = {{Request("r/one", 1, "big"), Request("r/two", 2, "small")}},
                               .config = {{false, {"r/one"}, "one"}, {false, {"r"}, "either"}}});
   EXPECT_GT(Preference(pod, "b"), Preference(pod, "a"));
-  const Allocation allocation = Admit(pod, "a")->grants.claims.at(0).allocation;
+  const AllocationResult allocation = Admit(pod, "a")->grants.claims.at(0).allocation;
   EXPECT_EQ(allocation.devices.at(1).request, "r/two");
   EXPECT_EQ(allocation.config, (std::vector<DeviceConfig>{{true, {"r/two"}, "class"}, {false, {"r"}, "either"}}));
 }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/placement/packing/gpu_demand.h"
+#include "model/gpu.h"
 
 namespace muster {
 

@@ -1,7 +1,9 @@
 #include "engine/placement/packing/mix.h"
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
+#include <utility>
 
 namespace muster {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/ledger/shape.h"
+#include "engine/base/shape.h"
 
 namespace muster {
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/placement/packing/gpu_demand.h"
+#include "model/gpu.h"
 
 namespace muster {
 

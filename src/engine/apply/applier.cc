@@ -1,0 +1,156 @@
+#include "engine/apply/applier.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "engine/gangs/cache.h"
+#include "engine/gangs/events.h"
+#include "engine/gangs/member.h"
+#include "engine/gangs/migrations.h"
+#include "engine/gangs/terms.h"
+#include "engine/ledger/allocation.h"
+#include "engine/ledger/capacity.h"
+#include "engine/quota/queue_tree.h"
+
+namespace muster {
+
+using namespace std::chrono_literals;
+
+bool Applier::Apply(Plan plan) {
+  if (!Permits(cluster_, plan)) return false;
+  if (!plan.binds.empty()) {
+    // What a gang takes beyond its own hold, it has taken from others' on the promise to be gone in time.
+    const bool had_hold = plan.binds[0]->gang->hold != nullptr;
+    for (Member* member : plan.binds) {
+      const NodeState& node = cluster_.ledger.state(member->allocation.node);
+      member->backfills = !had_hold && node.held_allocations > 0 && Overdrawn(node, member->allocation);
+    }
+  }
+  if (plan.placements) plan.placements->Commit();
+
+  for (Hold* hold : plan.ended) End(*hold);
+  for (Hold* hold : plan.displaced) Displace(*hold, plan);
+  if (plan.needed_sooner) cluster_.ledger.holds().SetStart(*plan.needed_sooner->first, plan.needed_sooner->second);
+  std::optional<ObjectRef> beneficiary;
+  if (plan.hold) {
+    if (!plan.hold->places.empty()) beneficiary = plan.hold->places.front().pod.ref;
+    Begin(std::move(*plan.hold));
+  }
+  if (!plan.evictions.empty()) {
+    evictor_.Evict(plan, beneficiary);
+    BeginMigrations(plan);
+  }
+  for (Member* member : plan.binds) {
+    binder_.Bind(*member);
+    if (!member->migration) continue;
+    if (member->migration->hold) End(*member->migration->hold);
+    cluster_.migrations.Arrive(*member->migration, cluster_.cache.NodeNameOf(*member));
+  }
+  std::ranges::move(plan.reports, std::back_inserter(decisions_));
+  return true;
+}
+
+void Applier::BeginMigrations(const Plan& plan) {
+  const Time expires = cluster_.now + cluster_.settings.rescheduling.hold_timeout;
+  for (const Plan::Eviction& eviction : plan.evictions) {
+    if (!eviction.migrates) continue;
+    Migration& migration = cluster_.migrations.Begin(*eviction.member, expires);
+    if (eviction.destination) Begin(HoldFor(cluster_, migration, *eviction.destination));
+    if (plan.breaks_minimums) cluster_.migrations.CoverCompanions(*eviction.member, expires);
+  }
+}
+
+void Applier::TouchOwner(HoldOwner& owner) {
+  if (auto* gang = dynamic_cast<Gang*>(&owner); gang && !Cache::IsSpent(*gang)) cluster_.cache.Touch(*gang);
+  const auto* migration = dynamic_cast<const Migration*>(&owner);
+  const Member* heir = migration && !migration->heir.empty() ? cluster_.cache.Find(migration->heir) : nullptr;
+  if (heir && heir->gang) cluster_.cache.Touch(*heir->gang);
+}
+
+void Applier::Begin(Hold hold) {
+  if (hold.owner->hold && hold.owner->hold->queues_for_capacity() && !hold.queues_for_capacity())
+    cluster_.events.Raise(Event::kStarvationEnded);
+  const Hold& begun = cluster_.ledger.holds().Begin(std::move(hold), cluster_.now);
+  TouchOwner(*begun.owner);
+  if (begun.awaits != Hold::Awaits::kRunningWork) return;
+  // After a restart, or when a hold moves, work may be on its nodes that it holds to an end.
+  for (const NodeId node : begun.Nodes()) {
+    for (const Allocation* other : cluster_.ledger.state(node).allocations) {
+      const Member* member = MemberOf(*other);
+      if (!member || !member->ours || !member->gang->terms.wishes) continue;
+      const bool in_time = Backfilled(*member, begun) && member->gang->DeclaredEnd(*member) > cluster_.now;
+      if (in_time != (other->interval.end != kNever)) cluster_.cache.Touch(*member->gang);
+    }
+  }
+}
+
+void Applier::End(Hold& hold) {
+  if (hold.queues_for_capacity()) cluster_.events.Raise(Event::kStarvationEnded);
+  TouchOwner(*hold.owner);
+  cluster_.ledger.holds().End(hold, cluster_.now);
+}
+
+void Applier::Displace(Hold& hold, const Plan& plan) {
+  if (Gang* gang = GangOf(hold)) {
+    // It goes without another hold for a while, so that two gangs cannot trade one back and forth.
+    gang->starves_from = cluster_.now + 10s;
+  } else {
+    for (ObjectRef& ref : hold.owner->Representatives()) {
+      decisions_.emplace_back(Notice{std::move(ref), true, "HoldDisplaced",
+                                     fmt::format("The place held for {} goes to {}, which outranks it",
+                                                 hold.owner->Title(), plan.hold->owner->Title())});
+    }
+  }
+  End(hold);
+}
+
+void Applier::Expire(Hold& hold) {
+  Gang* gang = GangOf(hold);
+  if (gang) {
+    // Others get a turn at the capacity before it is held again.
+    gang->starves_from = cluster_.now + std::max<Duration>(cluster_.settings.holds.starvation_delay.value_or(0s), 1min);
+    gang->lapsed_at = cluster_.cache.departures();
+  }
+  const std::string_view cause = !gang                            ? "it was not bound"
+                                 : gang->holds_for_late_members() ? "the members that it was for were not created"
+                                                                  : "the gang could not start";
+  const std::string places = hold.places.size() == 1 ? "1 place" : fmt::format("{} places", hold.places.size());
+  for (ObjectRef& ref : hold.owner->Representatives()) {
+    decisions_.emplace_back(Notice{std::move(ref), true, "HoldExpired",
+                                   fmt::format("The hold of {} for {} expired after {}: {}", places,
+                                               hold.owner->Title(), FormatDuration(cluster_.now - hold.since), cause)});
+  }
+  End(hold);
+}
+
+void Applier::Follow(Gang& gang) {
+  binder_.BindAgain(gang);
+  if (gang.hold && gang.wait) cluster_.ledger.holds().Update(*gang.hold, gang.queue, gang.wait->priority, cluster_.now);
+}
+
+void Applier::QueuesChanged() {
+  for (Migration& migration : cluster_.migrations.all()) {
+    if (!migration.hold) continue;
+    QueueNode* queue = ChooseQueue(cluster_, migration.pod.ns, migration.queue, /*is_hint=*/true).queue;
+    cluster_.ledger.holds().Update(*migration.hold, queue, migration.priority.value_or(0), cluster_.now);
+  }
+}
+
+void Applier::Tick() {
+  Holds& holds = cluster_.ledger.holds();
+  while (holds.FirstToExpire() && holds.FirstToExpire()->expires <= cluster_.now) Expire(*holds.FirstToExpire());
+  for (Hold* hold : evictor_.Retry()) End(*hold);
+}
+
+Time Applier::NextWake() const {
+  const Hold* first = cluster_.ledger.holds().FirstToExpire();
+  return std::min(evictor_.NextWake(), first ? first->expires : kNever);
+}
+
+}  // namespace muster

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/explain/views.h"
+#include "model/object_ref.h"
+#include "model/time.h"
+
+namespace muster {
+
+struct Cluster;
+
+// Looks into an engine without changing any decision. On the engine's thread only, and only between a Decide and the
+// next fact, since until Decide the books are not in order.
+class Inspector {
+ public:
+  explicit Inspector(Cluster& cluster) : cluster_(cluster) {}
+
+  // The nodes that have GPUs, by name. O(pods + GPUs).
+  std::vector<NodeView> Nodes() const;
+  // Each before its children. With `ns`, only those with work from that namespace. O(gangs).
+  std::vector<QueueView> Queues(const std::string& ns = {}) const;
+  // The first `most` gangs with something left to place, by stage, priority and age. O(gangs).
+  std::vector<GangView> Waiting(size_t most) const;
+  // O(gangs + GPUs), with no allocation for either.
+  ClusterTotals Totals() const;
+
+  // The gang of a pod, or that a PodGroup defines. Nothing if it is unknown or another scheduler's. O(pods).
+  std::optional<GangDetails> Describe(const ObjectRef& pod_or_group) const;
+  // When a bound pod's declared run time is up. Unlike the rest, it may be asked at any time. O(1).
+  std::optional<Time> DeclaredEnd(const ObjectRef& pod) const;
+
+ private:
+  Cluster& cluster_;
+};
+
+}  // namespace muster

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "engine/base/shape.h"
+#include "engine/ledger/allocation.h"
+#include "model/pod.h"
+#include "model/time.h"
+
+namespace muster {
+
+struct Gang;
+struct Migration;
+
+// A pod, anyone's.
+struct Member : AllocationOwner {
+  enum class Binding : uint8_t { kNone, kSent, kAccepted, kUnsure };
+  enum class Eviction : uint8_t { kNone, kSent, kAccepted, kFailed };
+
+  Member(Pod from, uint64_t number) : pod(std::move(from)), allocation{.pod = &pod, .owner = this}, serial(number) {}
+  Member(const Member&) = delete;
+  Member& operator=(const Member&) = delete;
+
+  Pod pod;
+  Allocation allocation;
+  Gang* gang = nullptr;  // Null for another scheduler's pod that is in no gang.
+  uint64_t serial = 0;
+  Time since = kNever;          // When it was bound.
+  Time leaving_since = kNever;  // When it was first seen to be evicted or terminating.
+  Time rebind_at = kNever;      // While its bind is unsure.
+  // What the replacement of a moved pod inherits: its place in line, and until it is bound the place held for it.
+  Time in_line_since = kNever;
+  Migration* migration = nullptr;
+  int part = 0;  // Of its gang's GangSpec.
+  bool ours = false;
+  bool placed = false;      // Its allocation is in the ledger, unless a transaction has lifted it.
+  bool shape_known = true;  // False until its claims have been read into its shape.
+  bool counted_as_arrival = false;
+  bool of_earlier_run = false;
+  bool draws_on_reservation = false;
+  bool reported = false;  // Its waiting message and nominated node are the engine's, not the API server's.
+  bool backfills = true;  // It was let into others' holds, or another leader bound it and so it may have been.
+  uint8_t bind_failures = 0;
+  Binding binding = Binding::kNone;  // Until the watch shows the pod bound.
+  Eviction eviction = Eviction::kNone;
+
+  const Shape& shape() const { return *allocation.shape; }
+  bool leaving() const { return placed && (pod.terminating || eviction != Eviction::kNone); }
+  bool bound() const { return placed && !leaving(); }
+  bool bind_unsettled() const { return binding == Binding::kSent || binding == Binding::kUnsure; }
+  // Counts towards its gang's minimum.
+  bool counts() const { return bound() || (pod.phase == PodPhase::kSucceeded && !of_earlier_run); }
+  bool pending() const { return ours && !placed && !pod.finished() && !pod.terminating; }
+  bool placeable() const { return pending() && !pod.gated && pod.problem.empty(); }
+  bool essential() const { return pod.membership && pod.membership->essential; }
+  std::string_view role() const { return pod.membership ? std::string_view(pod.membership->role) : std::string_view(); }
+  // It is on its way out, and has not taken so long that it is better counted as staying.
+  bool Draining(Time now) const { return leaving() && now < leaving_since + kDrainTimeout; }
+
+  // How long an evicted pod gets to go, and so how long its place is held for another.
+  static constexpr Duration kDrainTimeout = std::chrono::minutes(15);
+};
+
+// Null for a place of a hold, or a placeholder.
+inline Member* MemberOf(const Allocation& allocation) { return static_cast<Member*>(allocation.owner); }
+
+}  // namespace muster

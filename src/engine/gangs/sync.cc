@@ -1,0 +1,263 @@
+#include "engine/gangs/sync.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "engine/base/check.h"
+#include "engine/gangs/claim_users.h"
+#include "engine/gangs/events.h"
+#include "engine/gangs/gang_spec.h"
+#include "engine/gangs/member.h"
+#include "engine/gangs/terms.h"
+#include "engine/gangs/wait.h"
+#include "engine/ledger/allocation.h"
+#include "engine/ledger/capacity.h"
+#include "engine/quota/queue_tree.h"
+#include "engine/quota/quota.h"
+
+namespace muster {
+namespace {
+
+// By age, then with `worker-2` before `worker-10`.
+bool ComesBefore(const Member* a, const Member* b) {
+  return std::forward_as_tuple(a->pod.created, a->pod.ref.name.size(), a->pod.ref.name) <
+         std::forward_as_tuple(b->pod.created, b->pod.ref.name.size(), b->pod.ref.name);
+}
+
+// What keeps a gang's pods from being evicted.
+struct Protection {
+  explicit Protection(const Gang& gang)
+      : preemptible(gang.terms.preemptible),
+        exempt(gang.terms.exempt),
+        priority(gang.running_priority),
+        min_members(gang.spec.min_members()),
+        queue(gang.queue) {}
+
+  bool preemptible;
+  bool exempt;
+  std::optional<int32_t> priority;  // Unset while nothing runs.
+  int min_members;
+  const QueueNode* queue;
+};
+
+void NoteChangeOfProtection(Cluster& cluster, const Gang& gang, const Protection& before) {
+  const Protection after(gang);
+  if (!before.priority || !after.priority) return;
+  if (after.preemptible != before.preemptible) {
+    // They count what their preemptible owners draw as pinned.
+    for (auto& [name, booking] : cluster.bookings) booking.stale = true;
+  }
+  const bool has_spare = after.min_members < before.min_members && gang.counted > after.min_members;
+  if ((after.preemptible && !before.preemptible) || (before.exempt && !after.exempt) || has_spare ||
+      after.priority < before.priority || after.queue != before.queue)
+    cluster.events.Raise(Event::kVictims);
+}
+
+// A PodGroup's annotations count for its pods.
+void ApplyGroupDemands(Cluster& cluster, const Gang& gang) {
+  const Wishes& wishes = gang.wishes();
+  const bool plain = wishes.needs.empty() && wishes.prefers.empty() && !wishes.gpu_share;
+  std::pair<const Demands*, bool> declared;
+  std::shared_ptr<const Demands> merged;
+  for (Member* member : gang.members) {
+    if (!member->ours || (plain && member->shape().demands == member->pod.demands)) continue;
+    if (const std::pair own(member->pod.demands.get(), HasClaims(member->pod)); std::exchange(declared, own) != own) {
+      Demands demands = *member->pod.demands;
+      if (demands.needs.empty()) demands.needs = wishes.needs;
+      if (demands.prefers.empty()) demands.prefers = wishes.prefers;
+      const bool has_gpus = own.second || demands.direct_gpus.count > 0 || demands.requests.Get(kGpu) > 0;
+      if (wishes.gpu_share && !has_gpus) {
+        demands.direct_gpus = *wishes.gpu_share;
+        if (demands.gpu_variable == GpuVariable::kUnused) demands.gpu_variable = GpuVariable::kMissing;
+      }
+      merged = std::make_shared<const Demands>(std::move(demands));
+    }
+    cluster.cache.Reshape(*member, cluster.ledger.shapes().Intern(merged, member->shape().claims));
+  }
+}
+
+// Members that had succeeded before any of the present ones was created are of an earlier run under the same name,
+// unless one controller made them all.
+void MarkEarlierRuns(const Gang& gang) {
+  const auto succeeded = [](const Member* member) { return member->pod.phase == PodPhase::kSucceeded; };
+  const auto first_live =
+      std::ranges::find_if(gang.members, [](const Member* member) { return !member->pod.finished(); });
+  const auto earlier = std::span(gang.members.begin(), first_live);
+  const bool new_run = !gang.definition() && !gang.workload_definition() && first_live != gang.members.end() &&
+                       std::ranges::count_if(earlier, succeeded) >= gang.spec.min_members();
+  for (Member* member : gang.members) member->of_earlier_run = false;
+  for (Member* member : earlier) {
+    const std::string& controller = member->pod.controller_uid;
+    member->of_earlier_run = new_run && (controller.empty() || controller != (*first_live)->pod.controller_uid);
+  }
+}
+
+void Count(Cluster& cluster, Gang& gang) {
+  gang.bound = gang.counted = 0;
+  gang.rank = RankOf(gang, cluster.definitions.priority_classes);
+  std::optional<int32_t> lowest;
+  for (Member* member : gang.members) {
+    gang.counted += member->counts() ? 1 : 0;
+    if (!member->placed) continue;
+    if (member->since == kNever) member->since = std::min(member->pod.scheduled.value_or(cluster.now), cluster.now);
+    cluster.ledger.Revalue(member->allocation.node);
+    if (!member->bound()) continue;
+    ++gang.bound;
+    lowest = std::min(lowest.value_or(INT32_MAX), gang.PriorityOf(*member));
+  }
+  cluster.cache.SetRunningPriority(gang, lowest);
+}
+
+// Work that backfills a hold ends in the ledger when it said it would, until it has outrun that.
+void SetIntervals(Cluster& cluster, Gang& gang) {
+  for (Member* member : gang.members) {
+    if (!member->placed) continue;
+    Allocation& allocation = member->allocation;
+    const NodeState& node = cluster.ledger.state(allocation.node);
+    const Time end = gang.DeclaredEnd(*member);
+    const auto lets_it_in = [member](const Allocation* other) {
+      return other->hold && Backfilled(*member, *other->hold);
+    };
+    const bool ends = end != kNever && end > cluster.now && node.held_allocations > 0 &&
+                      std::ranges::any_of(node.allocations, lets_it_in);
+    if (ends) cluster.cache.TouchAt(gang, end);
+    if ((ends ? end : kNever) == allocation.interval.end) continue;
+    cluster.ledger.SetInterval(allocation, {.end = ends ? end : kNever});
+    cluster.ledger.Disturb(allocation.node);
+  }
+}
+
+// For a partial gang found at start-up. Nothing is bound until the whole minimum exists, so had its start been cut
+// short, the members that missed out would be as old as the first bind.
+bool LostMembersSinceStart(const Gang& gang) {
+  Time start = kNever;
+  for (const Member* member : gang.members) {
+    if (member->bound()) start = std::min(start, member->pod.scheduled.value_or(kNever));
+  }
+  if (start == kNever || !LateMembersOf(gang).empty()) return false;
+  return std::ranges::none_of(gang.members, [&](const Member* member) {
+    return member->pod.rejected_by_kubelet || (member->pending() && member->pod.created <= start);
+  });
+}
+
+void Remember(Cluster& cluster, Gang& gang) {
+  const GroupStatus* status = gang.definition() && gang.definition()->status ? &*gang.definition()->status : nullptr;
+  if (gang.admitted_at == kNever && (gang.bound > 0 || (status && status->phase != GroupPhase::kPending)))
+    gang.admitted_at = cluster.now;
+  if (gang.bound == 0) gang.history_known = gang.was_whole = gang.ran_whole = false;
+  if (gang.bound == 0 || !gang.terms.known) return;
+  const auto reaches_minimum = [&](auto counts) {
+    return std::ranges::count_if(gang.members, counts) >= gang.spec.min_members();
+  };
+  gang.was_whole |= reaches_minimum([](const Member* m) { return m->counts() && !m->bind_unsettled(); });
+  gang.ran_whole |= reaches_minimum([](const Member* m) { return m->counts() && m->pod.phase != PodPhase::kPending; });
+  if (std::exchange(gang.history_known, true) || gang.was_whole) return;
+  // A PodGroup is already Running while places are held for its late members.
+  const bool awaits_late = cluster.now < LateDeadline(cluster, gang) && !LateMembersOf(gang).empty();
+  gang.was_whole = (status && status->phase == GroupPhase::kRunning && !awaits_late) || LostMembersSinceStart(gang);
+}
+
+// An admitted group keeps its room in the queue while its operator creates its pods. Once they exist it competes
+// like any other, so one that fits no node takes nothing.
+Quota AdmissionPromise(Cluster& cluster, Gang& gang) {
+  const Group* group = gang.definition();
+  if (gang.admitted_at == kNever || !gang.wait || !gang.wait->lacks_members || gang.counted > 0 || !group) return {};
+  const bool over = group->status && group->status->phase > GroupPhase::kAdmitted;
+  const Time deadline = gang.admitted_at + cluster.settings.holds.late_members_timeout;
+  if (!IsOurs(cluster, gang) || over || cluster.now >= deadline) return {};
+  cluster.cache.TouchAt(gang, deadline);
+  return Quota::Of(group->min_resources, cluster.ledger.shapes().resources());
+}
+
+void PostUsage(Cluster& cluster, Gang& gang, QueueNode* queue) {
+  Quota used;
+  Quota leaving;
+  Quota waiting;
+  for (const Member* member : gang.members) {
+    if (!member->ours || !(member->placed || member->placeable())) continue;
+    cluster.ledger.AddQuota(member->allocation, member->bound() ? used : member->placed ? leaving : waiting);
+  }
+  Usage usage{.running_gangs = used.empty() ? 0 : 1, .waiting_gangs = waiting.empty() ? 0 : 1};
+  usage.Add(Account::kUsed, used);
+  usage.Add(Account::kLeaving, leaving);
+  usage.Add(Account::kWaiting, waiting);
+  if (!gang.terms.preemptible) usage.Add(Account::kPinned, used);
+  if (gang.group) usage.Add(Account::kPromised, AdmissionPromise(cluster, gang));
+  cluster.ledger.queues().Repost(gang.queue, gang.usage, queue, usage, cluster.now);
+  gang.queue = queue;
+  gang.usage = std::move(usage);
+}
+
+void TrackPartial(Cluster& cluster, Gang& gang, bool awaits_late) {
+  const bool lacks_others = gang.wait && (gang.wait->lacks_members || !gang.wait->required.empty());
+  if (!gang.partial() || !gang.terms.known || !IsOurs(cluster, gang) || (awaits_late && !lacks_others)) {
+    // A retried bind that is refused again must not restart the clock.
+    if (gang.partial_since != kNever && std::ranges::none_of(gang.members, &Member::bind_unsettled))
+      gang.partial_since = kNever;
+    return;
+  }
+  gang.partial_since = std::min(gang.partial_since, cluster.now);
+  if (const Time timeout = gang.partial_since + gang.terms.timeout; cluster.now < timeout)
+    cluster.cache.TouchAt(gang, timeout);
+}
+
+}  // namespace
+
+void Sync(Cluster& cluster, Gang& gang) {
+  MUSTER_CHECK(!gang.equivalents);
+  cluster.work.Spend(10 + 3 * std::ssize(gang.members));
+  cluster.cache.CancelTimer(gang);
+  cluster.migrations.Match(gang);
+  if (!std::ranges::is_sorted(gang.members, ComesBefore)) std::ranges::sort(gang.members, ComesBefore);
+  const Protection before(gang);
+  DeriveTerms(gang, cluster);
+  std::vector<LateMembers> late;
+  if (gang.group) {
+    MarkEarlierRuns(gang);
+    ApplyGroupDemands(cluster, gang);
+    late = LateMembersOf(gang);
+    for (LateMembers& role : late) {
+      role.pod.demands = cluster.definitions.gpu_classes.Foresee(role.pod.demands);
+      std::tie(role.shape, role.shared_claims) = cluster.cache.Foresee(role.pod, role.pod.demands);
+    }
+    AddSubgroups(gang.spec, gang.terms.tree ? std::span(gang.terms.tree->subgroups) : std::span<const SubgroupPolicy>(),
+                 gang.members, late);
+  }
+  Count(cluster, gang);
+  SetIntervals(cluster, gang);
+  Remember(cluster, gang);
+  const bool awaits_late = !late.empty();
+  PostUsage(cluster, gang, DeriveWait(cluster, gang, std::move(late)));
+  TrackPartial(cluster, gang, awaits_late);
+  SetPhase(gang);
+  NoteChangeOfProtection(cluster, gang, before);
+}
+
+void SetPhase(Gang& gang) {
+  using enum GangPhase;
+  const Wait* wait = gang.wait.get();
+  const auto unread = [](const Member* member) { return member->placeable() && !member->shape_known; };
+  if (!wait) {
+    gang.phase = kSettled;
+  } else if (wait->blocker) {
+    gang.phase = wait->asks_admission ? kAwaitingAdmission : kBlocked;
+  } else if (std::ranges::any_of(gang.members, unread)) {
+    gang.phase = kReadingClaims;
+  } else if (wait->has_minimum) {
+    gang.phase = std::ranges::any_of(gang.members, &Member::placeable) ? kGrowing : kBlocked;
+  } else if (wait->required.empty() && gang.holds_for_late_members()) {
+    // The late members may be waiting for the spare ones, so those must not wait for them.
+    gang.phase = std::ranges::any_of(gang.members, &Member::placeable) ? kGrowing : kAwaitingLateMembers;
+  } else {
+    gang.phase = gang.bound > 0 ? kRepairing : kStarting;
+  }
+}
+
+}  // namespace muster

@@ -1,0 +1,99 @@
+#include "engine/ledger/holds.h"
+
+#include "engine/base/check.h"
+#include "engine/ledger/ledger.h"
+#include "engine/nodes/domains.h"
+
+namespace muster {
+
+void Hold::Cover(const Allocation& allocation) {
+  Allocation& place = places.emplace_back(*allocation.pod, allocation.shape).allocation;
+  place.node = allocation.node;
+  place.shared_claims = allocation.shared_claims;
+  place.grants = allocation.grants;
+}
+
+std::vector<NodeId> Hold::Nodes() const {
+  std::vector<NodeId> nodes;
+  nodes.reserve(places.size());
+  for (const Placeholder& place : places) nodes.push_back(place.allocation.node);
+  SortUnique(nodes);
+  return nodes;
+}
+
+bool Hold::Precedes(const Hold& other) const {
+  const auto precedence = [](const Hold& hold) {
+    const int rank = hold.awaits == Awaits::kPods ? 0 : !hold.priority ? 1 : 2;
+    return std::pair(rank, rank == 2 ? hold.serial : 0);
+  };
+  return precedence(*this) < precedence(other);
+}
+
+Hold& Holds::Begin(Hold hold, Time now) {
+  MUSTER_CHECK(hold.owner && hold.queue);
+  if (hold.owner->hold) End(*hold.owner->hold, now);
+  hold.serial = next_serial_++;
+  Hold& begun = holds_.emplace_hint(holds_.end(), hold.serial, std::move(hold))->second;
+  begun.owner->hold = &begun;
+  by_start_[{begun.interval.start, begun.serial}] = &begun;
+  by_expiry_[{begun.expires, begun.serial}] = &begun;
+  if (begun.priority) priorities_.insert(*begun.priority);
+  if (begun.short_queue) next_in_turn_[begun.short_queue] = &begun;
+
+  for (Placeholder& place : begun.places) {
+    place.allocation.held = true;
+    place.allocation.hold = &begun;
+    place.allocation.interval = begun.interval;
+    ledger_.Charge(place.allocation);
+    ledger_.AddQuota(place.allocation, begun.quota);
+    if (begun.queues_for_capacity())
+      queued_gpu_milli_ += std::max<int64_t>(place.allocation.shape->gpu_milli, kWholeGpu);
+    changed_nodes_.push_back(place.allocation.node);
+  }
+  begun.promise.Add(Account::kPromised, begun.quota);
+  if (begun.pinned) begun.promise.Add(Account::kPinned, begun.quota);
+  ledger_.queues().Repost(nullptr, {}, begun.queue, begun.promise, now);
+  ledger_.queues().Repost(nullptr, {}, begun.queue, begun.drawn, now);
+  return begun;
+}
+
+void Holds::End(Hold& hold, Time now) {
+  MUSTER_CHECK(!hold.lifted);
+  for (Placeholder& place : hold.places) {
+    ledger_.Vacate(place.allocation);
+    if (hold.queues_for_capacity())
+      queued_gpu_milli_ -= std::max<int64_t>(place.allocation.shape->gpu_milli, kWholeGpu);
+    changed_nodes_.push_back(place.allocation.node);
+  }
+  ledger_.queues().Repost(hold.queue, hold.promise, nullptr, {}, now);
+  ledger_.queues().Repost(hold.queue, hold.drawn, nullptr, {}, now);
+  hold.owner->hold = nullptr;
+  by_start_.erase({hold.interval.start, hold.serial});
+  by_expiry_.erase({hold.expires, hold.serial});
+  if (hold.priority) priorities_.erase(priorities_.find(*hold.priority));
+  next_in_turn_.erase(hold.short_queue);
+  holds_.erase(uint64_t{hold.serial});
+}
+
+void Holds::Update(Hold& hold, QueueNode* queue, int32_t priority, Time now) {
+  QueueNode* const before = std::exchange(hold.queue, queue);
+  ledger_.queues().Repost(before, hold.promise, queue, hold.promise, now);
+  ledger_.queues().Repost(before, hold.drawn, queue, hold.drawn, now);
+  if (!hold.priority || hold.priority == priority) return;
+  priorities_.erase(priorities_.find(*hold.priority));
+  priorities_.insert(*(hold.priority = priority));
+}
+
+void Holds::SetStart(Hold& hold, Time start) {
+  if (start == hold.interval.start) return;
+  by_start_.erase({std::exchange(hold.interval.start, start), hold.serial});
+  by_start_[{start, hold.serial}] = &hold;
+  for (Placeholder& place : hold.places) ledger_.SetInterval(place.allocation, hold.interval);
+}
+
+Hold* Holds::NextInTurn(const QueueNode& queue) const {
+  const auto found = next_in_turn_.find(&queue);
+  return found == next_in_turn_.end() ? nullptr : found->second;
+}
+
+}  // namespace muster

@@ -1,0 +1,108 @@
+#include "engine/nodes/node_filter.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "engine/base/amounts.h"
+#include "engine/nodes/node_traits.h"
+
+namespace muster {
+namespace {
+
+constexpr int kTraitPreference = 50;
+
+bool Tolerated(const Taint& taint, const Demands& demands) {
+  return std::ranges::any_of(demands.tolerations, [&](const Toleration& t) { return t.Tolerates(taint); });
+}
+
+Obstacle FirstObjection(const Node& node, const Settings& settings, const Demands& demands) {
+  if (!settings.node_pool.Matches(node.labels)) return Obstacle::kOtherPool;
+  if (!node.problem.empty()) return Obstacle::kUnreadable;
+  if (node.cordoned && !Tolerated({.key = "node.kubernetes.io/unschedulable"}, demands)) return Obstacle::kCordoned;
+  for (const Taint& taint : node.taints) {
+    if (taint.effect != Taint::Effect::kPreferNoSchedule && !Tolerated(taint, demands)) return Obstacle::kTainted;
+  }
+  const bool selected = demands.node_selector.Matches(node.labels) &&
+                        (!demands.node_affinity || demands.node_affinity->Matches(node.ref.name, node.labels));
+  return selected ? Obstacle::kNone : Obstacle::kUnselected;
+}
+
+int PreferenceFor(const Node& node, const Demands& demands) {
+  int preference = 0;
+  for (const PreferredNodes& preferred : demands.preferred_nodes) {
+    if (preferred.term.Matches(node.ref.name, node.labels)) preference += preferred.weight;
+  }
+  for (const Taint& taint : node.taints) {
+    if (!Tolerated(taint, demands)) preference += kUntoleratedPreference;
+  }
+  return preference;
+}
+
+int CountTraits(const Node& node, const GpuNode* gpus, const Settings& settings,
+                const std::vector<std::string>& names) {
+  return static_cast<int>(std::ranges::count_if(
+      names, [&](const std::string& name) { return HasTrait(node, gpus, settings.traits.at(name)); }));
+}
+
+Obstacle HardwareObjection(const Node& node, const GpuNode* gpus, const GpuRoutes& routes, const Settings& settings,
+                           const Shape& shape) {
+  const Demands& demands = *shape.demands;
+  if (CountTraits(node, gpus, settings, demands.needs) < std::ssize(demands.needs)) return Obstacle::kLacksTrait;
+  if (demands.direct_gpus.count > 0 && routes.any && !routes.direct) return Obstacle::kNoDirectRoute;
+  if (shape.Request(kGpuId) == 0) return Obstacle::kNone;
+  // The kubelet picks the device, so every one of them must do.
+  if (!demands.gpu_selector.empty() && routes.plugin && !AllGpusMatch(node, gpus, demands.gpu_selector))
+    return Obstacle::kOtherGpus;
+  return routes.bad_gpu_exposed ? Obstacle::kBadGpu : Obstacle::kNone;
+}
+
+}  // namespace
+
+std::string DemandsProblem(const Settings& settings, const Demands& demands) {
+  if (demands.gpu_variable == GpuVariable::kMissing)
+    return fmt::format("it asks for a share of a GPU {}", kMissedWebhook);
+  // Only a bind with GPUs overwrites the annotation, so this pod would get whichever ones its owner wrote there.
+  if (demands.gpu_variable == GpuVariable::kPresent && demands.direct_gpus.count == 0) {
+    return "it takes NVIDIA_VISIBLE_DEVICES from muster.dev/gpus but asks for no GPU on the direct route";
+  }
+  for (const std::vector<std::string>* names : {&demands.needs, &demands.prefers}) {
+    for (const std::string& name : *names) {
+      if (settings.traits.contains(name)) continue;
+      std::vector<std::string_view> known;
+      known.reserve(settings.traits.size());
+      for (const auto& trait : settings.traits) known.push_back(trait.first);
+      return fmt::format("it names the unknown node trait \"{}\" (known: {})", name, fmt::join(known, ", "));
+    }
+  }
+  return {};
+}
+
+Suitability FilterNode(const NodeTable& nodes, NodeId id, const GpuRoutes& routes, const Settings& settings,
+                       const Shape& shape) {
+  const Node* node = nodes.Get(id);
+  if (!node) return {Obstacle::kGone};
+  if (!DemandsProblem(settings, *shape.demands).empty()) return {Obstacle::kImpossible};
+  Obstacle obstacle = FirstObjection(*node, settings, *shape.demands);
+  if (obstacle == Obstacle::kNone) obstacle = HardwareObjection(*node, nodes.GpusOf(id), routes, settings, shape);
+  if (obstacle != Obstacle::kNone) return {obstacle};
+  const int liked_traits = CountTraits(*node, nodes.GpusOf(id), settings, shape.demands->prefers);
+  return {.preference = PreferenceFor(*node, *shape.demands) + kTraitPreference * liked_traits};
+}
+
+bool FilterAlike(const Shape& a, const Shape& b) {
+  const auto read = [](const Demands& d) {
+    return std::tie(d.gpu_variable, d.gpu_selector, d.node_selector, d.node_affinity, d.preferred_nodes, d.tolerations,
+                    d.needs, d.prefers);
+  };
+  const auto routes = [](const Shape& shape) {
+    return std::tuple(shape.uses_devices, shape.direct_gpus().count > 0, shape.Request(kGpuId) > 0);
+  };
+  return routes(a) == routes(b) && read(*a.demands) == read(*b.demands);
+}
+
+}  // namespace muster

@@ -1,0 +1,50 @@
+#include "engine/nodes/node_traits.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace muster {
+namespace {
+
+bool ShowsLabel(const Node& node, std::string_view sign) {
+  const size_t equals = sign.find('=');
+  const std::optional<std::string_view> value = node.labels.Find(sign.substr(0, equals));
+  return value && (equals == std::string_view::npos ? *value != "false" : *value == sign.substr(equals + 1));
+}
+
+bool OffersResource(const Node& node, std::string_view sign) {
+  if (!sign.ends_with('*')) return node.allocatable.Get(sign) > 0;
+  sign.remove_suffix(1);
+  return std::ranges::any_of(node.allocatable,
+                             [&](const auto& item) { return item.second > 0 && item.first.starts_with(sign); });
+}
+
+}  // namespace
+
+bool HasNvlinks(const GpuNode& inventory) {
+  return std::ranges::any_of(inventory.gpus, [](const Gpu& gpu) {
+    return std::ranges::any_of(gpu.links, [](const GpuLink& link) { return link.nvlinks > 0; });
+  });
+}
+
+bool HasTrait(const Node& node, const GpuNode* inventory, const NodeTrait& trait) {
+  return std::ranges::any_of(trait.labels, [&](const std::string& sign) { return ShowsLabel(node, sign); }) ||
+         std::ranges::any_of(trait.resources, [&](const std::string& sign) { return OffersResource(node, sign); }) ||
+         (trait.nvlinks && inventory != nullptr && HasNvlinks(*inventory));
+}
+
+bool AllGpusMatch(const Node& node, const GpuNode* inventory, const GpuSelector& selector) {
+  if (node.gpus.in_parts) return false;
+  const int64_t advertised = node.allocatable.Get(kGpu);
+  if (inventory != nullptr && !inventory->gpus.empty()) {
+    const auto matches = [&](const Gpu& gpu) { return selector.Matches(GpuModelWords(gpu.model), gpu.memory); };
+    return std::ssize(inventory->gpus) >= advertised && std::ranges::all_of(inventory->gpus, matches);
+  }
+  return node.gpus.count > 0 && node.gpus.count >= advertised &&
+         selector.Matches(GpuModelWords(node.gpus.model), node.gpus.memory);
+}
+
+}  // namespace muster

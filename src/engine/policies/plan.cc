@@ -1,0 +1,71 @@
+#include "engine/policies/plan.h"
+
+#include <algorithm>
+#include <map>
+
+#include "engine/gangs/eviction_limits.h"
+#include "engine/gangs/gang_spec.h"
+#include "engine/gangs/terms.h"
+
+namespace muster {
+
+bool KeepsMinimum(const Gang& gang, std::span<Member* const> victims) {
+  return std::ssize(victims) == gang.bound || Tally::OfCounted(gang.spec, gang.members).CanSpare(victims);
+}
+
+bool Permits(const Cluster& cluster, const Plan& plan) {
+  if (plan.evictions.empty()) return true;
+  const EvictionLimits& limits = cluster.eviction_limits;
+  if (plan.paced &&
+      !limits.PaceAllows(plan.evictions.size(), cluster.settings.rescheduling.max_evictions_per_minute, cluster.now))
+    return false;
+  std::vector<Member*> victims;
+  std::map<const Gang*, std::vector<Member*>> by_gang;
+  for (const Plan::Eviction& eviction : plan.evictions) {
+    Member& member = *eviction.member;
+    if (!member.ours || !member.bound() || member.bind_unsettled() || cluster.now < member.gang->spared_until)
+      return false;
+    if (plan.cool_down > Duration{0} && cluster.now < member.since + plan.cool_down) return false;
+    victims.push_back(&member);
+    if (member.gang->bound > 1 && !plan.breaks_minimums) by_gang[member.gang].push_back(&member);
+  }
+  const auto keeps_minimum = [](const auto& item) { return KeepsMinimum(*item.first, item.second); };
+  return std::ranges::all_of(by_gang, keeps_minimum) && EvictionLimits::Allowance(limits).Covers(victims);
+}
+
+Plan PlanToEvictWhole(Gang& gang, const std::string& reason, const std::string& message) {
+  Plan plan;
+  for (Member* member : gang.members) {
+    if (member->bound()) plan.evictions.push_back({member, reason, message});
+  }
+  if (gang.hold) plan.displaced.push_back(gang.hold);
+  return plan;
+}
+
+Hold HoldFor(const Cluster& cluster, Gang& gang, Hold::Label label, Hold::Awaits awaits, Time expires) {
+  return {.label = label,
+          .awaits = awaits,
+          .owner = &gang,
+          .priority = gang.wait->priority,
+          .pinned = !gang.terms.preemptible,
+          .since = cluster.now,
+          .expires = expires,
+          .queue = gang.queue};
+}
+
+Hold HoldFor(Cluster& cluster, Migration& migration, const Allocation& place) {
+  Hold hold{.label = Hold::Label::kMove,
+            .owner = &migration,
+            .priority = migration.priority,
+            .since = cluster.now,
+            .expires = migration.expires,
+            .queue = ChooseQueue(cluster, migration.pod.ns, migration.queue, /*is_hint=*/true).queue};
+  hold.Cover(place);
+  return hold;
+}
+
+void Cover(Hold& hold, const GroupRequest& group) {
+  for (const PodRequest& pod : group.AllPods()) hold.Cover(*pod.allocation);
+}
+
+}  // namespace muster

@@ -1,0 +1,60 @@
+#include "engine/policies/preempt/rights.h"
+
+#include <algorithm>
+
+#include "engine/base/amounts.h"
+
+namespace muster {
+namespace {
+
+// The queue on the way up from `queue` at which its path parts from that of `other`.
+const QueueNode& SideOf(const QueueNode& queue, const QueueNode& other) {
+  const QueueNode* side = &queue;
+  while (!side->Covers(other) && !side->parent->Covers(other)) side = side->parent;
+  return *side;
+}
+
+}  // namespace
+
+PreemptionRights::PreemptionRights(const Cluster& cluster, const Gang& gang, const Quota& quota)
+    : queues_(cluster.ledger.queues()), gang_(gang) {
+  cluster.ledger.work().Spend(4 * std::ssize(queues_.all()));
+  for (const auto& [name, other] : queues_.all()) {
+    if (other.get() == gang.queue || !other->in_tree) continue;
+    Standing& standing = standings_[other.get()];
+    const QueueNode& own_side = SideOf(*gang.queue, *other);
+    standing.other_side = &SideOf(*other, *gang.queue);
+    for (const QueueNode* up = other.get(); up != standing.other_side->parent; up = up->parent)
+      standing.reclaimable &= up->spec.reclaimable;
+    standing.guarantor = queues_.Guarantor(*gang.queue, quota, &own_side);
+    standing.last_resort = standing.guarantor && standing.guarantor != &own_side;
+    standing.deserves_more = !standing.guarantor && queues_.WeightedShare(own_side, cluster.now) <=
+                                                        queues_.WeightedShare(*standing.other_side, cluster.now);
+  }
+}
+
+// Priority counts between queues only in favour of the one with the smaller share, or it would undo the weights.
+PreemptionRights::Right PreemptionRights::Over(const QueueNode& queue, int32_t priority) const {
+  const bool outranks = priority < gang_.wait->priority;
+  if (&queue == gang_.queue) return outranks ? Right::kByPriority : Right::kNone;
+  const Standing& standing = With(queue);
+  if (!standing.reclaimable) return Right::kNone;
+  if (standing.guarantor) return Right::kByGuarantee;
+  return outranks && standing.deserves_more ? Right::kByPriority : Right::kNone;
+}
+
+// A guarantee may take a gang that straddles the other queue's own guarantee. Priority may not, since what was left
+// would then be entitled to take it back.
+bool PreemptionRights::StillOwed(const QueueNode& queue, const Quota& taken) const {
+  const Standing& standing = With(queue);
+  for (const QueueNode* up = &queue; up != standing.other_side->parent; up = up->parent) {
+    if (queues_.Guarantees(*up, taken, /*adding=*/false)) return false;
+    const auto dips = [&](const Need& need) {
+      return up->Taken(need.resource) - need.amount < up->guarantee.Find(need.resource).value_or(0);
+    };
+    if (!standing.guarantor && std::ranges::any_of(taken, dips)) return false;
+  }
+  return true;
+}
+
+}  // namespace muster

@@ -1,0 +1,93 @@
+#include "engine/policies/shared/binding.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <utility>
+
+#include "engine/base/amounts.h"
+#include "engine/base/shape.h"
+#include "engine/gangs/booking.h"
+#include "engine/gangs/wait.h"
+#include "engine/ledger/allocation.h"
+#include "engine/ledger/holds.h"
+#include "engine/ledger/transaction.h"
+#include "engine/nodes/domains.h"
+#include "engine/policies/shared/gang_view.h"
+#include "engine/quota/quota.h"
+
+namespace muster {
+namespace {
+
+bool CoversQuota(const Cluster& cluster, const Shape& place, const Quota& quota) {
+  const ResourceNames& names = cluster.ledger.resources();
+  return std::ranges::all_of(quota, [&](const Need& need) {
+    const int64_t left =
+        need.resource == kGpuId ? place.gpu_milli : InQuotaUnits(need.resource, place.Request(need.resource), names);
+    return need.amount <= left || (left == 0 && !names.IsExtended(need.resource));
+  });
+}
+
+// Takes no more than was kept for the gang, so holds that wait behind it lose nothing. Requires: its holds are lifted.
+bool PlaceOnOwnHolds(Cluster& cluster, Gang& gang, const GangRequest& request, Transaction& txn) {
+  if (gang.hold && gang.hold->lifted) {
+    Transaction juniors(cluster.ledger);
+    juniors.LiftJuniors(*gang.hold);
+    if (cluster.placer.PlaceAtHints(request.group, txn)) return true;
+  }
+  return std::ranges::any_of(gang.wait->bookings, [&](const Booking* booking) {
+    if (!booking->hold) return false;
+    std::vector<NodeId> nodes;
+    for (const Placeholder& place : booking->hold->places) {
+      if (CoversQuota(cluster, *place.allocation.shape, request.quota)) nodes.push_back(place.allocation.node);
+    }
+    Transaction juniors(cluster.ledger);
+    juniors.LiftJuniors(*booking->hold);
+    return !nodes.empty() && cluster.placer.Place(request.group, txn, &nodes);
+  });
+}
+
+// What the bound members do not take of the request is all that is left of any earlier hold.
+Hold HoldForLateMembers(Cluster& cluster, Gang& gang, GangRequest& request, Transaction& txn) {
+  const Duration timeout = cluster.settings.holds.late_members_timeout;
+  Hold hold = HoldFor(cluster, gang, Hold::Label::kLateMembers, Hold::Awaits::kPods,
+                      std::min(LateDeadline(cluster, gang), cluster.now + timeout));
+  hold.since = hold.expires - timeout;
+  hold.priority.reset();
+  for (Placeholder& placeholder : request.placeholders) {
+    hold.Cover(placeholder.allocation);
+    txn.Lift(placeholder.allocation);
+  }
+  return hold;
+}
+
+}  // namespace
+
+std::optional<Plan> PlanBinds(Cluster& cluster, Gang& gang, GangRequest& request, std::vector<NodeId> favoured,
+                              PlacementProgress* progress) {
+  Transaction lifts(cluster.ledger);
+  LiftOwnHolds(cluster, gang, lifts);
+  if (QuotaRefusalFor(cluster, gang, request.quota)) return std::nullopt;
+  for (const Booking* booking : gang.wait->bookings) {
+    if (booking->hold) std::ranges::copy(booking->hold->Nodes(), std::back_inserter(favoured));
+  }
+  SortUnique(favoured);
+
+  Transaction txn(cluster.ledger);
+  const bool resumes = progress && progress->position() > 0;
+  const bool placed = (!resumes && (PlaceOnOwnHolds(cluster, gang, request, txn) ||
+                                    (!favoured.empty() && cluster.placer.Place(request.group, txn, &favoured)))) ||
+                      cluster.placer.Place(request.group, txn, nullptr, progress);
+  if (!placed) return std::nullopt;
+  std::optional<Plan> plan(std::in_place);
+  plan->binds = request.members;
+  if (!request.placeholders.empty()) {
+    plan->hold = HoldForLateMembers(cluster, gang, request, txn);
+  } else if (gang.hold && gang.hold->lifted) {
+    plan->ended.push_back(gang.hold);
+  }
+  plan->placements.emplace(std::move(txn));
+  return plan;
+}
+
+}  // namespace muster

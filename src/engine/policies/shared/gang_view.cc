@@ -1,0 +1,112 @@
+#include "engine/policies/shared/gang_view.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "engine/gangs/booking.h"
+#include "engine/gangs/member.h"
+#include "engine/ledger/allocation.h"
+#include "engine/ledger/capacity.h"
+#include "engine/quota/queue_tree.h"
+
+namespace muster {
+
+void LiftOwnHolds(Cluster& cluster, Gang& gang, Transaction& txn) {
+  Holds& holds = cluster.ledger.holds();
+  if (holds.empty()) return;
+  // A spare member must leave the late members their places.
+  const bool own = gang.hold && !(gang.phase == GangPhase::kGrowing && gang.holds_for_late_members());
+  if (own) txn.Lift(*gang.hold);
+  // A gang that waits for its turn at a quota is promised more than the queue has. What others were promised comes
+  // first.
+  if (own ? !gang.hold->places.empty() : !gang.wait->bookings.empty()) {
+    for (const QueueNode* up = gang.queue; up; up = up->parent) {
+      if (Hold* next = holds.NextInTurn(*up)) txn.Lift(*next);
+    }
+  }
+  for (const Member* member : gang.members) {
+    if (member->migration && member->migration->hold) txn.Lift(*member->migration->hold);
+  }
+  for (const Booking* booking : gang.wait->bookings) {
+    if (booking->hold) txn.Lift(*booking->hold);
+  }
+}
+
+void LiftLeaving(Cluster& cluster, Transaction& txn, Scope scope) {
+  const auto lift = [&](Member* member) {
+    if (member && member->Draining(cluster.now)) txn.Lift(member->allocation);
+  };
+  if (!scope) {
+    for (const auto& [serial, member] : cluster.cache.leaving()) lift(member);
+    return;
+  }
+  for (const NodeId node : *scope) {
+    for (const Allocation* allocation : std::vector(cluster.ledger.state(node).allocations))
+      lift(MemberOf(*allocation));
+  }
+}
+
+std::optional<Reason> DiagnoseMinResources(Cluster& cluster, Gang& gang) {
+  const Quota& quota = gang.wait->min_resources;
+  // A gang with a hold has passed, and work may have been evicted for it since.
+  if (quota.empty() || gang.hold) return std::nullopt;
+  std::optional<QuotaRefusal> refusal = cluster.ledger.queues().Oversize(quota);
+  if (!refusal) {
+    Transaction txn(cluster.ledger);
+    LiftOwnHolds(cluster, gang, txn);
+    refusal = QuotaRefusalFor(cluster, gang, quota);
+  }
+  return refusal ? std::optional(Reason{.code = ReasonCode::kQuotaExceeded, .quota = refusal, .by_min_resources = true})
+                 : std::nullopt;
+}
+
+Reason DiagnosePlacement(Cluster& cluster, const GroupRequest& group) {
+  const std::vector<PodRequest> pods = group.AllPods();
+  const std::vector<ShapeCount> shapes = CountShapes(pods);
+  Reason reason{.code = ReasonCode::kInsufficientCapacity, .shortage = cluster.placer.FindShortage(shapes)};
+  if (reason.shortage) {
+    reason.constrained =
+        std::ranges::any_of(pods, [](const PodRequest& pod) { return pod.allocation->pod->relations != nullptr; });
+    return reason;
+  }
+  for (const ShapeCount& item : shapes) reason.unarranged.push_back(item.shape);
+  reason.constrained = cluster.placer.Constrained(pods);
+  reason.needs_company =
+      std::ranges::any_of(pods, [](const PodRequest& pod) { return NeedsCompany(*pod.allocation->pod); });
+  if (reason.constrained) reason.code = ReasonCode::kConstraintsUnmet;
+  return reason;
+}
+
+Reason Diagnose(Cluster& cluster, Gang& gang, const GangRequest& request) {
+  Transaction txn(cluster.ledger);
+  LiftOwnHolds(cluster, gang, txn);
+  Reason reason = DiagnosePlacement(cluster, request.group);
+  reason.quota = QuotaRefusalFor(cluster, gang, request.quota);
+  if (reason.quota) reason.code = ReasonCode::kQuotaExceeded;
+  for (const QueueNode* up = gang.queue; up->parent && gang.terms.may_preempt; up = up->parent) {
+    if (!up->guarantee.empty() && !cluster.ledger.queues().Guarantees(*up, request.quota, /*adding=*/true))
+      reason.spent_guarantees.push_back(up);
+  }
+  return reason;
+}
+
+bool HoldStands(Cluster& cluster, Hold& hold) {
+  const bool overlaps = hold.awaits == Hold::Awaits::kRunningWork;
+  Transaction txn(cluster.ledger);
+  for (NodeId node : overlaps ? std::vector<NodeId>() : hold.Nodes()) {
+    // Holds that wait for pods to go overlap others by design, and so take nothing from this one.
+    for (Allocation* other : std::vector(cluster.ledger.state(node).allocations)) {
+      if (other->held ? other->hold != &hold : MemberOf(*other)->leaving()) txn.Lift(*other);
+    }
+  }
+  return std::ranges::all_of(hold.places, [&](const Placeholder& place) {
+    const Allocation& allocation = place.allocation;
+    const NodeState& node = cluster.ledger.state(allocation.node);
+    const auto usable = [&](const GpuGrant& gpu) { return gpu.index >= 0 && node.devices[gpu.index].usable; };
+    return cluster.ledger.Filter(allocation.node, *allocation.shape).suited() &&
+           Room(node, node.empty, *allocation.shape) > 0 && std::ranges::all_of(allocation.grants.gpus, usable) &&
+           (overlaps || !Overdrawn(node, allocation));
+  });
+}
+
+}  // namespace muster

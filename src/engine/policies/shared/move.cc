@@ -1,0 +1,105 @@
+#include "engine/policies/shared/move.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/base/shape.h"
+#include "engine/gangs/gang_request.h"
+#include "engine/gangs/migrations.h"
+#include "engine/gangs/terms.h"
+#include "engine/placement/group_request.h"
+#include "engine/quota/quota.h"
+
+namespace muster {
+namespace {
+
+// Whether the pods' queue would let their replacements start.
+bool QueueTakesBack(Cluster& cluster, const std::vector<Member*>& pods) {
+  const Gang& gang = *pods[0]->gang;
+  if (ChooseQueue(cluster, pods[0]->pod.ref.ns, gang.queue->name, /*is_hint=*/false).refusal) return false;
+  Quota quota;
+  for (const Member* member : pods) cluster.ledger.AddQuota(member->allocation, quota);
+  Usage usage;
+  usage.Add(Account::kUsed, quota);
+  Transaction txn(cluster.ledger);
+  txn.Post(*gang.queue, usage, -1);
+  return !cluster.ledger.queues().Refusal(*gang.queue, {quota, /*pinned=*/false, /*after_drain=*/true});
+}
+
+}  // namespace
+
+bool IsMovable(const Member& member) {
+  return member.ours && member.bound() && !member.draws_on_reservation && member.gang->wishes().movable == true;
+}
+
+Plan Mover::PlanFor(const Move& move) const {
+  Plan plan{.breaks_minimums = move.urgency == Move::Urgency::kBadGpu, .paced = move.urgency != Move::Urgency::kBadGpu};
+  if (move.urgency == Move::Urgency::kOptional) plan.cool_down = cluster_.settings.rescheduling.cool_down;
+  for (Member* member : move.pods) {
+    Plan::Eviction& eviction = plan.evictions.emplace_back(
+        Plan::Eviction{member, move.reason, move.message, move.keeps_place && !member->pod.controller_uid.empty()});
+    const auto place = move.places.find(member);
+    if (place == move.places.end()) continue;
+    eviction.destination = &place->second.allocation;
+    eviction.message +=
+        fmt::format(". A place on {} {} held for its replacement",
+                    cluster_.ledger.nodes().name(eviction.destination->node), move.dry_run ? "would be" : "is");
+  }
+  return plan;
+}
+
+bool Mover::Permits(const Move& move) const { return muster::Permits(cluster_, PlanFor(move)); }
+
+const Gang* Mover::FindPlaces(Move& move, Scope scope) {
+  move.places.clear();
+  std::vector<Member*> pods = move.pods;
+  std::erase_if(pods, [](const Member* member) { return member->pod.controller_uid.empty(); });
+  std::ranges::stable_sort(
+      pods, [](const Member* a, const Member* b) { return HarderToFit(*a->allocation.shape, *b->allocation.shape); });
+  const Gang* homeless = nullptr;
+  {
+    Transaction txn(cluster_.ledger);
+    for (Member* member : move.pods) txn.Lift(member->allocation);
+    while (!pods.empty() && !homeless) {
+      const Gang* gang = pods[0]->gang;
+      const auto others =
+          std::ranges::stable_partition(pods, [&](const Member* member) { return member->gang == gang; });
+      if (!PlaceGang(move, {pods.begin(), others.begin()}, scope, txn)) homeless = gang;
+      pods.erase(pods.begin(), others.begin());
+    }
+  }
+  if (homeless) move.places.clear();
+  return homeless;
+}
+
+bool Mover::PlaceGang(Move& move, const std::vector<Member*>& pods, Scope scope, Transaction& txn) {
+  std::vector<std::pair<PodRequest, int>> requests;
+  for (const Member* member : pods) {
+    Pod replacement = ReplacementFor(*member);
+    ShapeRef shape = cluster_.cache.Foresee(replacement, member->shape().demands).first;
+    Placeholder& placeholder = move.places.try_emplace(member, std::move(replacement), std::move(shape)).first->second;
+    requests.push_back({{&placeholder.allocation}, member->part});
+  }
+  return QueueTakesBack(cluster_, pods) && cluster_.placer.Place(ArrangeInTree(*pods[0]->gang, requests), txn, scope);
+}
+
+bool Mover::Propose(Move move) {
+  if (!Permits(move) || (move.urgency == Move::Urgency::kOptional && move.places.size() < move.pods.size()))
+    return false;
+  Plan plan = PlanFor(move);
+  if (move.dry_run) {
+    for (const Plan::Eviction& eviction : plan.evictions)
+      TellOnce({eviction.member->pod.ref, false, move.reason + "DryRun", "It would be evicted. " + eviction.message});
+    return true;
+  }
+  plan.hold = std::move(move.hold);
+  return apply_(std::move(plan));
+}
+
+void Mover::TellOnce(Notice notice) {
+  if (told_[notice.about.uid].insert(notice.reason).second) apply_(PlanToReport(std::move(notice)));
+}
+
+}  // namespace muster

@@ -1,0 +1,98 @@
+#include "engine/policies/starvation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "engine/base/amounts.h"
+#include "engine/ledger/holds.h"
+#include "engine/ledger/transaction.h"
+#include "engine/policies/shared/gang_view.h"
+#include "engine/quota/queue_tree.h"
+#include "engine/quota/quota.h"
+
+namespace muster {
+namespace {
+
+// A hold that followed every pod that ends would never be anywhere long enough to fill.
+constexpr Duration kReplanInterval = std::chrono::seconds(30);
+
+bool MayHoldMore(Cluster& cluster, const Quota& wanted) {
+  const int64_t held = cluster.ledger.holds().queued_gpu_milli();
+  return held == 0 || held + wanted.Find(kGpuId).value_or(0) <=
+                          cluster.ledger.gpu_milli() / 100 * cluster.settings.holds.starvation_percent;
+}
+
+bool HoldsQuotaAlready(Cluster& cluster, const QueueNode& queue) {
+  return std::ranges::any_of(cluster.ledger.holds().all(),
+                             [&](const Hold& hold) { return hold.queues_for_capacity() && queue.Covers(*hold.queue); });
+}
+
+void Announce(const Cluster& cluster, const Gang& gang, Plan& plan) {
+  const size_t nodes = plan.hold->Nodes().size();
+  const std::string what = nodes == 0 ? "the next free quota of queue " + plan.hold->short_queue->name
+                                      : fmt::format("capacity on {} node{}", nodes, nodes == 1 ? "" : "s");
+  const std::string message = fmt::format("After {} of waiting, {} is held for {} as running work ends",
+                                          FormatDuration(cluster.now - gang.wait->since), what, gang.Title());
+  for (ObjectRef& ref : gang.Representatives())
+    plan.reports.emplace_back(Notice{std::move(ref), false, "CapacityHeld", message});
+}
+
+}  // namespace
+
+Time StarvesAt(const Cluster& cluster, const Gang& gang) {
+  // Where nothing has ended since a hold lapsed, another would only lapse too.
+  if (gang.lapsed_at == cluster.cache.departures()) return kNever;
+  const std::optional<Duration> delay = cluster.settings.holds.starvation_delay;
+  return delay ? std::max(gang.wait->since + *delay, gang.starves_from) : kNever;
+}
+
+Starvation HoldForStarving(Cluster& cluster, Forecaster& forecaster, Gang& gang, const GangRequest& request,
+                           VictimProgress* progress) {
+  Hold* old = gang.HoldAwaits(Hold::Awaits::kRunningWork) ? gang.hold : nullptr;
+  const bool has_places = old && !old->places.empty();
+  // Holds that moved in answer to each other would never come to rest.
+  const uint64_t news = cluster.cache.departures() + cluster.ledger.nodes().layout_version();
+  if (has_places && gang.forecast_after == news) return {};
+  if (has_places && cluster.now < gang.forecast_at + kReplanInterval)
+    return {.ask_again_at = gang.forecast_at + kReplanInterval};
+  if (!cluster.placer.FitsEmptyCluster(request.group)) return {};
+
+  Hold hold = HoldFor(cluster, gang, Hold::Label::kStarvation, Hold::Awaits::kRunningWork, kNever);
+  // The hold that a new leader finds again began when the gang first starved.
+  hold.since = old ? old->since : cluster.resumed ? cluster.now : StarvesAt(cluster, gang);
+  {
+    Transaction txn(cluster.ledger);
+    LiftOwnHolds(cluster, gang, txn);
+    if (const auto refusal = QuotaRefusalFor(cluster, gang, request.quota, Drain::kAfter)) {
+      // Nodes would idle to no purpose, so only its turn at the quota is kept.
+      if (old || refusal->for_good()) return {};
+      if (HoldsQuotaAlready(cluster, *refusal->queue)) return {.must_queue = true};
+      hold.short_queue = refusal->queue;
+      hold.quota = request.quota;
+    } else {
+      if (!has_places && !MayHoldMore(cluster, request.quota)) return {.must_queue = true};
+      const std::optional<Forecast> forecast = forecaster.Place(request.group, progress);
+      if (!forecast) return {.must_queue = !old};
+      hold.interval.start = forecast->free_at;
+      Cover(hold, request.group);
+    }
+  }
+  gang.forecast_at = cluster.now;
+  gang.forecast_after = news;
+  if (old && hold.Nodes() == old->Nodes() && hold.places.size() == old->places.size()) {
+    if (hold.interval.start >= old->interval.start) return {};
+    return {Plan{.needed_sooner = std::pair(old, hold.interval.start)}};
+  }
+  hold.expires = has_places ? old->expires
+                            : std::max(hold.interval.start, cluster.now) + cluster.settings.holds.starvation_timeout;
+  Plan plan{.hold = std::move(hold)};
+  if (!old) Announce(cluster, gang, plan);
+  return {std::move(plan)};
+}
+
+}  // namespace muster

@@ -1,0 +1,32 @@
+#include "model/reason_code.h"
+
+#include <array>
+
+namespace muster {
+
+std::string_view NameOf(ReasonCode code) {
+  constexpr auto kNames = std::to_array<std::string_view>({"",
+                                                           "GroupNotFound",
+                                                           "GroupInvalid",
+                                                           "QueueNotFound",
+                                                           "QueueInvalid",
+                                                           "QueueForbidden",
+                                                           "QueueClosed",
+                                                           "NotEnoughMembers",
+                                                           "MembershipSettling",
+                                                           "SchedulingGated",
+                                                           "PodInvalid",
+                                                           "BindRefused",
+                                                           "QuotaExceeded",
+                                                           "NoSuitableNode",
+                                                           "InsufficientCapacity",
+                                                           "ClaimNotReady",
+                                                           "ConstraintsUnmet",
+                                                           "TopologyUnmet",
+                                                           "WaitingForVictims",
+                                                           "SearchIncomplete"});
+  static_assert(kNames.size() == static_cast<size_t>(ReasonCode::kSearchIncomplete) + 1);
+  return kNames[static_cast<size_t>(code)];
+}
+
+}  // namespace muster
