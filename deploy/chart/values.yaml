@@ -5,7 +5,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# The config file. A change takes effect without a restart.
+# The config file. A change takes effect without a restart, except that one to `kinds` replaces the pods.
 config: {}
 
 # Only log what would be done: one replica that may only read, and no agent, webhook or policies.

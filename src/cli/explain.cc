@@ -153,6 +153,7 @@ int ExplainJob(const ExplainOptions& options) {
   EventLoop loop;
   ApiClient client(loop, LoadClusterConfig(options.source));
   const std::vector<NameInNamespace> readings = ReadingsOf(options.name, options.NamespaceIn(client.config()));
+  DescribeLiveKinds(options, client);
   const ClusterCopy copy = CopyCluster(client);
   const Time now = WallTime();
   std::optional<LiveSettings> live;

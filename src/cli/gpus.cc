@@ -59,6 +59,7 @@ bool ServesNamespace(const NodeView& node, const std::string& ns) {
 }
 
 void ShowGpus(const GpusOptions& options, ApiClient& client) {
+  DescribeLiveKinds(options, client);
   ClusterCopy copy = CopyCluster(client);
   copy.RequireUsable();
   LiveSettings live = FindSettings(options, client);

@@ -56,6 +56,7 @@ std::string QueuesAsTable(const std::vector<QueueView>& queues) {
 int ShowQueues(const LiveOptions& options) {
   EventLoop loop;
   ApiClient client(loop, LoadClusterConfig(options.source));
+  DescribeLiveKinds(options, client);
   ClusterCopy copy = CopyCluster(client);
   copy.RequireUsable();
   LiveSettings live = FindSettings(options, client);

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <filesystem>
 #include <memory>
@@ -10,6 +11,7 @@
 #include "cli/logging.h"
 #include "formats/document.h"
 #include "objects/config.h"
+#include "objects/workloads/described_kinds.h"
 #include "scheduler/service.h"
 
 namespace muster {
@@ -87,6 +89,12 @@ void LoadRunSettings(const RunFlags& flags, ServiceOptions& options) {
                   }};
   options.settings = file.parse(file.text);
   options.config_text = file.text;
+  DescribeKinds(options.settings.kinds);
+  file.parse = [parse = file.parse, kinds = options.settings.kinds](std::string_view text) {
+    Settings settings = parse(text);
+    if (settings.kinds != kinds) spdlog::warn("the change to `kinds` takes effect when the scheduler is restarted");
+    return settings;
+  };
   // A pipe would be empty the second time.
   if (std::filesystem::is_regular_file(file.path)) options.config = std::move(file);
 }

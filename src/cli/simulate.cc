@@ -9,6 +9,7 @@
 #include "cli/simulate_trace.h"
 #include "formats/table.h"
 #include "objects/config.h"
+#include "objects/workloads/described_kinds.h"
 #include "simulator/outcome.h"
 #include "simulator/scenario.h"
 #include "simulator/simulated_world.h"
@@ -40,6 +41,7 @@ Time StartTime(const SimulateOptions& options, const Inputs& inputs) {
 
 int SimulateFiles(const SimulateOptions& options, std::vector<Document> documents) {
   Settings settings = options.config.empty() ? Settings{} : ReadSettings(options.config);
+  DescribeKinds(settings.kinds);
   const Inputs inputs = GatherInputs(documents, options.ns);
   documents.clear();
   PrintNotes(inputs.notes);

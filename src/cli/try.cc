@@ -26,15 +26,28 @@ struct TryOptions : LiveOptions {
 // A pod or workload that is already there would be counted twice, or not at all.
 void RefuseWhatExists(const Inputs& inputs, const ClusterCopy& copy) {
   std::set<std::string> existing;
-  for (const Object& object : copy.objects) existing.insert(RefOf(object).Key());
+  for (const Object& object : copy.objects) {
+    existing.insert(RefOf(object).Key());
+    if (const auto* group = std::get_if<Group>(&object)) existing.insert(group->links.parent.Key());
+  }
   JsonParser parser;
   for (const Inputs::Item& item : inputs.items) {
     const Manifest manifest = IdentifyManifest(parser.Parse(item.json));
-    const bool makes_pods = manifest.ref.kind == "Pod" || manifest.kind->expand != nullptr;
+    const bool makes_pods = manifest.ref.kind == "Pod" || manifest.kind->expand != nullptr || manifest.kind->derive != nullptr;
     if (!makes_pods || !existing.contains(manifest.ref.Key())) continue;
     throw InputError(Printable(fmt::format("{} {} already exists. Give it another name, or ask `muster explain {}`.",
                                            manifest.kind->name, manifest.ref.Path(), manifest.ref.name)));
   }
+}
+
+Blueprints BlueprintsOf(const ClusterCopy& copy) {
+  Blueprints blueprints;
+  JsonParser parser;
+  for (const std::string& json : copy.admission_manifests) {
+    const Manifest manifest = IdentifyManifest(parser.Parse(json));
+    if (manifest.kind->blueprint) blueprints[manifest.ref.Key()] = json;
+  }
+  return blueprints;
 }
 
 void NoteMissingNamespaces(const Inputs& inputs, const ClusterCopy& copy) {
@@ -112,9 +125,10 @@ int TryManifests(const TryOptions& options) {
   const std::vector<Document> documents = ReadDocuments(options.files);
   EventLoop loop;
   ApiClient client(loop, LoadClusterConfig(options.source));
-  Inputs inputs = GatherInputs(documents, options.NamespaceIn(client.config()), SuspendedWork::kResumes);
-  std::ranges::for_each(inputs.notes, PrintNote);
+  DescribeLiveKinds(options, client);
   ClusterCopy copy = CopyCluster(client);
+  Inputs inputs = GatherInputs(documents, options.NamespaceIn(client.config()), SuspendedWork::kResumes, BlueprintsOf(copy));
+  std::ranges::for_each(inputs.notes, PrintNote);
   copy.RequireUsable();
   RefuseWhatExists(inputs, copy);
   NoteMissingNamespaces(inputs, copy);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/links.h"
 #include "model/pod.h"
 
 namespace muster {
@@ -29,6 +30,7 @@ struct SubgroupPolicy {
   bool exclusive = false;  // No two of these subgroups share a domain of the required level.
   std::vector<SubgroupPolicy> children;
   int min_children = 0;  // How many of `children` must be complete, counting those that are required.
+  bool evicted_whole = false;  // As for a group.
 };
 
 enum class GroupPhase : uint8_t {
@@ -73,6 +75,8 @@ struct Group {
   std::optional<GroupStatus> status;
   // Its operator creates no pod until it is admitted. It is admitted with no pods only by a scheduler of this name.
   std::string admitted_by;
+  bool evicted_whole = false;  // Its spare members are not evicted without the rest.
+  GroupLinks links;
 };
 
 }  // namespace muster

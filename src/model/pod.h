@@ -41,6 +41,8 @@ struct Membership {
   bool operator==(const Membership&) const = default;
 };
 
+struct PodLinks;
+
 // Put on every bound member of a gang before the first is evicted, so that a new leader can finish the job.
 inline constexpr std::string_view kGangEvictionCondition = "muster.dev/GangEviction";
 
@@ -58,6 +60,7 @@ struct Pod {
   std::shared_ptr<const Relations> relations;
   std::shared_ptr<const Membership> membership;
   std::shared_ptr<const Wishes> wishes;
+  std::shared_ptr<const PodLinks> links;  // Null by the time that the engine has the pod.
   int32_t priority = 0;
   bool may_preempt = true;  // False under `preemptionPolicy: Never`.
   bool gated = false;

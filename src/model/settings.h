@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/described_kind.h"
 #include "model/gpu.h"
 #include "model/labels.h"
 #include "model/rescheduling.h"
@@ -55,6 +56,8 @@ struct Settings {
         .resources = {"rdma/*"}}},
       {"nvlink", {.labels = {"nvidia.com/gpu.clique"}, .nvlinks = true}},
       {"ssd", {.labels = {"feature.node.kubernetes.io/storage-nonrotationaldisk"}}}};
+
+  std::vector<DescribedKind> kinds;  // They take effect through DescribeKinds.
 
   struct GpuShares {
     GpuRoute route = GpuRoute::kDirect;  // Or kDra.

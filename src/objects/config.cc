@@ -83,6 +83,7 @@ void ReadTopSettings(const Json& root, Settings& settings) {
                         {"nodePool", [&](const Json& v) { settings.node_pool = ReadNodePool(v); }},
                         {"topologyLevels", [&](const Json& v) { settings.topology_levels = v.Strings(); }},
                         {"traits", [&](const Json& v) { ReadTraits(v, settings.traits); }},
+                        {"kinds", [&](const Json& v) { settings.kinds = ReadDescribedKinds(v); }},
                         {"gpuShares", [&](const Json& v) { ReadShareSettings(v, settings.gpu_shares); }},
                         {"gangTimeout", [&](const Json& v) { settings.gang_timeout = ReadPositiveDuration(v); }},
                         {"holds", [&](const Json& v) { ReadHoldSettings(v, settings.holds); }},

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/json.h"
+#include "model/described_kind.h"
 #include "model/rescheduling.h"
 #include "model/time.h"
 
@@ -24,6 +25,7 @@ Duration ReadPositiveDuration(const Json& value);
 int ReadPercent(const Json& value);
 
 // Sections with a file of their own.
+std::vector<DescribedKind> ReadDescribedKinds(const Json& list);
 void ReadGpuHealthSettings(const Json& section, GpuHealthSettings& health);
 void ReadRescheduling(const Json& section, Rescheduling& rescheduling);
 

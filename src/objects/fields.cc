@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cctype>
 #include <charconv>
 #include <limits>
 #include <numeric>
@@ -81,6 +82,24 @@ std::string ReadControllerUid(const Json& object) {
     if (owner["controller"].Bool()) return std::string(FirstOf(owner["uid"], owner["name"]).String());
   }
   return {};
+}
+
+ObjectRef ReadController(const Json& metadata, std::string_view ns) {
+  for (const Json& owner : metadata["ownerReferences"].Items()) {
+    if (!owner["controller"].Bool()) continue;
+    const std::string_view version = owner["apiVersion"].String();
+    return {.kind = std::string(version.substr(0, version.find('/') + 1)).append(owner["kind"].String()),
+            .ns = std::string(ns),
+            .name = std::string(owner["name"].String())};
+  }
+  return {};
+}
+
+bool HasEnded(const Json& workload) {
+  for (const char* type : {"Complete", "Completed", "Succeeded", "Failed"}) {
+    if (FindCondition(workload["status"], type)["status"].String() == "True") return true;
+  }
+  return false;
 }
 
 Json FindCondition(const Json& status, std::string_view type) {
@@ -172,6 +191,12 @@ std::vector<std::string> Split(std::string_view text, char separator) {
 }
 
 std::vector<std::string> ReadCommaList(const Json& value) { return Split(ReadText(value), ','); }
+
+std::string LowerCase(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
 
 std::string ExpectedOneOf(const std::vector<std::string_view>& names, std::string_view found) {
   std::string text = "expected ";

@@ -47,6 +47,10 @@ ObjectRef ReadNamespacedRef(std::string_view kind, const Json& object);
 // The epoch when the object has yet to be stored.
 Time ReadCreated(const Json& object);
 std::string ReadControllerUid(const Json& object);
+// The object that controls the one with this metadata, by name; empty if none does.
+ObjectRef ReadController(const Json& metadata, std::string_view ns);
+// Whether a workload's conditions say that it has succeeded or failed.
+bool HasEnded(const Json& workload);
 // The entry of `status.conditions` with this type, or a missing value.
 Json FindCondition(const Json& status, std::string_view type);
 
@@ -66,6 +70,7 @@ Resources ReadResources(const Json& mapping);
 // The items of a comma-separated string, without surrounding spaces or empty ones.
 std::vector<std::string> ReadCommaList(const Json& value);
 std::vector<std::string> Split(std::string_view text, char separator);
+std::string LowerCase(std::string_view text);
 
 // `expected a, b or c, found "d"`.
 std::string ExpectedOneOf(const std::vector<std::string_view>& names, std::string_view found);

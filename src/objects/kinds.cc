@@ -1,5 +1,6 @@
 #include "objects/kinds.h"
 
+#include <stdexcept>
 #include <utility>
 
 #include "objects/api.h"
@@ -16,19 +17,33 @@ ObjectRef SalvageRef(const Kind& kind, const Json& object) {
   }
 }
 
+std::vector<Kind>& KindTable() {
+  static std::vector<Kind> kinds = [] {
+    std::vector<Kind> all;
+    for (const Api& api : AllApis()) all.insert(all.end(), api.kinds.begin(), api.kinds.end());
+    all.reserve(all.size() + kMostAddedKinds);  // Pointers to kinds are kept, so the table must never move.
+    return all;
+  }();
+  return kinds;
+}
+
 }  // namespace
 
 std::string Kind::QualifiedName() const {
   return group.empty() ? std::string(name) : std::string(group) + '/' + std::string(name);
 }
 
-std::span<const Kind> AllKinds() {
-  static const std::vector<Kind> kinds = [] {
-    std::vector<Kind> all;
-    for (const Api& api : AllApis()) all.insert(all.end(), api.kinds.begin(), api.kinds.end());
-    return all;
-  }();
-  return kinds;
+std::span<const Kind> AllKinds() { return KindTable(); }
+
+void AddKind(Kind kind) {
+  std::vector<Kind>& kinds = KindTable();
+  if (const Kind* known = FindKind(kind.QualifiedName())) {
+    kinds[known - kinds.data()] = std::move(kind);
+  } else if (kinds.size() < kinds.capacity()) {
+    kinds.push_back(std::move(kind));
+  } else {
+    throw std::length_error("too many kinds are described");
+  }
 }
 
 const Kind* FindKind(std::string_view qualified_name) {

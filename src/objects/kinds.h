@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +13,9 @@
 
 namespace muster {
 
+// How many kinds a process may add to the built-in ones.
+inline constexpr size_t kMostAddedKinds = 64;
+
 // A pod that a workload's controller would create.
 struct ExpandedPod {
   std::string json;  // A complete v1 Pod, with the labels, annotations and owner that the controller gives it.
@@ -19,6 +24,9 @@ struct ExpandedPod {
   std::vector<std::string> after;
   Awaits awaits = Awaits::kReady;
 };
+
+// The manifests that workloads refer to, such as a TrainJob's runtime: JSON by ObjectRef::Key.
+using Blueprints = std::map<std::string, std::string>;
 
 // One Kubernetes kind that Muster knows.
 struct Kind {
@@ -29,13 +37,16 @@ struct Kind {
   bool namespaced = true;
   bool optional = true;  // A cluster may not serve it, or may start to later.
   bool watchable = true;
+  bool blueprint = false;  // Its objects belong in Blueprints.
 
   // Null for a kind that the engine does not read, such as Deployment. Throws FieldError.
-  Object (*read)(const Json& object) = nullptr;
+  std::function<Object(const Json& object)> read;
   // What the engine is told of an object that could not be read; with no problem, a key for Engine::Remove.
   Object (*blank)(ObjectRef ref, std::string problem) = nullptr;
   // For a workload: the pods that its controller would create. Throws FieldError.
-  std::vector<ExpandedPod> (*expand)(const Json& object) = nullptr;
+  std::function<std::vector<ExpandedPod>(const Json& object)> expand;
+  // For a workload whose controller creates other workloads: those, as JSON. Throws FieldError.
+  std::vector<std::string> (*derive)(const Json& object, const Blueprints& blueprints) = nullptr;
   // Where `blank` would lose too much: adds to a blank object whatever can be read of a malformed one.
   void (*salvage)(const Json& object, Object& blank) = nullptr;
 
@@ -43,7 +54,10 @@ struct Kind {
   std::string QualifiedName() const;
 };
 
+// The built-in kinds, then those that DescribeKinds has added.
 std::span<const Kind> AllKinds();
+// Adds a kind, or replaces the one of its name. Only for DescribeKinds.
+void AddKind(Kind kind);
 // By ObjectRef::kind, or by a manifest's `apiVersion` and `kind`. Null if unknown. Any version of the group will do.
 const Kind* FindKind(std::string_view qualified_name);
 const Kind* FindKind(std::string_view api_version, std::string_view name);

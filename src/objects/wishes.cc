@@ -67,11 +67,22 @@ void ReadGatherStrategy(const Json& annotation, TopologyWish& topology) {
   }
 }
 
-void ReadTopologyWish(const Metadata& metadata, TopologyWish& topology) {
-  topology.required_level = ReadText(FirstOf(metadata.Either("muster.dev/topology-required"),
-                                             metadata.annotations["kai.scheduler/topology-required-placement"]));
-  topology.preferred_level = ReadText(FirstOf(metadata.Either("muster.dev/topology-preferred"),
-                                              metadata.annotations["kai.scheduler/topology-preferred-placement"]));
+void ReadTopologyWishes(const Metadata& metadata, Wishes& wishes) {
+  TopologyWish& topology = wishes.topology;
+  const auto read = [&](std::string TopologyWish::* level, std::string_view gang_key, std::string_view role_key,
+                        std::string_view kai_key) {
+    topology.*level = ReadText(metadata.Either(gang_key));
+    wishes.role_topology.*level = ReadText(metadata.Either(role_key));
+    const Json kai = metadata.annotations[kai_key];
+    if (!kai) return;
+    // On the template of a Ray group, KAI's key is about that group alone.
+    std::string& wish = (metadata.labels["ray.io/group"] ? wishes.role_topology : topology).*level;
+    if (wish.empty()) wish = ReadText(kai);
+  };
+  read(&TopologyWish::required_level, "muster.dev/topology-required", kRoleTopologyKeys[0],
+       "kai.scheduler/topology-required-placement");
+  read(&TopologyWish::preferred_level, "muster.dev/topology-preferred", kRoleTopologyKeys[1],
+       "kai.scheduler/topology-preferred-placement");
   if (const Json tier = FirstOf(metadata.annotations["volcano.sh/network-topology-highest-tier"],
                                 metadata.labels["volcano.sh/network-topology-highest-tier-allowed"])) {
     const bool hard = IsHardMode(metadata.Either("volcano.sh/network-topology-mode"));
@@ -92,7 +103,7 @@ void ReadWishes(const Metadata& metadata, Wishes& wishes) {
                      (metadata.Either("volcano.sh/preemptable") && wishes.preemptible == true);
   wishes.needs = ReadCommaList(metadata.Either("muster.dev/needs"));
   wishes.prefers = ReadCommaList(metadata.Either("muster.dev/prefers"));
-  ReadTopologyWish(metadata, wishes.topology);
+  ReadTopologyWishes(metadata, wishes);
   const Json max_runtime = metadata.Either("muster.dev/max-runtime");
   wishes.max_runtime = ReadDuration(max_runtime);
   if (wishes.max_runtime == Duration{0}) max_runtime.Fail("must be longer than 0; leave it out for no limit");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 
@@ -7,6 +8,8 @@
 #include "objects/fields.h"
 
 namespace muster {
+
+inline constexpr std::array<std::string_view, 2> kRoleTopologyKeys = {"muster.dev/role-topology-required", "muster.dev/role-topology-preferred"};
 
 // Adds what labels and annotations ask for, in Muster's spelling or else Volcano's, KAI's or Koordinator's.
 // Throws FieldError, and leaves in `wishes` what came before the fault: first of all the queue.

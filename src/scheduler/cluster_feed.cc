@@ -1,7 +1,9 @@
 #include "scheduler/cluster_feed.h"
 
+#include <memory>
 #include <utility>
 
+#include "objects/gangs/linker.h"
 #include "objects/kinds.h"
 
 namespace muster {
@@ -19,10 +21,20 @@ WatchedResource ResourceOf(const Kind& kind) {
   return resource;
 }
 
+FeedHandlers ThroughLinker(FeedHandlers handlers) {
+  const auto linker = std::make_shared<GangLinker>(std::move(handlers.set));
+  handlers.set = [linker](Object object) { linker->Set(std::move(object)); };
+  handlers.remove = [linker, remove = std::move(handlers.remove)](const Object& object) {
+    remove(object);
+    linker->Remove(RefOf(object));
+  };
+  return handlers;
+}
+
 }  // namespace
 
 ClusterFeed::ClusterFeed(ApiClient& client, FeedHandlers handlers)
-    : handlers_(std::move(handlers)), informers_(client) {
+    : handlers_(ThroughLinker(std::move(handlers))), informers_(client) {
   for (const Kind& kind : AllKinds()) {
     if (kind.read == nullptr || !kind.watchable) continue;
     const auto changed = [this, &kind](const Json& object) { handlers_.set(ReadLeniently(kind, object)); };

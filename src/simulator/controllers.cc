@@ -24,12 +24,25 @@ ObjectRef Controllers::Submit(const Json& object) {
   const Manifest manifest = IdentifyManifest(object);
   const std::string stored = world_.Apply(object);
   if (manifest.ref.kind == kVolcanoGroupKind) volcano_groups_.insert(manifest.ref.Key());
-  if (manifest.kind != nullptr && manifest.kind->expand != nullptr) {
+  if (manifest.kind != nullptr && manifest.kind->blueprint) blueprints_[manifest.ref.Key()] = stored;
+  if (manifest.kind != nullptr && manifest.kind->derive != nullptr) {
+    Derive(manifest.ref, manifest.kind->derive(parser_.Parse(stored), blueprints_));
+  } else if (manifest.kind != nullptr && manifest.kind->expand != nullptr) {
     Adopt(manifest.ref, manifest.kind->expand(parser_.Parse(stored)));
   } else if (manifest.ref.kind == "Pod" && !ReadControllerUid(object).empty()) {
     Adopt(manifest.ref, {{.json = object.Dump()}});
   }
   return manifest.ref;
+}
+
+void Controllers::Derive(const ObjectRef& ref, const std::vector<std::string>& workloads) {
+  std::vector<ObjectRef> now;
+  now.reserve(workloads.size());
+  JsonParser parser;
+  for (const std::string& workload : workloads) now.push_back(Submit(parser.Parse(workload)));
+  for (const ObjectRef& old : std::exchange(derived_[ref.Key()], now)) {
+    if (std::ranges::count(now, old) == 0) Delete(old);
+  }
 }
 
 void Controllers::Adopt(const ObjectRef& ref, std::vector<ExpandedPod> pods) {
@@ -56,6 +69,8 @@ void Controllers::Delete(const ObjectRef& object) {
   } else {
     world_.Delete(object);
     volcano_groups_.erase(object.Key());
+    blueprints_.erase(object.Key());
+    if (derived_.contains(object.Key())) Derive(object, {});
   }
   for (Owner& owner : owners_) {
     const bool whole = owner.ref.Key() == object.Key();

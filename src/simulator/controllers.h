@@ -17,7 +17,7 @@ class Controllers {
  public:
   explicit Controllers(World& world) : world_(world) {}
 
-  // Applies the object and takes charge of its pods. Returns its name.
+  // Applies the object and takes charge of its pods, or of the workloads that it makes. Returns its name.
   ObjectRef Submit(const Json& object);
   // Deletes the object and its pods for good.
   void Delete(const ObjectRef& object);
@@ -39,6 +39,7 @@ class Controllers {
     std::vector<Child> children;
   };
 
+  void Derive(const ObjectRef& ref, const std::vector<std::string>& workloads);
   void Adopt(const ObjectRef& ref, std::vector<ExpandedPod> pods);
   std::vector<const Child*> DueChildren(Owner& owner);
   bool CreateDue(Owner& owner);
@@ -51,6 +52,8 @@ class Controllers {
   JsonParser parser_;
   std::vector<Owner> owners_;             // In the order of submission.
   std::map<std::string, size_t> places_;  // In `owners_`, by ObjectRef::Key.
+  std::map<std::string, std::vector<ObjectRef>> derived_;  // The workloads that each workload has made.
+  Blueprints blueprints_;
   std::set<std::string> volcano_groups_;
   std::set<std::string> deleted_uids_;
 };

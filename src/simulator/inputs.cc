@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/json/serialize.hpp>
 #include <filesystem>
 #include <map>
@@ -37,23 +36,6 @@ std::vector<std::string> FilesAt(const std::string& path) {
   return files;
 }
 
-bool HasEnded(const Json& workload) {
-  return std::ranges::any_of(std::array{"Complete", "Completed", "Succeeded", "Failed"}, [&](const char* type) {
-    return FindCondition(workload["status"], type)["status"].String() == "True";
-  });
-}
-
-// The key of the object that controls this one; empty if none does.
-std::string OwnerKey(const Json& object, const std::string& ns) {
-  for (const Json& owner : object["metadata"]["ownerReferences"].Items()) {
-    if (!owner["controller"].Bool()) continue;
-    const std::string_view version = owner["apiVersion"].String();
-    return fmt::format("{}{}/{}/{}", version.substr(0, version.find('/') + 1), owner["kind"].String(), ns,
-                       owner["name"].String());
-  }
-  return {};
-}
-
 // The API server refuses such a pod, where the engine would round up.
 void RefuseFractionalDevices(const Json& pod) {
   for (const Json& container : ContainersOf(pod["spec"])) {
@@ -78,8 +60,9 @@ std::string_view ResumingPatch(const Json& workload) {
   return {};
 }
 
-// Valid ways in which a workload is less of a gang than its author meant. Empty if there is none.
+// A valid way in which a workload is less of a gang than its author meant. Empty if there is none.
 std::string_view GangSlip(const Json& workload, const Pod& pod) {
+  if (pod.links && !pod.links->owner.empty()) return {};  // A Job or StatefulSet lends its pods its labels and size.
   const Membership* member = pod.membership.get();
   if (member == nullptr && Metadata(workload["metadata"]).Either("muster.dev/gang"))
     return "has muster.dev/gang on itself, where it does nothing; put it on the pod template";
@@ -90,8 +73,8 @@ std::string_view GangSlip(const Json& workload, const Pod& pod) {
 
 class InputGatherer {
  public:
-  InputGatherer(std::string default_namespace, SuspendedWork suspended)
-      : default_namespace_(std::move(default_namespace)), suspended_(suspended) {}
+  InputGatherer(std::string default_namespace, SuspendedWork suspended, Blueprints blueprints)
+      : default_namespace_(std::move(default_namespace)), suspended_(suspended), blueprints_(std::move(blueprints)) {}
 
   void AddDocument(const Document& document) {
     try {
@@ -106,6 +89,9 @@ class InputGatherer {
       // The count ends a cycle of owners.
       std::string key = pod;
       for (size_t hops = 0; owners_.contains(key) && hops < kMaxNesting; ++hops) with_pods_.insert(key = owners_[key]);
+    }
+    for (Workload& workload : workloads_) {
+      if (workload.derives) NoteDerived(workload);
     }
     for (Workload& workload : workloads_) ClaimPods(workload);
     for (const auto& [kind, skipped] : skipped_) {
@@ -131,6 +117,7 @@ class InputGatherer {
     std::set<std::string> scheduler_names;
     std::string_view slip;
     bool names_nodes = false;
+    bool derives = false;  // Its controller creates other workloads, not pods.
   };
 
   // The API server leaves the type out of the items of a list such as PodList; `list` supplies it.
@@ -180,7 +167,7 @@ class InputGatherer {
       ref.ns = default_namespace_;
       if (!text.empty()) text = WithMetadata(text, "namespace", ref.ns);
     }
-    if (const std::string owner = OwnerKey(json, ref.ns); !owner.empty()) owners_[ref.Key()] = owner;
+    if (const ObjectRef owner = ReadController(json["metadata"], ref.ns); !owner.empty()) owners_[ref.Key()] = owner.Key();
     if (manifest.kind == nullptr) {
       ++skipped_.try_emplace(fmt::format("{} {}", json["apiVersion"].String(), json["kind"].String()), source, 0)
             .first->second.second;
@@ -199,8 +186,9 @@ class InputGatherer {
     if (const Pod* pod = manifest.object ? std::get_if<Pod>(&*manifest.object) : nullptr) NotePod(*pod, ref, json);
     const Group* group = manifest.object ? std::get_if<Group>(&*manifest.object) : nullptr;
     if (group != nullptr && !group->admitted_by.empty()) inputs_.scheduler_names.insert(group->admitted_by);
-    if (sound && manifest.kind->expand != nullptr) NoteWorkload(source, manifest, text);
-    const bool referred_to = ref.kind == "Namespace" || manifest.kind->name == "PriorityClass" ||
+    if (sound && (manifest.kind->expand != nullptr || manifest.kind->derive != nullptr)) NoteWorkload(source, manifest, text);
+    if (manifest.kind->blueprint) blueprints_[ref.Key()] = text;
+    const bool referred_to = manifest.kind->blueprint || ref.kind == "Namespace" || manifest.kind->name == "PriorityClass" ||
                              manifest.kind->name == "PodGroup" || manifest.kind->name == "ResourceClass" ||
                              manifest.kind->name == "StorageClass";
     (referred_to ? first_items_ : inputs_.items).push_back({.json = std::move(text), .create_pods = sound});
@@ -235,7 +223,13 @@ class InputGatherer {
                                           resumes ? "and is tried as if it were resumed" : "so it has no pods"));
     }
     Workload& workload = workloads_.emplace_back(Workload{source, manifest.ref, inputs_.items.size()});
-    for (const ExpandedPod& expanded : manifest.kind->expand(pod_parser_.Parse(text))) {
+    workload.derives = manifest.kind->derive != nullptr;
+    if (!workload.derives) NotePods(manifest.kind->expand(pod_parser_.Parse(text)), workload);
+  }
+
+  void NotePods(const std::vector<ExpandedPod>& pods, Workload& workload) {
+    const Source& source = workload.source;
+    for (const ExpandedPod& expanded : pods) {
       const Json json = pod_parser_.Parse(expanded.json);
       try {
         const Pod pod = std::get<Pod>(*ReadManifest(json).object);
@@ -245,8 +239,45 @@ class InputGatherer {
         workload.pod_keys.push_back(pod.ref.Key());
         workload.scheduler_names.insert(pod.scheduler_name);
       } catch (const FieldError& error) {
-        throw InputError(fmt::format("{}: a pod of {}: {}", source.Where(), manifest.ref.Path(), error.Describe(json)));
+        throw InputError(fmt::format("{}: a pod of {}: {}", source.Where(), workload.ref.Path(), error.Describe(json)));
       }
+    }
+  }
+
+  // Comes last, as a blueprint or what the workload has already made may be anywhere in the input.
+  void NoteDerived(Workload& workload) {
+    const std::string key = workload.ref.Key();
+    if (with_pods_.contains(key) || HasEnded(workload.source.json)) return;
+    if (std::ranges::any_of(owners_, [&](const auto& owned) { return owned.second == key; })) {
+      with_pods_.insert(key);
+      sources_.erase(key);  // So that the workloads that it has made create the pods.
+      return;
+    }
+    JsonParser parser;
+    for (const std::string& text : DerivedFrom(workload)) {
+      const Json json = parser.Parse(text);
+      try {
+        const Manifest derived = ReadManifest(json);
+        if (with_pods_.contains(derived.ref.Key())) with_pods_.insert(key);
+        NotePods(derived.pods, workload);
+      } catch (const FieldError& error) {
+        throw InputError(fmt::format("{}: the {} of {}: {}", workload.source.Where(), json["kind"].String(),
+                                     workload.ref.Path(), error.Describe(json)));
+      }
+    }
+  }
+
+  std::vector<std::string> DerivedFrom(const Workload& workload) {
+    Inputs::Item& item = inputs_.items[workload.item];
+    const Json json = typed_parser_.Parse(item.json);
+    try {
+      return FindKind(workload.ref.kind)->derive(json, blueprints_);
+    } catch (const FieldError& error) {
+      const std::string fault = fmt::format("{}: {}: {}", workload.source.Where(), workload.ref.Path(), error.Describe(json));
+      if (!json["metadata"]["resourceVersion"]) throw InputError(fault);
+      inputs_.notes.push_back(fault + "; it is left with no pods");
+      item.create_pods = false;
+      return {};
     }
   }
 
@@ -282,6 +313,7 @@ class InputGatherer {
 
   std::string default_namespace_;
   SuspendedWork suspended_;
+  Blueprints blueprints_;
   Inputs inputs_;
   std::vector<Inputs::Item> first_items_;
   std::vector<Workload> workloads_;
@@ -310,8 +342,8 @@ std::vector<Document> ReadDocuments(const std::vector<std::string>& paths) {
 }
 
 Inputs GatherInputs(const std::vector<Document>& documents, const std::string& default_namespace,
-                    SuspendedWork suspended) {
-  InputGatherer gatherer(default_namespace, suspended);
+                    SuspendedWork suspended, Blueprints blueprints) {
+  InputGatherer gatherer(default_namespace, suspended, std::move(blueprints));
   for (const Document& document : documents) gatherer.AddDocument(document);
   return std::move(gatherer).Finish();
 }

@@ -7,6 +7,7 @@
 
 #include "formats/document.h"
 #include "model/time.h"
+#include "objects/kinds.h"
 
 namespace muster {
 
@@ -29,10 +30,10 @@ struct Inputs {
 
 enum class SuspendedWork : uint8_t { kStays, kResumes };
 
-// Opens lists, and puts objects that name no namespace in `default_namespace`.
+// Opens lists, and puts objects that name no namespace in `default_namespace`. `blueprints` are a cluster's.
 // Throws InputError for a duplicate, and for a malformed object unless it has a resourceVersion: a cluster holds that
 // one, so it is read as the scheduler would.
 Inputs GatherInputs(const std::vector<Document>& documents, const std::string& default_namespace,
-                    SuspendedWork suspended = SuspendedWork::kStays);
+                    SuspendedWork suspended = SuspendedWork::kStays, Blueprints blueprints = {});
 
 }  // namespace muster

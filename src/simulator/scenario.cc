@@ -7,6 +7,7 @@
 
 #include "objects/config.h"
 #include "objects/fields.h"
+#include "objects/workloads/described_kinds.h"
 #include "simulator/manifest.h"
 #include "simulator/scenario/expectations.h"
 #include "simulator/scenario/names.h"
@@ -160,6 +161,7 @@ void ReadScenarioSettings(const Json& settings, Scenario& scenario) {
   if (settings) {
     scenario.config = settings.Dump();
     scenario.settings = ReadSettings(settings);
+    DescribeKinds(scenario.settings.kinds);
   }
   scenario.scheduler_names = scenario.settings.scheduler_names;
 }
@@ -209,6 +211,7 @@ Scenario LoadScenario(const std::string& path) {
 }
 
 std::vector<ExpectationResult> RunScenario(const Scenario& scenario, World& world) {
+  DescribeKinds(scenario.settings.kinds);  // Another scenario may have been read since.
   ScenarioRun run(world);
   std::vector<ExpectationResult> results;
   for (const Scenario::Step& step : scenario.steps) {

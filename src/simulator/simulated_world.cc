@@ -62,6 +62,7 @@ SimulatedWorld::SimulatedWorld(const Options& options)
                        [this](const Pod& pod) {
                          stored_.erase(pod.ref.Key());
                          binds_.erase(pod.ref.uid);
+ linker_.Remove(pod.ref);
                        },
                    .grace_period = [this](const Pod& pod) { return stored_.at(pod.ref.Key()).grace_period; }}),
       priority_classes_{{"system-cluster-critical", {.value = 2'000'000'000}},
@@ -94,7 +95,7 @@ std::string SimulatedWorld::Apply(const Json& object) {
   }
   if (!ref.ns.empty()) AddNamespace(ref.ns);
   const Json json = parser_.Parse(stored.json);
-  Store(json, ref, stored, true);
+  Store(json, ref, stored);
   if (makes_volume_claims_) AddVolumeClaims(json);
   return stored.json;
 }
@@ -132,7 +133,7 @@ std::string SimulatedWorld::PassWebhook(const Json& pod, const ObjectRef& ref) {
 void SimulatedWorld::Resume(const Object& object) {
   if (std::holds_alternative<Pod>(object)) stored_[RefOf(object).Key()].grace_period = longest_grace_period_;
   gpu_admission_.Set(object);
-  simulation_.Set(object);
+  linker_.Set(object);
 }
 
 void SimulatedWorld::Patch(const ObjectRef& object, const Json& patch) {
@@ -142,13 +143,13 @@ void SimulatedWorld::Patch(const ObjectRef& object, const Json& patch) {
   stored.json = MergePatch(stored.json, patch.Dump());
   const Json merged = parser_.Parse(stored.json);
   try {
-    Store(merged, object, stored, false);
+    Store(merged, object, stored);
   } catch (const FieldError& error) {
     throw std::runtime_error(error.Describe(merged));
   }
 }
 
-void SimulatedWorld::Store(const Json& json, const ObjectRef& ref, Stored& stored, bool is_new) {
+void SimulatedWorld::Store(const Json& json, const ObjectRef& ref, Stored& stored) {
   const Kind* kind = FindKind(ref.kind);
   if (kind == nullptr || kind->read == nullptr) return;
   Object object = json["metadata"]["resourceVersion"] ? ReadLeniently(*kind, json) : kind->read(json);
@@ -165,15 +166,22 @@ void SimulatedWorld::Store(const Json& json, const ObjectRef& ref, Stored& store
     const int64_t grace = ReadCount(json["spec"]["terminationGracePeriodSeconds"]).value_or(30);
     stored.grace_period = std::min<Duration>(std::chrono::seconds(grace), longest_grace_period_);
     Admit(*pod, json["spec"]);
-    if (!is_new) KeepProgress(simulation_.pods().at(ref.Path()), *pod);
-  } else if (const Object* old = simulation_.Find(RefOf(object))) {
-    KeepProgress(*old, object);
   }
   if (std::holds_alternative<StorageClass>(object)) volume_claims_.Track(json, stored.created);
   if (const auto* priority_class = std::get_if<PriorityClass>(&object)) priority_classes_[ref.name] = *priority_class;
   const auto rule = std::holds_alternative<DisruptionBudget>(object) ? ReadBudgetRule(json) : std::nullopt;
-  simulation_.Set(std::move(object));
+  linker_.Set(std::move(object));
   if (rule) simulation_.SetBudgetRule(ref, *rule);
+}
+
+void SimulatedWorld::SetLinked(Object object) {
+  if (Pod* pod = std::get_if<Pod>(&object)) {
+    const auto old = simulation_.pods().find(pod->ref.Path());
+    if (old != simulation_.pods().end()) KeepProgress(old->second, *pod);
+  } else if (const Object* old = simulation_.Find(RefOf(object))) {
+    KeepProgress(*old, object);
+  }
+  simulation_.Set(std::move(object));
 }
 
 void SimulatedWorld::Admit(Pod& pod, const Json& spec) {
@@ -202,6 +210,7 @@ void SimulatedWorld::Delete(const ObjectRef& object) {
   if (const Object* known = simulation_.Find(object)) gpu_admission_.Remove(*known);
   stored_.erase(object.Key());
   simulation_.Remove(object);
+  linker_.Remove(object);
 }
 
 void SimulatedWorld::Record(const Decision& decision) {

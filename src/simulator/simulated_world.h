@@ -3,8 +3,10 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "objects/gangs/linker.h"
 #include "objects/gpus/admission.h"
 #include "simulator/simulation.h"
 #include "simulator/volume_claims.h"
@@ -62,7 +64,8 @@ class SimulatedWorld : public World {
   };
 
   std::string PassWebhook(const Json& pod, const ObjectRef& ref);
-  void Store(const Json& json, const ObjectRef& ref, Stored& stored, bool is_new);
+  void Store(const Json& json, const ObjectRef& ref, Stored& stored);
+  void SetLinked(Object object);
   void Admit(Pod& pod, const Json& spec);
   void AddVolumeClaims(const Json& owner);
   void AddNamespace(const std::string& name);
@@ -72,6 +75,7 @@ class SimulatedWorld : public World {
   Duration longest_grace_period_;
   bool makes_volume_claims_;
   VolumeClaimMaker volume_claims_;
+  GangLinker linker_{[this](Object object) { SetLinked(std::move(object)); }};
   Simulation simulation_;
   JsonParser parser_;
   std::map<std::string, Stored> stored_;  // By ObjectRef::Key.

@@ -47,7 +47,12 @@ subjects:
 {{- $values := get $root.Values (last .) -}}
 metadata:
   labels: {{- include "muster.labels" . | nindent 4 }}
-  annotations: {{ toJson $values.podAnnotations }}
+  {{- $annotations := deepCopy $values.podAnnotations }}
+  {{- if and (eq (last .) "scheduler") $root.Values.config.kinds }}
+  {{- /* The scheduler reads `kinds` only as it starts, so a change must replace its pods. */}}
+  {{- $_ := set $annotations "muster.dev/kinds-checksum" (toJson $root.Values.config.kinds | sha256sum) }}
+  {{- end }}
+  annotations: {{ toJson $annotations }}
 spec:
   serviceAccountName: {{ include "muster.name" . }}
   priorityClassName: {{ quote $values.priorityClassName }}

@@ -8,24 +8,31 @@ rules:
   {{- $watched := dict
     "" "pods, nodes, namespaces, persistentvolumes, persistentvolumeclaims"
     "apiextensions.k8s.io" "customresourcedefinitions"
+    "batch" "jobs"
+    "apps" "statefulsets"
     "policy" "poddisruptionbudgets"
     "storage.k8s.io" "storageclasses, csinodes, csidrivers, csistoragecapacities"
     "resource.k8s.io" "resourceslices, deviceclasses, devicetaintrules, resourceclaims, resourceclaimtemplates"
     "muster.dev" "queues, reservations, resourceclasses, gpunodes"
-    "scheduling.k8s.io" "priorityclasses, podgroups, workloads"
+    "scheduling.k8s.io" "priorityclasses, podgroups, compositepodgroups, workloads"
     "scheduling.volcano.sh" "podgroups, queues"
     "topology.volcano.sh" "hypernodes"
     "batch.volcano.sh" "jobs"
     "scheduling.x-k8s.io" "podgroups, elasticquotas"
     "scheduling.sigs.k8s.io" "podgroups, elasticquotas"
-    "scheduling.run.ai" "podgroups"
-    "kubeflow.org" "tfjobs, pytorchjobs, mpijobs"
+    "scheduling.run.ai" "podgroups, queues"
+    "kubeflow.org" "tfjobs, pytorchjobs, mpijobs, xgboostjobs, paddlejobs, jaxjobs"
+    "trainer.kubeflow.org" "trainjobs"
     "jobset.x-k8s.io" "jobsets"
     "leaderworkerset.x-k8s.io" "leaderworkersets"
+    "disaggregatedset.x-k8s.io" "disaggregatedsets"
     "ray.io" "rayclusters"
     "sparkoperator.k8s.io" "sparkapplications" }}
   {{- range $group, $resources := $watched }}
   - {apiGroups: [{{ quote $group }}], resources: [{{ $resources }}], verbs: [list, watch]}
+  {{- end }}
+  {{- range .Values.config.kinds }}
+  - {apiGroups: [{{ splitList "/" .apiVersion | first | quote }}], resources: [{{ quote .plural }}], verbs: [list, watch]}
   {{- end }}
   - {apiGroups: [metrics.k8s.io], resources: [nodes, pods], verbs: [list]}
   # To ask who may see the dashboard. Neither is stored.
@@ -59,6 +66,7 @@ rules:
   - {apiGroups: [{{ $group }}], resources: [{{ join ", " $resources }}], verbs: [get]}
   - {apiGroups: [{{ $group }}], resources: [{{ join "/status, " $resources }}/status], verbs: [patch]}
   {{- end }}
+  - {apiGroups: [scheduling.run.ai], resources: [queues], verbs: [get]}
   # These have no status subresource.
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [get, patch]}
   - {apiGroups: [scheduling.sigs.k8s.io], resources: [podgroups, elasticquotas], verbs: [get, patch]}

@@ -12,6 +12,7 @@
 #include "cli/live/options.h"
 #include "formats/table.h"
 #include "kube/encoding.h"
+#include "objects/gangs/linker.h"
 #include "objects/kinds.h"
 #include "scheduler/wall_clock.h"
 #include "simulator/merge_patch.h"
@@ -20,7 +21,7 @@ namespace muster {
 namespace {
 
 bool ShapesNewPods(const Kind& kind) {
-  return kind.name == "PriorityClass" || kind.name == "ResourceClaimTemplate" || kind.name == "StorageClass";
+  return kind.blueprint || kind.name == "PriorityClass" || kind.name == "ResourceClaimTemplate" || kind.name == "StorageClass";
 }
 
 std::vector<ObjectRef> ControllersOf(const Json& pod) {
@@ -114,6 +115,18 @@ class KindListing {
   bool done_ = false;
 };
 
+// In the same order, each in the last form that the linker gave it.
+std::vector<Object> AllLinked(std::vector<Object> objects) {
+  std::vector<Object> linked;
+  std::map<std::string, size_t> places;
+  GangLinker linker([&](Object object) {
+    const auto [at, is_new] = places.emplace(RefOf(object).Key(), linked.size());
+    (is_new ? linked.emplace_back() : linked[at->second]) = std::move(object);
+  });
+  for (Object& object : objects) linker.Set(std::move(object));
+  return linked;
+}
+
 }  // namespace
 
 void ClusterCopy::RequireUsable() const {
@@ -137,6 +150,7 @@ ClusterCopy CopyCluster(ApiClient& client, const std::string& ns) {
   client.loop().RunUntil([&] { return std::ranges::all_of(listings, &KindListing::done); });
   ClusterCopy copy;
   for (KindListing& listing : listings) listing.AddTo(copy);
+  copy.objects = AllLinked(std::move(copy.objects));
   return copy;
 }
 

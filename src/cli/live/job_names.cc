@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
 #include <variant>
 
 namespace muster {
@@ -48,14 +49,21 @@ std::vector<const Object*> ObjectsNamed(const ClusterCopy& copy, const std::stri
   if (wanted.name.empty()) return {};
   std::vector<const Object*> pods;
   std::vector<const Object*> groups;
+  // A RayJob or TrainJob is known by the workload that it has made.
+  std::set<std::string> made;
+  for (const Object& object : copy.objects) {
+    const auto* group = std::get_if<Group>(&object);
+    if (group != nullptr && group->ref.ns == ns && wanted.Is(group->links.parent)) made.insert(group->ref.Key());
+  }
+  const auto is_made = [&](const Membership& member) { return made.contains(member.group.Key()) || made.contains(member.workload.Key()); };
   for (const Object& object : copy.objects) {
     if (RefOf(object).ns != ns) continue;
-    if (const auto* group = std::get_if<Group>(&object); group != nullptr && wanted.Is(group->ref))
+    if (const auto* group = std::get_if<Group>(&object); group != nullptr && (wanted.Is(group->ref) || made.contains(group->ref.Key())))
       groups.push_back(&object);
     const auto* pod = std::get_if<Pod>(&object);
     if (pod == nullptr) continue;
     if (wanted.Is(pod->ref)) return {&object};
-    if ((pod->membership && wanted.IsGangOf(*pod->membership)) ||
+    if ((pod->membership && (wanted.IsGangOf(*pod->membership) || is_made(*pod->membership))) ||
         std::ranges::any_of(copy.extras.at(pod->ref.uid).controllers,
                             [&](const ObjectRef& ref) { return wanted.Is(ref); }))
       pods.push_back(&object);

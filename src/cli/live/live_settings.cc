@@ -13,6 +13,7 @@
 #include "formats/json.h"
 #include "kube/encoding.h"
 #include "objects/config.h"
+#include "objects/workloads/described_kinds.h"
 #include "scheduler/settings_publisher.h"
 
 namespace muster {
@@ -28,8 +29,12 @@ struct Publication {
   }
 };
 
-// Newest first.
-std::vector<Publication> ReadPublications(const std::string& list) {
+ApiResponse ListPublications(ApiClient& client) {
+  return client.Call({.path = "/api/v1/configmaps?labelSelector=" + EscapeUrl(kSettingsLabel)});
+}
+
+// Newest first. What cannot be read goes to `note`.
+std::vector<Publication> ReadPublications(const std::string& list, void (*note)(std::string_view)) {
   std::vector<Publication> found;
   JsonParser parser;
   for (const Json& map : parser.Parse(list)["items"].Items()) {
@@ -40,7 +45,7 @@ std::vector<Publication> ReadPublications(const std::string& list) {
     try {
       if (!config.empty()) found.push_back({{ParseSettings(config, source), source}, config, time});
     } catch (const std::runtime_error& error) {
-      PrintNote(fmt::format("these settings are passed over: {}", error.what()));
+      note(fmt::format("these settings are passed over: {}", error.what()));
     }
   }
   std::ranges::stable_sort(found, std::greater(), &Publication::time);
@@ -49,8 +54,8 @@ std::vector<Publication> ReadPublications(const std::string& list) {
 
 std::optional<LiveSettings> PublishedSettings(const LiveOptions& options, ApiClient& client,
                                               const std::set<std::string>& used) {
-  const ApiResponse response = client.Call({.path = "/api/v1/configmaps?labelSelector=" + EscapeUrl(kSettingsLabel)});
-  std::vector<Publication> found = response.ok() ? ReadPublications(response.body) : std::vector<Publication>();
+  const ApiResponse response = ListPublications(client);
+  std::vector<Publication> found = response.ok() ? ReadPublications(response.body, PrintNote) : std::vector<Publication>();
   const std::set<std::string> given(options.scheduler_names.begin(), options.scheduler_names.end());
   const auto serves = [&](const Publication& each) { return each.AnswersToAny(given.empty() ? used : given); };
   if (!given.empty() || std::ranges::any_of(found, serves)) std::erase_if(found, std::not_fn(serves));
@@ -90,6 +95,14 @@ std::string LiveSettings::AddedTo(std::string answer) const {
   boost::json::object json{{"source", source}, {"schedulerNames", boost::json::value_from(settings.scheduler_names)}};
   if (!assumed_names.empty()) json["assumedSchedulerNames"] = boost::json::value_from(assumed_names);
   return answer.insert(answer.rfind('}'), R"(,"settings":)" + boost::json::serialize(json));
+}
+
+void DescribeLiveKinds(const LiveOptions& options, ApiClient& client) {
+  if (!options.config.empty()) return DescribeKinds(ReadSettings(options.config).kinds);
+  const ApiResponse response = ListPublications(client);
+  if (!response.ok()) return;  // FindSettings says what is wrong, here and below.
+  const std::vector<Publication> found = ReadPublications(response.body, [](std::string_view) {});
+  for (auto oldest = found.rbegin(); oldest != found.rend(); ++oldest) DescribeKinds(oldest->live.settings.kinds);
 }
 
 LiveSettings FindSettings(const LiveOptions& options, ApiClient& client, const std::set<std::string>& used) {

@@ -26,4 +26,8 @@ struct LiveSettings {
 // job in question. Notes on stderr whatever it has to guess. Throws InputError.
 LiveSettings FindSettings(const LiveOptions& options, ApiClient& client, const std::set<std::string>& used = {});
 
+// Describes the kinds of --config, else those of every leader that has published its settings. Call it before the
+// cluster is copied or a manifest is read. Throws InputError.
+void DescribeLiveKinds(const LiveOptions& options, ApiClient& client);
+
 }  // namespace muster

@@ -95,11 +95,13 @@ class PodReader {
   }
 
   void ReadGang() {
-    std::optional<Membership> membership = ReadMembership({Metadata(metadata_), pod_.ref.ns, spec_});
+    const PodKeys keys{Metadata(metadata_), pod_.ref.ns, spec_, metadata_};
+    std::optional<Membership> membership = ReadMembership(keys);
+    pod_.links = ReadPodLinks(keys, membership);
     if (membership) {
       pod_.membership = std::make_shared<const Membership>(std::move(*membership));
-    } else if (const Json least = Metadata(metadata_).Either("muster.dev/min-members"); ReadCountText(least, 1) > 1) {
-      throw UnsupportedField(least, "the pod is in no gang; add the label muster.dev/gang beside it");
+    } else if (const Json least = keys.Either("muster.dev/min-members"); !pod_.links && ReadCountText(least, 1) > 1) {
+      throw UnsupportedField(least, std::string(kMinimumWithoutGang));
     }
   }
 

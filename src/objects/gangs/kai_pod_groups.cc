@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <set>
 #include <string>
@@ -26,19 +25,12 @@ TopologyWish ReadKaiTopology(const Json& owner) {
           .preferred_level = std::string(constraint["preferredTopologyLevel"].String())};
 }
 
-// Flattens KAI's tree of subgroups. Pods name only leaves, so an inner subgroup selects the leaves below it.
+// KAI lists its tree flat, each subgroup naming its parent. Pods name only leaves.
 class KaiSubgroups {
  public:
-  struct Subtree {
-    std::vector<std::string> leaves;
-    int minimum = 0;
-  };
-
-  KaiSubgroups(const Json& spec, std::vector<SubgroupPolicy>& policies)
-      : entries_(spec["subGroups"].Items()), policies_(policies) {
+  explicit KaiSubgroups(const Json& spec) : list_(spec["subGroups"]), entries_(list_.Items()) {
     constexpr size_t kMostSubgroups = 1000;
-    if (entries_.size() > kMostSubgroups)
-      spec["subGroups"].Fail(fmt::format("Muster reads at most {}", kMostSubgroups));
+    if (entries_.size() > kMostSubgroups) list_.Fail(fmt::format("Muster reads at most {}", kMostSubgroups));
     // With distinct names, no walk down from the top can meet a cycle.
     std::set<std::string_view> names = {""};
     for (const Json& entry : entries_) {
@@ -47,43 +39,44 @@ class KaiSubgroups {
     }
   }
 
-  // Adds the subgroups below `parent`, whose name is empty for the PodGroup's spec.
-  Subtree AddChildren(const Json& parent, bool required) {
-    std::vector<Json> children;
-    for (const Json& entry : entries_) {
-      if (entry["parent"].String() == parent["name"].String()) children.push_back(entry);
-    }
-    const size_t needed = std::min<size_t>(ReadCount(parent["minSubGroup"]).value_or(children.size()), children.size());
-    Subtree all;
-    std::vector<int> minimums;
-    for (const Json& child : children) {
-      const Subtree below = Add(child, required && needed == children.size());
-      all.leaves.insert(all.leaves.end(), below.leaves.begin(), below.leaves.end());
-      minimums.push_back(below.minimum);
-    }
-    std::ranges::sort(minimums);
-    minimums.resize(needed);
-    all.minimum = ClampMembers(std::accumulate(minimums.begin(), minimums.end(), int64_t{0}));
-    return all;
+  // The top of the tree. Its `size` is 0 if it needs no pod.
+  SubgroupPolicy Read(const Json& spec) {
+    SubgroupPolicy top = ReadBranch(spec);
+    if (reached_ < entries_.size()) list_.Fail("a subgroup's parent is missing, or the parents form a cycle");
+    return top;
   }
-
-  bool AddedAll() const { return policies_.size() == entries_.size(); }
 
  private:
-  Subtree Add(const Json& entry, bool required) {
-    const std::string name(entry["name"].String());
-    Subtree subtree = AddChildren(entry, required);
-    if (subtree.leaves.empty()) subtree = {.leaves = {name}, .minimum = ReadCount(entry["minMember"]).value_or(1)};
-    policies_.push_back({.name = name,
-                         .selector = {{{.key = std::string(kKaiSubgroupLabel), .values = subtree.leaves}}},
-                         .size = std::max(subtree.minimum, 1),
-                         .min_subgroups = required && subtree.minimum > 0 ? 1 : 0,
-                         .topology = ReadKaiTopology(entry)});
-    return subtree;
+  // `entry` is a subgroup, or the PodGroup's spec, which has no name.
+  SubgroupPolicy ReadBranch(const Json& entry) {
+    SubgroupPolicy branch{.name = std::string(entry["name"].String()), .topology = ReadKaiTopology(entry)};
+    for (const Json& child : entries_) {
+      if (child["parent"].String() != branch.name) continue;
+      ++reached_;
+      branch.children.push_back(ReadBranch(child));
+    }
+    if (branch.children.empty() && !branch.name.empty()) {
+      branch.selector = WithLabel(kKaiSubgroupLabel, branch.name);
+      branch.size = ReadCount(entry["minMember"]).value_or(1);
+      return branch;
+    }
+    const int count = static_cast<int>(branch.children.size());
+    const int needed = std::min(ReadCount(entry["minSubGroup"]).value_or(count), count);
+    branch.min_children = needed;
+    for (SubgroupPolicy& child : branch.children) {
+      child.min_subgroups = needed == count && child.size > 0 ? 1 : 0;
+      if (child.size > 0) continue;
+      // To KAI, one that needs no pod is always complete.
+      child.size = 1;
+      branch.min_children = std::max(branch.min_children - 1, 0);
+    }
+    branch.size = FewestMembers(branch.children, branch.min_children);
+    return branch;
   }
 
+  Json list_;
   std::vector<Json> entries_;
-  std::vector<SubgroupPolicy>& policies_;
+  size_t reached_ = 0;
 };
 
 Group ReadKaiPodGroup(const Json& object) {
@@ -96,9 +89,10 @@ Group ReadKaiPodGroup(const Json& object) {
                          .topology = ReadKaiTopology(spec),
                          .preemptible = ReadPreemptibility(spec["preemptibility"])});
   if (spec["name"]) spec["name"].Fail("a PodGroup's name belongs in its metadata");
-  KaiSubgroups subgroups(spec, group.subgroups);
-  group.min_members = std::max(ReadCount(spec["minMember"]).value_or(0), subgroups.AddChildren(spec, true).minimum);
-  if (!subgroups.AddedAll()) spec["subGroups"].Fail("a subgroup's parent is missing, or the parents form a cycle");
+  SubgroupPolicy top = KaiSubgroups(spec).Read(spec);
+  group.min_members = std::max(ReadCount(spec["minMember"]).value_or(0), top.size);
+  group.min_children = top.min_children;
+  group.subgroups = std::move(top.children);
   return group;
 }
 

@@ -1,4 +1,4 @@
-// Kubernetes' own gangs: the Workload of 1.35, and the PodGroup of 1.36 and later.
+// Kubernetes' own gangs: the Workload of 1.35, the PodGroup of 1.36 and later, and the CompositePodGroup of 1.37.
 
 #include <fmt/format.h>
 
@@ -9,6 +9,7 @@
 #include "objects/api.h"
 #include "objects/fields.h"
 #include "objects/gangs/group_fields.h"
+#include "objects/gangs/composites.h"
 
 namespace muster {
 namespace {
@@ -21,14 +22,38 @@ int ReadMinCount(const Json& policy) {
   return policy["gang"] ? *ReadCount(Required(policy["gang"], "minCount"), 1) : 0;
 }
 
-Group ReadNativePodGroup(const Json& object) {
+// A word in 1.36, and a mapping since.
+bool ReadDisruptedWhole(const Json& mode) {
+  if (mode.type() == Json::Type::kObject) return static_cast<bool>(mode["all"]);
+  return ReadChoice(mode, false, {{"Pod", false}, {"PodGroup", true}});
+}
+
+// What a PodGroup and a CompositePodGroup share.
+Group StartNativeGroup(std::string_view kind, const Json& object) {
   const Json spec = object["spec"];
-  Group group = StartGroup(kNativePodGroup, object);
-  group.min_members = ReadMinCount(spec["schedulingPolicy"]);
+  Group group = StartGroup(kind, object);
   group.priority_class = spec["priorityClassName"].String();
+  group.evicted_whole = ReadDisruptedWhole(spec["disruptionMode"]);
   const std::vector<Json> levels = spec["schedulingConstraints"]["topology"].Items();
   if (levels.size() > 1) levels[1].Fail("Muster honours one topology key for a PodGroup");
   if (!levels.empty()) group.wishes.topology.required_level = Required(levels[0], "key").String();
+  group.links.defines_gang = static_cast<bool>(spec["schedulingPolicy"]["gang"]);
+  const std::string parent(spec["parentCompositePodGroupName"].String());
+  if (!parent.empty()) group.links.parent = {std::string(kCompositePodGroup), group.ref.ns, parent};
+  return group;
+}
+
+Group ReadNativePodGroup(const Json& object) {
+  Group group = StartNativeGroup(kNativePodGroup, object);
+  group.min_members = ReadMinCount(object["spec"]["schedulingPolicy"]);
+  return group;
+}
+
+// Its children name it, and GangLinker puts them in its tree.
+Group ReadCompositePodGroup(const Json& object) {
+  Group group = StartNativeGroup(kCompositePodGroup, object);
+  if (const Json gang = object["spec"]["schedulingPolicy"]["gang"])
+    group.min_children = *ReadCount(Required(gang, "minGroupCount"), 1);
   return group;
 }
 
@@ -75,10 +100,12 @@ std::optional<Membership> JoinNativeGroup(const PodKeys& pod) {
 Api NativePodGroupsApi() {
   constexpr std::string_view kGroup = "scheduling.k8s.io";
   return {.kinds = {PodGroupKind<ReadNativePodGroup, ReadNativeStatus>(kGroup, {"v1beta1", "v1alpha3", "v1alpha2"}),
+                    Readable<ReadCompositePodGroup>({.group = kGroup, .versions = {"v1alpha3"}, .name = "CompositePodGroup", .plural = "compositepodgroups"}),
                     // In later versions a Workload only holds templates for PodGroups.
                     Readable<ReadNativeWorkload>(
                         {.group = kGroup, .versions = {"v1alpha1"}, .name = "Workload", .plural = "workloads"})},
-          .declared_gang = JoinNativeGroup};
+          .declared_gang = JoinNativeGroup,
+ .linked_kind = kNativePodGroup};
 }
 
 }  // namespace muster

@@ -6,6 +6,7 @@
 #include "objects/api.h"
 #include "objects/fields.h"
 #include "objects/gangs/group_fields.h"
+#include "objects/gangs/koordinator_gangs.h"
 
 namespace muster {
 namespace {
@@ -24,7 +25,11 @@ Group ReadSigsPodGroup(std::string_view kind, const Json& object) {
 
 Group ReadPluginsPodGroup(const Json& object) { return ReadSigsPodGroup(kPluginsPodGroup, object); }
 
-Group ReadKoordinatorPodGroup(const Json& object) { return ReadSigsPodGroup(kKoordinatorPodGroup, object); }
+Group ReadKoordinatorPodGroup(const Json& object) {
+  Group group = ReadSigsPodGroup(kKoordinatorPodGroup, object);
+  group.links.gang_group = ReadGangGroup(Metadata(object["metadata"]), group.ref.ns, group.ref.name);
+  return group;
+}
 
 GroupPhase SigsPhase(std::string_view phase) {
   if (phase == "Scheduling" || phase == "PreScheduling") return GroupPhase::kAdmitted;
@@ -50,7 +55,8 @@ std::optional<Membership> JoinSigsPodGroup(const PodKeys& pod) {
 Api SigsPodGroupsApi() {
   return {.kinds = {PodGroupKind<ReadPluginsPodGroup, ReadSigsStatus>("scheduling.x-k8s.io", {"v1alpha1"}),
                     PodGroupKind<ReadKoordinatorPodGroup, ReadSigsStatus>("scheduling.sigs.k8s.io", {"v1alpha1"})},
-          .declared_gang = JoinSigsPodGroup};
+          .declared_gang = JoinSigsPodGroup,
+ .linked_kind = kKoordinatorPodGroup};
 }
 
 }  // namespace muster

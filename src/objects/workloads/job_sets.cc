@@ -160,6 +160,7 @@ std::optional<Membership> JoinJobSet(const PodKeys& pod) {
   if (!name) return std::nullopt;
   Membership membership = pod.MemberOf(kJobSet, name);
   membership.role = ReadText(pod.labels[kJobSetRoleKey]);
+  membership.index = ReadOrdinal(pod);
   if (pod.annotations[kJobSetExclusiveKey] && !pod.annotations[kJobSetSelectorKey]) {
     membership.instance = fmt::format("{}-{}", membership.role, ReadText(pod.labels[kJobIndexKey]));
   }

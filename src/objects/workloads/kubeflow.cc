@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 #include "objects/fields.h"
@@ -13,14 +12,7 @@
 namespace muster {
 namespace {
 
-constexpr std::string_view kOperatorLabel = "training.kubeflow.org/operator-name";
 constexpr std::string_view kKubeflowJobLabel = "training.kubeflow.org/job-name";
-
-std::string LowerCase(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
 
 // That of the leading role, else of the next that names one.
 std::string_view TemplatePriorityClass(const std::vector<KubeflowRole>& roles) {
@@ -82,6 +74,9 @@ std::optional<Membership> JoinKubeflowJob(const KubeflowKind& kind, const PodKey
   if (ReadText(pod.labels[kOperatorLabel]) != kind.operator_name) return std::nullopt;
   Membership membership = pod.MemberOf(kind.qualified_name, Required(pod.labels, kKubeflowJobLabel));
   membership.role = ReadText(pod.labels[kind.role_label]);
+  membership.index = ReadIndex(pod.labels[kReplicaIndexLabel]);
+  // In a job with no master, the operator gives that label to worker 0, where the others meet.
+  membership.essential = IsLeadingRole(membership.role) || ReadText(pod.labels[kJobRoleLabel]) == "master";
   return membership;
 }
 
@@ -94,7 +89,7 @@ std::vector<ExpandedPod> ExpandTrainingJob(const KubeflowKind& kind, const Json&
     for (int i = 0; i < role.replicas; ++i) {
       PodMaker maker = role.maker;
       maker.Label(kReplicaIndexLabel, fmt::to_string(i));
-      if (can_lead && !std::exchange(has_master, true)) maker.Label("training.kubeflow.org/job-role", "master");
+      if (can_lead && !std::exchange(has_master, true)) maker.Label(kJobRoleLabel, "master");
       pods.Add(maker, fmt::format("{}-{}-{}", maker.workload_name(), role.name, i));
     }
   }

@@ -14,6 +14,8 @@
 
 namespace muster {
 
+inline constexpr std::string_view kOperatorLabel = "training.kubeflow.org/operator-name";
+inline constexpr std::string_view kJobRoleLabel = "training.kubeflow.org/job-role";
 inline constexpr std::string_view kReplicaTypeLabel = "training.kubeflow.org/replica-type";
 inline constexpr std::string_view kReplicaIndexLabel = "training.kubeflow.org/replica-index";
 
@@ -21,7 +23,7 @@ struct KubeflowKind {
   std::string_view qualified_name;
   std::string_view operator_name;  // As its pods' label has it.
   std::string_view specs_key;
-  std::string_view role_label;
+  std::string_view role_label = kReplicaTypeLabel;
   // In lower case. The first that a job has leads it, and a lowered minimum drops pods from the last.
   std::vector<std::string_view> roles;
   int default_workers = 1;

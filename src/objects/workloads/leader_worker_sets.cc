@@ -1,3 +1,5 @@
+#include "objects/workloads/leader_worker_sets.h"
+
 #include <fmt/format.h>
 
 #include <optional>
@@ -15,13 +17,10 @@ namespace muster {
 namespace {
 
 constexpr std::string_view kLws = "leaderworkerset.x-k8s.io/LeaderWorkerSet";
-constexpr std::string_view kLwsNameLabel = "leaderworkerset.sigs.k8s.io/name";
-constexpr std::string_view kLwsGroupIndexLabel = "leaderworkerset.sigs.k8s.io/group-index";
 constexpr std::string_view kLwsGroupKeyLabel = "leaderworkerset.sigs.k8s.io/group-key";
 constexpr std::string_view kLwsSubgroupKeyLabel = "leaderworkerset.sigs.k8s.io/subgroup-key";
 constexpr std::string_view kLwsWorkerIndexLabel = "leaderworkerset.sigs.k8s.io/worker-index";
 constexpr std::string_view kLwsSizeKey = "leaderworkerset.sigs.k8s.io/size";
-constexpr std::string_view kLwsExclusiveKey = "leaderworkerset.sigs.k8s.io/exclusive-topology";
 
 // What every replica of a LeaderWorkerSet is like.
 struct LwsReplica {
@@ -34,7 +33,7 @@ struct LwsReplica {
             ReadChoice(object["spec"]["startupPolicy"], false, {{"LeaderCreated", false}, {"LeaderReady", true}})),
         exclusive(ReadText(object["metadata"]["annotations"][kLwsExclusiveKey])),
         subgroup_exclusive(
-            ReadText(object["metadata"]["annotations"]["leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology"])),
+            ReadText(object["metadata"]["annotations"][kLwsSubgroupExclusiveKey])),
         leader(object, spec, spec["leaderTemplate"] ? "leaderTemplate" : "workerTemplate"),
         worker(object, spec, "workerTemplate") {
     for (PodMaker* maker : {&leader, &worker}) {
@@ -129,6 +128,8 @@ std::optional<Membership> JoinLeaderWorkerSet(const PodKeys& pod) {
   Membership membership = pod.MemberOf(kLws, name);
   membership.instance = ReadText(pod.labels[kLwsGroupIndexLabel]);
   membership.role = ReadText(pod.labels[kLwsWorkerIndexLabel]) == "0" ? "leader" : "worker";
+  membership.essential = membership.role == "leader";
+  membership.index = ReadIndex(pod.labels[kLwsWorkerIndexLabel]);
   membership.min_members = membership.final_size = ReadCountText(pod.annotations[kLwsSizeKey], 1);
   membership.declared_by_pods = membership.final_size.has_value();
   return membership;

@@ -1,3 +1,5 @@
+// One kind with two operators: mpi-operator serves `v2beta1`, and the training operator `v1`.
+
 #include <fmt/format.h>
 
 #include <string>
@@ -15,19 +17,34 @@ const KubeflowKind& MpiJob() {
   static const KubeflowKind kind{.qualified_name = "kubeflow.org/MPIJob",
                                  .operator_name = "mpi-operator",
                                  .specs_key = "mpiReplicaSpecs",
-                                 .role_label = "training.kubeflow.org/job-role",
+                                 .role_label = kJobRoleLabel,
                                  .roles = {"launcher", "worker"},
                                  .default_workers = 0};
   return kind;
 }
 
+const KubeflowKind& MpiJobV1() {
+  static const KubeflowKind kind{.qualified_name = "kubeflow.org/MPIJob",
+                                 .operator_name = "mpijob-controller",
+                                 .specs_key = "mpiReplicaSpecs",
+                                 .roles = {"launcher", "worker"},
+                                 .default_workers = 0};
+  return kind;
+}
+
+bool IsMpiJobV1(const Json& job) { return job["apiVersion"].String() == "kubeflow.org/v1"; }
+
 // The launcher, then the workers if there are any.
 std::vector<KubeflowRole> ReadMpiRoles(const Json& job) {
-  std::vector<KubeflowRole> roles = ReadKubeflowRoles(MpiJob(), job);
+  std::vector<KubeflowRole> roles = ReadKubeflowRoles(IsMpiJobV1(job) ? MpiJobV1() : MpiJob(), job);
   if (roles.empty() || roles[0].name != "launcher" || roles[0].replicas != 1) {
     job["spec"]["mpiReplicaSpecs"].Fail("an MPIJob needs exactly one Launcher");
   }
   PodMaker& launcher = roles[0].maker;
+  if (IsMpiJobV1(job)) {
+    launcher.Label(kJobRoleLabel, "master");
+    return roles;
+  }
   const std::string job_name = launcher.workload_name() + "-launcher";
   launcher = AsJobPod(launcher, job_name, 0, false).OwnedBy("batch/v1", "Job", job_name);
   if (job["spec"]["runLauncherAsWorker"].Bool()) launcher.Label(kReplicaIndexLabel, "0");
@@ -65,15 +82,21 @@ std::vector<ExpandedPod> ExpandMpiJob(const Json& job) {
   return std::move(pods).Finish(job["spec"]["runPolicy"]["suspend"].Bool());
 }
 
+std::optional<Membership> JoinMpiJob(const PodKeys& pod) {
+  const Json operator_name = pod.labels[kOperatorLabel];
+  if (!operator_name) return std::nullopt;
+  return JoinKubeflowJob(ReadText(operator_name) == MpiJobV1().operator_name ? MpiJobV1() : MpiJob(), pod);
+}
+
 }  // namespace
 
 Api MpiJobsApi() {
   return {.kinds = {Readable<ReadMpiJob>({.group = "kubeflow.org",
-                                          .versions = {"v2beta1"},
+                                          .versions = {"v2beta1", "v1"},
                                           .name = "MPIJob",
                                           .plural = "mpijobs",
                                           .expand = ExpandMpiJob})},
-          .operator_gang = [](const PodKeys& pod) { return JoinKubeflowJob(MpiJob(), pod); }};
+          .operator_gang = JoinMpiJob};
 }
 
 }  // namespace muster

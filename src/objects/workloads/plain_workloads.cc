@@ -1,17 +1,53 @@
-// Kubernetes' own controllers. Their pods form a gang only when the template says so.
+// Kubernetes' own controllers. Their pods form a gang only when a label says so, or Kueue has admitted them.
+
+#include "objects/workloads/plain_workloads.h"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "objects/api.h"
 #include "objects/fields.h"
+#include "objects/gangs/group_fields.h"
 #include "objects/workloads/pod_maker.h"
 
 namespace muster {
 namespace {
+
+// What a Job or StatefulSet of `size` pods has to say. GangLinker passes it on to them.
+Group ReadPodOwner(std::string_view kind, const Json& object, int size) {
+  Group group = StartGroup(kind, object);
+  const Metadata own(object["metadata"]);
+  const Metadata pods(object["spec"]["template"]["metadata"]);
+  const auto either = [&](std::string_view key) { return FirstOf(pods.Either(key), own.Either(key)); };
+  const std::optional<int> stated = ReadCountText(either("muster.dev/min-members"), 1);
+  group.min_members = stated.value_or(size);
+  group.links.labelled_gang = ReadText(either("muster.dev/gang"));
+  group.links.states_minimum = stated.has_value();
+  group.links.ended = HasEnded(object);
+  return group;
+}
+
+Group ReadJob(const Json& object) { return ReadPodOwner("batch/Job", object, PodsOfJob(object["spec"])); }
+
+bool CreatesPodsInOrder(const Json& spec) {
+  return ReadChoice(spec["podManagementPolicy"], true, {{"OrderedReady", true}, {"Parallel", false}});
+}
+
+Group ReadStatefulSet(const Json& object) {
+  const Json spec = object["spec"];
+  const int replicas = ReadCount(spec["replicas"]).value_or(1);
+  Group group = ReadPodOwner("apps/StatefulSet", object, replicas);
+  const bool ganged = !group.links.labelled_gang.empty() || object["metadata"]["labels"]["kueue.x-k8s.io/queue-name"];
+  if (ganged && replicas > 1 && CreatesPodsInOrder(spec)) {
+    Pod next = PodMaker(object, spec).Foresee(kReplicaRole);
+    group.roles = {{std::string(kReplicaRole), std::min(group.min_members, replicas), std::move(next)}};
+  }
+  return group;
+}
 
 std::vector<ExpandedPod> ExpandJob(const Json& object) {
   const Json spec = object["spec"];
@@ -49,7 +85,7 @@ std::vector<ExpandedPod> ExpandDeployment(const Json& object) {
 std::vector<ExpandedPod> ExpandStatefulSet(const Json& object) {
   const Json spec = object["spec"];
   const PodMaker base(object, spec);
-  const bool ordered = ReadChoice(spec["podManagementPolicy"], true, {{"OrderedReady", true}, {"Parallel", false}});
+  const bool ordered = CreatesPodsInOrder(spec);
   const int64_t first = ReadCount(spec["ordinals"]["start"]).value_or(0);
   const int count = ReadCount(spec["replicas"]).value_or(1);
   Expansion pods;
@@ -76,10 +112,10 @@ Api PlainWorkloadsApi() {
   const auto kind = [](std::string_view group, std::string_view name, std::string_view plural, auto expand) {
     return Kind{.group = group, .versions = {"v1"}, .name = name, .plural = plural, .expand = expand};
   };
-  return {.kinds = {kind("batch", "Job", "jobs", ExpandJob),
+  return {.kinds = {Readable<ReadJob>(kind("batch", "Job", "jobs", ExpandJob)),
                     kind("apps", "Deployment", "deployments", ExpandDeployment),
                     kind("apps", "ReplicaSet", "replicasets", ExpandReplicaSet),
-                    kind("apps", "StatefulSet", "statefulsets", ExpandStatefulSet)}};
+                    Readable<ReadStatefulSet>(kind("apps", "StatefulSet", "statefulsets", ExpandStatefulSet))}};
 }
 
 }  // namespace muster

@@ -133,6 +133,7 @@ Pod PodMaker::Foresee(std::string_view role) const {
     source_.Fail("the pod made from this is not valid: " + error.Describe(json));
   }
   pod.gated = false;
+  pod.links = nullptr;
   if (!pod.relations) return pod;
   Relations relations = *pod.relations;
   std::erase_if(relations.volume_claims, [](const ClaimUse& claim) { return claim.generated; });

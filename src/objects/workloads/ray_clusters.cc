@@ -20,11 +20,14 @@ constexpr std::string_view kRayCluster = "ray.io/RayCluster";
 constexpr std::string_view kRayClusterLabel = "ray.io/cluster";
 constexpr std::string_view kRayNodeTypeLabel = "ray.io/node-type";
 constexpr std::string_view kRayGroupLabel = "ray.io/group";
+constexpr std::string_view kRayReplicaLabel = "ray.io/worker-group-replica-name";
+constexpr std::string_view kRayReplicaIndexLabel = "ray.io/worker-group-replica-index";
 constexpr std::string_view kRayHeadGroup = "headgroup";
 
 struct RayWorkers {
   Json entry;
   std::string name;
+  int hosts = 1;    // Of each replica.
   int desired = 0;  // Pods, not replicas.
   int fewest = 0;
 };
@@ -39,18 +42,32 @@ std::vector<RayWorkers> ReadRayWorkers(const Json& spec) {
     const int replicas = std::clamp(ReadCount(entry["replicas"]).value_or(0), least, most);
     groups.push_back({.entry = entry,
                       .name = std::string(Required(entry, "groupName").String()),
+                      .hosts = static_cast<int>(hosts),
                       .desired = ClampMembers(replicas * hosts),
                       .fewest = ClampMembers((spec["enableInTreeAutoscaling"].Bool() ? least : replicas) * hosts)});
   }
   return groups;
 }
 
+// The hosts of one replica are of no use without each other. The role's minimum says how many replicas must start,
+// which also holds for an older KubeRay that does not label them.
+SubgroupPolicy MultiHostReplicas(const RayWorkers& workers) {
+  SubgroupPolicy policy{.name = workers.name,
+                        .selector = WithLabel(kRayGroupLabel, workers.name),
+                        .match_label_keys = {std::string(kRayReplicaLabel)},
+                        .size = workers.hosts};
+  policy.selector.requirements.push_back({.key = std::string(kRayReplicaLabel), .op = Requirement::Op::kExists});
+  return policy;
+}
+
 Group ReadRayCluster(const Json& object) {
   Group group = StartGroup(kRayCluster, object);
   group.priority_class = ReadText(object["metadata"]["labels"]["ray.io/priority-class-name"]);
   group.roles.push_back({std::string(kRayHeadGroup), 1});
-  for (const RayWorkers& workers : ReadRayWorkers(object["spec"]))
+  for (const RayWorkers& workers : ReadRayWorkers(object["spec"])) {
     group.roles.push_back({workers.name, workers.fewest});
+    if (workers.hosts > 1) group.subgroups.push_back(MultiHostReplicas(workers));
+  }
   group.min_members = SumOfMinimums(group.roles);
   return group;
 }
@@ -67,9 +84,12 @@ std::vector<ExpandedPod> ExpandRayCluster(const Json& object) {
   Expansion pods;
   pods.Add(head, head.workload_name() + "-head");
   for (const RayWorkers& workers : ReadRayWorkers(spec)) {
-    const PodMaker maker = RayNode(object, workers.entry, "worker", workers.name);
+    const PodMaker base = RayNode(object, workers.entry, "worker", workers.name);
     pods.Expect(workers.desired, workers.entry["replicas"]);
     for (int i = 0; i < workers.desired; ++i) {
+      PodMaker maker = base;
+      maker.Label(kRayReplicaIndexLabel, fmt::to_string(i / workers.hosts));
+      if (workers.hosts > 1) maker.Label(kRayReplicaLabel, fmt::format("{}-{}", workers.name, i / workers.hosts));
       pods.Add(maker, fmt::format("{}-{}-worker-{}", maker.workload_name(), workers.name, i));
     }
   }
@@ -82,6 +102,8 @@ std::optional<Membership> JoinRayCluster(const PodKeys& pod) {
   if ((type != "head" && type != "worker") || !pod.labels[kRayClusterLabel]) return std::nullopt;
   Membership membership = pod.MemberOf(kRayCluster, pod.labels[kRayClusterLabel]);
   membership.role = type == "head" ? kRayHeadGroup : ReadText(pod.labels[kRayGroupLabel]);
+  membership.essential = type == "head";
+  membership.index = ReadIndex(pod.labels[kRayReplicaIndexLabel]);
   return membership;
 }
 

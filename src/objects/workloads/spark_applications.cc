@@ -100,8 +100,11 @@ SparkExecutors ReadSparkExecutors(const Json& spec) {
   };
   const std::optional<int> instances = ReadSparkCount(SparkSetting(spec, "executor", "instances"));
   if (dynamic("enabled").Scalar() != "true") return {instances.value_or(1), instances.value_or(1)};
-  const int fewest = ReadSparkCount(dynamic("minExecutors")).value_or(0);
-  return {std::max({fewest, instances.value_or(0), ReadSparkCount(dynamic("initialExecutors")).value_or(0)}), fewest};
+  const std::optional<int> least = ReadSparkCount(dynamic("minExecutors"));
+  const int initial = std::max({least.value_or(0), instances.value_or(0), ReadSparkCount(dynamic("initialExecutors")).value_or(0)});
+  // A driver gets nothing done without an executor, and drivers alone could fill the cluster.
+  const bool may_idle = least == 0 && initial == 0;
+  return {initial, may_idle ? 0 : std::max(least.value_or(0), 1)};
 }
 
 Group ReadSparkApplication(const Json& object) {
@@ -143,7 +146,8 @@ std::optional<Membership> JoinSparkApplication(const PodKeys& pod) {
   const Json name = pod.labels[kSparkAppLabel];
   Membership membership = name ? pod.MemberOf(kSparkApplication, name) : Membership{};
   membership.role = role;
-  membership.spawns_members = role == "driver";
+  membership.essential = membership.spawns_members = role == "driver";
+  membership.index = ReadIndex(pod.labels["spark-exec-id"]);
   return membership;
 }
 

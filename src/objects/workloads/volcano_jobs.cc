@@ -41,7 +41,9 @@ std::vector<VolcanoTask> ReadVolcanoTasks(const Json& object) {
                      .replicas = ReadCount(entry["replicas"]).value_or(0),
                      .partition_size = ReadCount(entry["partitionPolicy"]["partitionSize"], 1),
                      .maker = PodMaker(object, entry)};
-    task.minimum = ReadCount(entry["minAvailable"]).value_or(task.replicas);
+    const int64_t partitions = ReadCount(entry["partitionPolicy"]["minPartitions"]).value_or(0);
+    const int of_partitions = ClampMembers(partitions * task.partition_size.value_or(0));
+    task.minimum = ReadCount(entry["minAvailable"]).value_or(of_partitions > 0 ? of_partitions : task.replicas);
     task.maker.LabelAndAnnotate(kVolcanoJobKey, task.maker.workload_name())
         .LabelAndAnnotate(kVolcanoTaskKey, task.name);
     if (spec["queue"]) task.maker.LabelAndAnnotate("volcano.sh/queue-name", spec["queue"].String());
@@ -58,7 +60,7 @@ std::vector<VolcanoTask> ReadVolcanoTasks(const Json& object) {
 SubgroupPolicy ReadPartitions(const VolcanoTask& task) {
   const Json policy = task.entry["partitionPolicy"];
   return {.name = task.name,
-          .selector = {{{.key = std::string(kVolcanoTaskKey), .values = {task.name}}}},
+          .selector = WithLabel(kVolcanoTaskKey, task.name),
           .match_label_keys = {std::string(kVolcanoPartitionLabel)},
           .size = *task.partition_size,
           .min_subgroups = ReadCount(policy["minPartitions"]).value_or(0),
@@ -111,6 +113,8 @@ std::optional<Membership> JoinVolcanoJob(const PodKeys& pod) {
   if (!name) return std::nullopt;
   Membership membership = pod.MemberOf(kVolcanoJob, name);
   membership.role = ReadText(pod.Either(kVolcanoTaskKey));
+  membership.index = ReadIndex(pod.Either("volcano.sh/task-index"));
+  membership.essential = IsLeadingRole(membership.role) && membership.index == 0;
   return membership;
 }
 
