@@ -33,7 +33,8 @@ void RefuseWhatExists(const Inputs& inputs, const ClusterCopy& copy) {
   JsonParser parser;
   for (const Inputs::Item& item : inputs.items) {
     const Manifest manifest = IdentifyManifest(parser.Parse(item.json));
-    const bool makes_pods = manifest.ref.kind == "Pod" || manifest.kind->expand != nullptr || manifest.kind->derive != nullptr;
+    const bool makes_pods =
+        manifest.ref.kind == "Pod" || manifest.kind->expand != nullptr || manifest.kind->derive != nullptr;
     if (!makes_pods || !existing.contains(manifest.ref.Key())) continue;
     throw InputError(Printable(fmt::format("{} {} already exists. Give it another name, or ask `muster explain {}`.",
                                            manifest.kind->name, manifest.ref.Path(), manifest.ref.name)));
@@ -127,7 +128,8 @@ int TryManifests(const TryOptions& options) {
   ApiClient client(loop, LoadClusterConfig(options.source));
   DescribeLiveKinds(options, client);
   ClusterCopy copy = CopyCluster(client);
-  Inputs inputs = GatherInputs(documents, options.NamespaceIn(client.config()), SuspendedWork::kResumes, BlueprintsOf(copy));
+  Inputs inputs =
+      GatherInputs(documents, options.NamespaceIn(client.config()), SuspendedWork::kResumes, BlueprintsOf(copy));
   std::ranges::for_each(inputs.notes, PrintNote);
   copy.RequireUsable();
   RefuseWhatExists(inputs, copy);

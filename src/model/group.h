@@ -29,7 +29,7 @@ struct SubgroupPolicy {
   TopologyWish topology;
   bool exclusive = false;  // No two of these subgroups share a domain of the required level.
   std::vector<SubgroupPolicy> children;
-  int min_children = 0;  // How many of `children` must be complete, counting those that are required.
+  int min_children = 0;        // How many of `children` must be complete, counting those that are required.
   bool evicted_whole = false;  // As for a group.
 };
 

@@ -13,7 +13,8 @@ std::optional<Membership> FirstToJoin(Api::Join Api::* way, const PodKeys& pod, 
     if (api.*way == nullptr) continue;
     std::optional<Membership> membership = (api.*way)(pod);
     if (!membership) continue;
-    if (linked == Linked::kJoin || api.linked_kind.empty() || membership->group.kind != api.linked_kind) return membership;
+    if (linked == Linked::kJoin || api.linked_kind.empty() || membership->group.kind != api.linked_kind)
+      return membership;
   }
   return std::nullopt;
 }
@@ -59,7 +60,8 @@ std::shared_ptr<const PodLinks> ReadPodLinks(const PodKeys& pod, const std::opti
   const std::optional<Membership>& own = linked ? links.fallback : membership;
   // An operator's own Jobs and StatefulSets say nothing that its workload does not.
   const auto is_plain = [](const ObjectRef& ref) { return ref.kind == "batch/Job" || ref.kind == "apps/StatefulSet"; };
-  const bool operated = own && (own->workload.empty() ? !own->role.empty() && !is_plain(own->group) : !is_plain(own->workload));
+  const bool operated =
+      own && (own->workload.empty() ? !own->role.empty() && !is_plain(own->group) : !is_plain(own->workload));
   if (is_plain(owner) && !operated) {
     links.owner = std::move(owner);
     links.min_members = ReadCountText(pod.Either("muster.dev/min-members"), 1);

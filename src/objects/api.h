@@ -18,7 +18,8 @@
 
 namespace muster {
 
-inline constexpr std::string_view kMinimumWithoutGang = "the pod is in no gang; add the label muster.dev/gang beside it";
+inline constexpr std::string_view kMinimumWithoutGang =
+    "the pod is in no gang; add the label muster.dev/gang beside it";
 
 // The parts of a pod that can name its gang.
 struct PodKeys : Metadata {

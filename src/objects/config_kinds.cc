@@ -19,7 +19,8 @@ DescribedKind::Path ReadFieldPath(const Json& value) {
   if (text.starts_with('.')) text.remove_prefix(1);  // As kubectl writes a path.
   if (text.empty() || text.starts_with('.') || text.ends_with('.') || text.find("..") != std::string_view::npos ||
       text.find_first_of("[]{}$* ") != std::string_view::npos) {
-    value.Fail(fmt::format("expected keys with dots between them, such as spec.worker.replicas, found \"{}\"", value.String()));
+    value.Fail(fmt::format("expected keys with dots between them, such as spec.worker.replicas, found \"{}\"",
+                           value.String()));
   }
   return Split(text, '.');
 }
@@ -52,7 +53,8 @@ DescribedKind::Role ReadDescribedRole(const Json& entry) {
                          {"late", [&](const Json& v) { role.late = v.Bool(); }},
                      });
   Required(entry, "template");
-  if (role.name.empty() == role.each.empty()) entry.Fail("give either the role's `name`, or `each` for a list or mapping of roles");
+  if (role.name.empty() == role.each.empty())
+    entry.Fail("give either the role's `name`, or `each` for a list or mapping of roles");
   if (role.each.empty() && entry["nameFrom"]) entry["nameFrom"].Fail("goes only with `each`");
   if (!role.each.empty() && role.essential) entry["essential"].Fail("goes only with `name`");
   return role;
@@ -87,7 +89,8 @@ DescribedKind ReadDescribedKind(const Json& entry) {
 
 bool IsBuiltIn(const DescribedKind& described) {
   return std::ranges::any_of(AllApis(), [&](const Api& api) {
-    return std::ranges::any_of(api.kinds, [&](const Kind& kind) { return kind.group == described.group && kind.name == described.name; });
+    return std::ranges::any_of(
+        api.kinds, [&](const Kind& kind) { return kind.group == described.group && kind.name == described.name; });
   });
 }
 

@@ -9,7 +9,8 @@
 
 namespace muster {
 
-inline constexpr std::array<std::string_view, 2> kRoleTopologyKeys = {"muster.dev/role-topology-required", "muster.dev/role-topology-preferred"};
+inline constexpr std::array<std::string_view, 2> kRoleTopologyKeys = {"muster.dev/role-topology-required",
+                                                                      "muster.dev/role-topology-preferred"};
 
 // Adds what labels and annotations ask for, in Muster's spelling or else Volcano's, KAI's or Koordinator's.
 // Throws FieldError, and leaves in `wishes` what came before the fault: first of all the queue.

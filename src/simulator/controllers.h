@@ -50,8 +50,8 @@ class Controllers {
 
   World& world_;
   JsonParser parser_;
-  std::vector<Owner> owners_;             // In the order of submission.
-  std::map<std::string, size_t> places_;  // In `owners_`, by ObjectRef::Key.
+  std::vector<Owner> owners_;                              // In the order of submission.
+  std::map<std::string, size_t> places_;                   // In `owners_`, by ObjectRef::Key.
   std::map<std::string, std::vector<ObjectRef>> derived_;  // The workloads that each workload has made.
   Blueprints blueprints_;
   std::set<std::string> volcano_groups_;

@@ -167,7 +167,8 @@ class InputGatherer {
       ref.ns = default_namespace_;
       if (!text.empty()) text = WithMetadata(text, "namespace", ref.ns);
     }
-    if (const ObjectRef owner = ReadController(json["metadata"], ref.ns); !owner.empty()) owners_[ref.Key()] = owner.Key();
+    if (const ObjectRef owner = ReadController(json["metadata"], ref.ns); !owner.empty())
+      owners_[ref.Key()] = owner.Key();
     if (manifest.kind == nullptr) {
       ++skipped_.try_emplace(fmt::format("{} {}", json["apiVersion"].String(), json["kind"].String()), source, 0)
             .first->second.second;
@@ -186,11 +187,12 @@ class InputGatherer {
     if (const Pod* pod = manifest.object ? std::get_if<Pod>(&*manifest.object) : nullptr) NotePod(*pod, ref, json);
     const Group* group = manifest.object ? std::get_if<Group>(&*manifest.object) : nullptr;
     if (group != nullptr && !group->admitted_by.empty()) inputs_.scheduler_names.insert(group->admitted_by);
-    if (sound && (manifest.kind->expand != nullptr || manifest.kind->derive != nullptr)) NoteWorkload(source, manifest, text);
+    if (sound && (manifest.kind->expand != nullptr || manifest.kind->derive != nullptr))
+      NoteWorkload(source, manifest, text);
     if (manifest.kind->blueprint) blueprints_[ref.Key()] = text;
-    const bool referred_to = manifest.kind->blueprint || ref.kind == "Namespace" || manifest.kind->name == "PriorityClass" ||
-                             manifest.kind->name == "PodGroup" || manifest.kind->name == "ResourceClass" ||
-                             manifest.kind->name == "StorageClass";
+    const bool referred_to = manifest.kind->blueprint || ref.kind == "Namespace" ||
+                             manifest.kind->name == "PriorityClass" || manifest.kind->name == "PodGroup" ||
+                             manifest.kind->name == "ResourceClass" || manifest.kind->name == "StorageClass";
     (referred_to ? first_items_ : inputs_.items).push_back({.json = std::move(text), .create_pods = sound});
   }
 
@@ -273,7 +275,8 @@ class InputGatherer {
     try {
       return FindKind(workload.ref.kind)->derive(json, blueprints_);
     } catch (const FieldError& error) {
-      const std::string fault = fmt::format("{}: {}: {}", workload.source.Where(), workload.ref.Path(), error.Describe(json));
+      const std::string fault =
+          fmt::format("{}: {}: {}", workload.source.Where(), workload.ref.Path(), error.Describe(json));
       if (!json["metadata"]["resourceVersion"]) throw InputError(fault);
       inputs_.notes.push_back(fault + "; it is left with no pods");
       item.create_pods = false;

@@ -62,7 +62,7 @@ SimulatedWorld::SimulatedWorld(const Options& options)
                        [this](const Pod& pod) {
                          stored_.erase(pod.ref.Key());
                          binds_.erase(pod.ref.uid);
- linker_.Remove(pod.ref);
+                         linker_.Remove(pod.ref);
                        },
                    .grace_period = [this](const Pod& pod) { return stored_.at(pod.ref.Key()).grace_period; }}),
       priority_classes_{{"system-cluster-critical", {.value = 2'000'000'000}},

@@ -21,7 +21,8 @@ namespace muster {
 namespace {
 
 bool ShapesNewPods(const Kind& kind) {
-  return kind.blueprint || kind.name == "PriorityClass" || kind.name == "ResourceClaimTemplate" || kind.name == "StorageClass";
+  return kind.blueprint || kind.name == "PriorityClass" || kind.name == "ResourceClaimTemplate" ||
+         kind.name == "StorageClass";
 }
 
 std::vector<ObjectRef> ControllersOf(const Json& pod) {

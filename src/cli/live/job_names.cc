@@ -55,10 +55,13 @@ std::vector<const Object*> ObjectsNamed(const ClusterCopy& copy, const std::stri
     const auto* group = std::get_if<Group>(&object);
     if (group != nullptr && group->ref.ns == ns && wanted.Is(group->links.parent)) made.insert(group->ref.Key());
   }
-  const auto is_made = [&](const Membership& member) { return made.contains(member.group.Key()) || made.contains(member.workload.Key()); };
+  const auto is_made = [&](const Membership& member) {
+    return made.contains(member.group.Key()) || made.contains(member.workload.Key());
+  };
   for (const Object& object : copy.objects) {
     if (RefOf(object).ns != ns) continue;
-    if (const auto* group = std::get_if<Group>(&object); group != nullptr && (wanted.Is(group->ref) || made.contains(group->ref.Key())))
+    if (const auto* group = std::get_if<Group>(&object);
+        group != nullptr && (wanted.Is(group->ref) || made.contains(group->ref.Key())))
       groups.push_back(&object);
     const auto* pod = std::get_if<Pod>(&object);
     if (pod == nullptr) continue;

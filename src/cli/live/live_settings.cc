@@ -55,7 +55,8 @@ std::vector<Publication> ReadPublications(const std::string& list, void (*note)(
 std::optional<LiveSettings> PublishedSettings(const LiveOptions& options, ApiClient& client,
                                               const std::set<std::string>& used) {
   const ApiResponse response = ListPublications(client);
-  std::vector<Publication> found = response.ok() ? ReadPublications(response.body, PrintNote) : std::vector<Publication>();
+  std::vector<Publication> found =
+      response.ok() ? ReadPublications(response.body, PrintNote) : std::vector<Publication>();
   const std::set<std::string> given(options.scheduler_names.begin(), options.scheduler_names.end());
   const auto serves = [&](const Publication& each) { return each.AnswersToAny(given.empty() ? used : given); };
   if (!given.empty() || std::ranges::any_of(found, serves)) std::erase_if(found, std::not_fn(serves));

@@ -29,7 +29,8 @@ SubgroupPolicy BranchOf(const GroupFamily& family, const Group& group, int depth
   for (const std::string& key : children->second)
     branch.children.push_back(BranchOf(family, family.groups.at(key), depth + 1, problem));
   branch.min_children = group.min_children;
-  for (SubgroupPolicy& child : branch.children) child.min_subgroups = group.min_children >= std::ssize(branch.children) ? 1 : 0;
+  for (SubgroupPolicy& child : branch.children)
+    child.min_subgroups = group.min_children >= std::ssize(branch.children) ? 1 : 0;
   branch.size = std::max(FewestMembers(branch.children, branch.min_children), 1);
   return branch;
 }

@@ -68,7 +68,15 @@ std::optional<int> ReadIndex(const Json& label) {
 }
 
 std::optional<int> ReadOrdinal(const Metadata& pod) {
-  return ReadIndex(FirstOf(pod.annotations["batch.kubernetes.io/job-completion-index"], pod.labels["apps.kubernetes.io/pod-index"]));
+  return ReadIndex(
+      FirstOf(pod.annotations["batch.kubernetes.io/job-completion-index"], pod.labels["apps.kubernetes.io/pod-index"]));
+}
+
+Pod Relabelled(Pod pod, std::string_view key, std::string_view value) {
+  std::vector<Labels::Item> labels = pod.labels.Items();
+  labels.emplace_back(key, value);
+  pod.labels = Labels(std::move(labels));
+  return pod;
 }
 
 LabelSelector WithLabel(std::string_view key, std::string_view value) {

@@ -32,6 +32,7 @@ std::optional<int> ReadIndex(const Json& label);
 std::optional<int> ReadOrdinal(const Metadata& pod);
 // Whether this is the usual name of the role that starts or coordinates the others.
 bool IsLeadingRole(std::string_view role);
+Pod Relabelled(Pod pod, std::string_view key, std::string_view value);
 LabelSelector WithLabel(std::string_view key, std::string_view value);
 
 // The Kind of a PodGroup. `Read` fills in the spec, and `ReadStatus` the status, which a malformed one keeps.

@@ -48,7 +48,8 @@ std::vector<std::string> ReadGangGroup(const Metadata& metadata, std::string_vie
   std::set<std::string> gangs = {std::string(gang)};
   for (const std::string& path : paths) {
     const size_t slash = path.find('/');
-    if (slash == std::string::npos || slash + 1 == path.size()) annotation.Fail(fmt::format("{}, found \"{}\"", expected, path));
+    if (slash == std::string::npos || slash + 1 == path.size())
+      annotation.Fail(fmt::format("{}, found \"{}\"", expected, path));
     if (path.substr(0, slash) == ns) gangs.insert(path.substr(slash + 1));
   }
   if (gangs.size() == 1) return {};
@@ -58,7 +59,8 @@ std::vector<std::string> ReadGangGroup(const Metadata& metadata, std::string_vie
 void JoinGangGroup(const std::vector<std::string>& gangs, std::optional<int> minimum, Membership& member) {
   const int own = std::max(minimum.value_or(1), 1);
   member.role = member.group.name;
-  member.group = {.kind = std::string(kKoordinatorGang), .ns = member.group.ns, .name = fmt::to_string(fmt::join(gangs, "+"))};
+  member.group = {
+      .kind = std::string(kKoordinatorGang), .ns = member.group.ns, .name = fmt::to_string(fmt::join(gangs, "+"))};
   member.workload = {};
   member.declared_by_pods = true;
   member.min_members = own;

@@ -13,7 +13,10 @@ namespace {
 
 // The owner knows the size, and whether its pods come one at a time.
 Membership JoinAdmittedOwner(const PodKeys& pod, ObjectRef owner) {
-  return {.group = std::move(owner), .role = std::string(kReplicaRole), .index = ReadOrdinal(pod), .declared_by_pods = true};
+  return {.group = std::move(owner),
+          .role = std::string(kReplicaRole),
+          .index = ReadOrdinal(pod),
+          .declared_by_pods = true};
 }
 
 std::optional<Membership> JoinKueueGang(const PodKeys& pod) {

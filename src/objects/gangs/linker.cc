@@ -39,7 +39,8 @@ auto WhatOthersRead(const Group& group) {
 void LendWishes(const Group& group, Pod& pod) {
   if (pod.problem.empty() && !group.problem.empty()) {
     const std::string& kind = group.ref.kind;
-    pod.problem = fmt::format("its {} {} is malformed: {}", kind.substr(kind.find('/') + 1), group.ref.name, group.problem);
+    pod.problem =
+        fmt::format("its {} {} is malformed: {}", kind.substr(kind.find('/') + 1), group.ref.name, group.problem);
   }
   if (group.wishes == Wishes{}) return;
   Wishes wishes = pod.wishes ? *pod.wishes : Wishes{};
@@ -59,9 +60,7 @@ void LendWishes(const Group& group, Pod& pod) {
 void JoinComposite(const ObjectRef& root, const Group& leaf, Pod& pod) {
   pod.membership = std::make_shared<const Membership>(Membership{
       .group = root, .role = leaf.ref.name, .essential = pod.membership->essential, .index = pod.membership->index});
-  std::vector<Labels::Item> labels = pod.labels.Items();
-  labels.emplace_back(kLeafLabel, leaf.ref.name);
-  pod.labels = Labels(std::move(labels));
+  pod = Relabelled(std::move(pod), kLeafLabel, leaf.ref.name);
   // Its topology is in its subgroup, and must not bind the whole gang.
   Group rest{.ref = leaf.ref, .wishes = leaf.wishes};
   rest.wishes.topology = {};
@@ -146,7 +145,8 @@ void GangLinker::FollowOwner(Pod& pod, std::set<std::string>& depends_on) const 
   LendWishes(*owner, pod);
   if (owner->links.labelled_gang.empty() || (pod.membership && pod.membership->group.kind != kLabelledGang)) return;
 
-  Membership member = pod.membership ? *pod.membership : Membership{.group = LabelledGangOf(*owner), .declared_by_pods = true};
+  Membership member =
+      pod.membership ? *pod.membership : Membership{.group = LabelledGangOf(*owner), .declared_by_pods = true};
   depends_on.insert(member.group.Key());
   member.min_members = pod.links->min_members;
   if (!member.min_members)
@@ -192,7 +192,8 @@ void GangLinker::Replace(const ObjectRef& ref, const Group* group) {
     PassOnAncestors(version->links.parent);
     if (!version->links.labelled_gang.empty()) RelinkPods(LabelledGangOf(*version).Key());
   }
-  if (const auto children = family_.children.find(key); ref.kind == kLinkedTrainJob && children != family_.children.end()) {
+  if (const auto children = family_.children.find(key);
+      ref.kind == kLinkedTrainJob && children != family_.children.end()) {
     for (const std::string& child : children->second) pass_on_(Linked(family_.groups.at(child)));
   }
   RelinkPods(key);

@@ -8,8 +8,8 @@
 
 #include "objects/api.h"
 #include "objects/fields.h"
-#include "objects/gangs/group_fields.h"
 #include "objects/gangs/composites.h"
+#include "objects/gangs/group_fields.h"
 
 namespace muster {
 namespace {
@@ -100,12 +100,15 @@ std::optional<Membership> JoinNativeGroup(const PodKeys& pod) {
 Api NativePodGroupsApi() {
   constexpr std::string_view kGroup = "scheduling.k8s.io";
   return {.kinds = {PodGroupKind<ReadNativePodGroup, ReadNativeStatus>(kGroup, {"v1beta1", "v1alpha3", "v1alpha2"}),
-                    Readable<ReadCompositePodGroup>({.group = kGroup, .versions = {"v1alpha3"}, .name = "CompositePodGroup", .plural = "compositepodgroups"}),
+                    Readable<ReadCompositePodGroup>({.group = kGroup,
+                                                     .versions = {"v1alpha3"},
+                                                     .name = "CompositePodGroup",
+                                                     .plural = "compositepodgroups"}),
                     // In later versions a Workload only holds templates for PodGroups.
                     Readable<ReadNativeWorkload>(
                         {.group = kGroup, .versions = {"v1alpha1"}, .name = "Workload", .plural = "workloads"})},
           .declared_gang = JoinNativeGroup,
- .linked_kind = kNativePodGroup};
+          .linked_kind = kNativePodGroup};
 }
 
 }  // namespace muster

@@ -56,7 +56,7 @@ Api SigsPodGroupsApi() {
   return {.kinds = {PodGroupKind<ReadPluginsPodGroup, ReadSigsStatus>("scheduling.x-k8s.io", {"v1alpha1"}),
                     PodGroupKind<ReadKoordinatorPodGroup, ReadSigsStatus>("scheduling.sigs.k8s.io", {"v1alpha1"})},
           .declared_gang = JoinSigsPodGroup,
- .linked_kind = kKoordinatorPodGroup};
+          .linked_kind = kKoordinatorPodGroup};
 }
 
 }  // namespace muster

@@ -47,8 +47,11 @@ Queue ReadKaiQueue(const Json& object) {
 }  // namespace
 
 Api KaiQueuesApi() {
-  return {.kinds = {Readable<ReadKaiQueue>(
-              {.group = "scheduling.run.ai", .versions = {"v2"}, .name = "Queue", .plural = "queues", .namespaced = false})}};
+  return {.kinds = {Readable<ReadKaiQueue>({.group = "scheduling.run.ai",
+                                            .versions = {"v2"},
+                                            .name = "Queue",
+                                            .plural = "queues",
+                                            .namespaced = false})}};
 }
 
 }  // namespace muster

@@ -61,7 +61,8 @@ std::vector<FoundRole> FindRoles(const DescribedKind& kind, const Json& object) 
       AddFoundRole(kind, role, object, object, role.name, roles);
     } else if (entries.type() == Json::Type::kArray) {
       for (const Json& entry : entries.Items()) {
-        const std::string_view name = (role.name_from.empty() ? entry["name"] : ValueAt(entry, role.name_from)).String();
+        const std::string_view name =
+            (role.name_from.empty() ? entry["name"] : ValueAt(entry, role.name_from)).String();
         if (name.empty()) entry.Fail("the role has no name where the config file's `nameFrom` looks for one");
         AddFoundRole(kind, role, object, entry, name, roles);
       }
@@ -69,7 +70,8 @@ std::vector<FoundRole> FindRoles(const DescribedKind& kind, const Json& object) 
       for (const auto& [name, entry] : entries.Fields()) AddFoundRole(kind, role, object, entry, name, roles);
     }
   }
-  if (roles.empty()) object["spec"].Fail(fmt::format("has no pod template where the config file says that a {} has one", kind.name));
+  if (roles.empty())
+    object["spec"].Fail(fmt::format("has no pod template where the config file says that a {} has one", kind.name));
   return roles;
 }
 
@@ -96,7 +98,8 @@ std::vector<ExpandedPod> ExpandDescribed(const DescribedKind& kind, const Json& 
     for (int i = 0; i < role.replicas; ++i) {
       PodMaker maker = role.maker;
       if (!kind.index_label.empty()) maker.Label(kind.index_label, fmt::to_string(i));
-      std::string name = pods.Add(maker, fmt::format("{}-{}-{}", maker.workload_name(), LowerCase(role.name), i), after);
+      std::string name =
+          pods.Add(maker, fmt::format("{}-{}-{}", maker.workload_name(), LowerCase(role.name), i), after);
       if (!role.late && i < role.minimum) early.push_back(std::move(name));
     }
   }

@@ -35,7 +35,9 @@ struct SlicePlacement {
 SlicePlacement ReadSlicePlacement(const Json& object) {
   using enum SlicePlacement::Type;
   const Json policy = object["spec"]["placementPolicy"];
-  const auto type = ReadChoice(policy["type"], kNone, {{"None", kNone}, {"ExclusiveSlice", kApartFromOwn}, {"ExclusiveTopology", kApartFromAll}});
+  const auto type =
+      ReadChoice(policy["type"], kNone,
+                 {{"None", kNone}, {"ExclusiveSlice", kApartFromOwn}, {"ExclusiveTopology", kApartFromAll}});
   return {type, type == kNone ? "" : Required(policy, "topology").String()};
 }
 
@@ -78,7 +80,8 @@ Group ReadDisaggregatedSet(const Json& object) {
 
 void AddSliceTerm(boost::json::object& pod_spec, std::string_view kind, std::string_view level,
                   boost::json::array expressions) {
-  boost::json::value& terms = MappingAt(MappingAt(pod_spec, "affinity"), kind)["requiredDuringSchedulingIgnoredDuringExecution"];
+  boost::json::value& terms =
+      MappingAt(MappingAt(pod_spec, "affinity"), kind)["requiredDuringSchedulingIgnoredDuringExecution"];
   boost::json::object term{{"topologyKey", level}};
   MappingAt(term, "labelSelector")["matchExpressions"] = std::move(expressions);
   (terms.is_array() ? terms.get_array() : terms.emplace_array()).push_back(std::move(term));
@@ -93,10 +96,13 @@ void KeepSliceTogether(const SlicePlacement& placement, std::string_view set, st
     return expression;
   };
   if (placement.type == SlicePlacement::Type::kNone) return;
-  AddSliceTerm(pod_spec, "podAffinity", placement.level, {test(kSetNameLabel, "In", set), test(kSetSliceLabel, "In", slice)});
-  AddSliceTerm(pod_spec, "podAntiAffinity", placement.level, {test(kSetNameLabel, "In", set), test(kSetSliceLabel, "NotIn", slice)});
+  AddSliceTerm(pod_spec, "podAffinity", placement.level,
+               {test(kSetNameLabel, "In", set), test(kSetSliceLabel, "In", slice)});
+  AddSliceTerm(pod_spec, "podAntiAffinity", placement.level,
+               {test(kSetNameLabel, "In", set), test(kSetSliceLabel, "NotIn", slice)});
   if (placement.type == SlicePlacement::Type::kApartFromAll)
-    AddSliceTerm(pod_spec, "podAntiAffinity", placement.level, {test(kSetNameLabel, "Exists"), test(kSetNameLabel, "NotIn", set)});
+    AddSliceTerm(pod_spec, "podAntiAffinity", placement.level,
+                 {test(kSetNameLabel, "Exists"), test(kSetNameLabel, "NotIn", set)});
 }
 
 std::string LwsOfSetRole(const Json& object, const Json& role, const std::string& slice) {
@@ -113,8 +119,8 @@ std::string LwsOfSetRole(const Json& object, const Json& role, const std::string
     labels[kSetSliceLabel] = slice;
     KeepSliceTogether(ReadSlicePlacement(object), set, slice, MappingAt(pod, "spec"));
   }
-  return DerivedWorkload(object, "leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", fmt::format("{}-{}-{}", set, slice, name),
-                         Editable(role["metadata"]), std::move(spec));
+  return DerivedWorkload(object, "leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet",
+                         fmt::format("{}-{}-{}", set, slice, name), Editable(role["metadata"]), std::move(spec));
 }
 
 std::vector<std::string> DeriveFromDisaggregatedSet(const Json& object, const Blueprints& /*blueprints*/) {

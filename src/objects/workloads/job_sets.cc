@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -85,29 +84,56 @@ std::vector<ReplicatedJob> ReadReplicatedJobs(const Json& object) {
   return jobs;
 }
 
+// Under exclusive topology each Job has two roles: its first pod, and the others, which come once that one is bound.
+std::string ExclusiveJobRole(std::string_view name, std::string_view job_index, bool first) {
+  return fmt::format("{}/{}{}", name, job_index, first ? "/first" : "");
+}
+
+void AddExclusiveRoles(const ReplicatedJob& job, std::vector<Role>& roles) {
+  constexpr int kMostExclusiveJobs = 10'000;
+  if (job.jobs > kMostExclusiveJobs)
+    job.entry["replicas"].Fail(fmt::format("Muster reads at most {} under exclusive topology", kMostExclusiveJobs));
+  const Pod common = job.maker.Foresee(job.name);
+  for (int i = 0; i < job.jobs; ++i) {
+    const std::string index = fmt::to_string(i);
+    const Pod pod = Relabelled(common, kJobIndexKey, index);
+    roles.push_back({ExclusiveJobRole(job.name, index, true), 1, job.late ? std::optional(pod) : std::nullopt});
+    if (job.pods_each > 1) roles.push_back({ExclusiveJobRole(job.name, index, false), job.pods_each - 1, pod});
+  }
+}
+
+// Where Jobs run in stages, only their roles can say which are needed now.
+SubgroupPolicy ExclusiveJobs(const ReplicatedJob& job, bool staged) {
+  return {.name = job.name,
+          .selector = WithLabel(kJobSetRoleKey, job.name),
+          .match_label_keys = {std::string(kJobIndexKey)},
+          .size = job.pods_each,
+          .min_subgroups = staged ? 0 : job.jobs,
+          .topology = {.required_level = std::string(job.exclusive_topology)},
+          .exclusive = true};
+}
+
 Group ReadJobSet(const Json& object) {
   Group group = StartGroup(kJobSet, object);
   const std::vector<ReplicatedJob> jobs = ReadReplicatedJobs(object);
+  const bool staged = std::ranges::any_of(jobs, [](const ReplicatedJob& job) { return job.stage > 0; });
   std::vector<std::vector<Role>> stages(jobs.size());
-  std::set<std::string_view> domains;
   for (const ReplicatedJob& job : jobs) {
     if (job.pods() == 0) continue;
-    if (!job.exclusive_topology.empty()) {  // Each Job is a gang of its own.
-      group.stages.push_back({{job.name, job.pods_each, job.maker.Foresee(job.name)}});
-      domains.insert(job.exclusive_topology);
+    if (!job.exclusive_topology.empty()) {
+      AddExclusiveRoles(job, stages[job.stage]);
+      group.subgroups.push_back(ExclusiveJobs(job, staged));
       continue;
     }
-    domains.insert("");
     Role& role = stages[job.stage].emplace_back(Role{job.name, job.pods()});
     if (job.late) role.late_template = job.maker.Foresee(job.name);
   }
-  if (domains.size() == 1 && !domains.contains("")) group.wishes.topology.required_level = *domains.begin();
   std::erase_if(stages, [](const std::vector<Role>& stage) { return stage.empty(); });
-  if (stages.size() == 1 && group.stages.empty()) {
+  if (stages.size() == 1) {
     group.roles = std::move(stages[0]);
     group.min_members = SumOfMinimums(group.roles);
   } else {
-    group.stages.insert(group.stages.end(), stages.begin(), stages.end());
+    group.stages = std::move(stages);
   }
   return group;
 }
@@ -123,7 +149,7 @@ void ExpandChildJob(const ReplicatedJob& job, int index, const std::vector<std::
   base.LabelAndAnnotate(kJobKey, key);
   const bool exclusive = !job.exclusive_topology.empty();
   if (exclusive) base.Annotate(kJobSetExclusiveKey, job.exclusive_topology);
-  const bool indexed = job.entry["template"]["spec"]["completionMode"].String() != "NonIndexed";
+  const bool indexed = exclusive || job.entry["template"]["spec"]["completionMode"].String() != "NonIndexed";
   for (int i = 0; i < job.pods_each; ++i) {
     PodMaker maker = AsJobPod(base, job_name, i, indexed);
     std::string name = fmt::format("{}-{}", job_name, i);
@@ -161,8 +187,9 @@ std::optional<Membership> JoinJobSet(const PodKeys& pod) {
   Membership membership = pod.MemberOf(kJobSet, name);
   membership.role = ReadText(pod.labels[kJobSetRoleKey]);
   membership.index = ReadOrdinal(pod);
+  membership.essential = IsLeadingRole(membership.role) && membership.index == 0;
   if (pod.annotations[kJobSetExclusiveKey] && !pod.annotations[kJobSetSelectorKey]) {
-    membership.instance = fmt::format("{}-{}", membership.role, ReadText(pod.labels[kJobIndexKey]));
+    membership.role = ExclusiveJobRole(membership.role, ReadText(pod.labels[kJobIndexKey]), membership.index == 0);
   }
   return membership;
 }

@@ -19,6 +19,7 @@ namespace {
 constexpr std::string_view kLws = "leaderworkerset.x-k8s.io/LeaderWorkerSet";
 constexpr std::string_view kLwsGroupKeyLabel = "leaderworkerset.sigs.k8s.io/group-key";
 constexpr std::string_view kLwsSubgroupKeyLabel = "leaderworkerset.sigs.k8s.io/subgroup-key";
+constexpr std::string_view kLwsSubgroupIndexLabel = "leaderworkerset.sigs.k8s.io/subgroup-index";
 constexpr std::string_view kLwsWorkerIndexLabel = "leaderworkerset.sigs.k8s.io/worker-index";
 constexpr std::string_view kLwsSizeKey = "leaderworkerset.sigs.k8s.io/size";
 
@@ -32,16 +33,17 @@ struct LwsReplica {
         leader_ready(
             ReadChoice(object["spec"]["startupPolicy"], false, {{"LeaderCreated", false}, {"LeaderReady", true}})),
         exclusive(ReadText(object["metadata"]["annotations"][kLwsExclusiveKey])),
-        subgroup_exclusive(
-            ReadText(object["metadata"]["annotations"][kLwsSubgroupExclusiveKey])),
+        subgroup_exclusive(ReadText(object["metadata"]["annotations"][kLwsSubgroupExclusiveKey])),
         leader(object, spec, spec["leaderTemplate"] ? "leaderTemplate" : "workerTemplate"),
         worker(object, spec, "workerTemplate") {
     for (PodMaker* maker : {&leader, &worker}) {
       maker->Label(kLwsNameLabel, maker->workload_name()).Annotate(kLwsSizeKey, fmt::to_string(size));
       if (!exclusive.empty()) maker->Annotate(kLwsExclusiveKey, exclusive);
+      if (has_exclusive_subgroups()) maker->Annotate(kLwsSubgroupExclusiveKey, subgroup_exclusive);
     }
   }
 
+  bool has_exclusive_subgroups() const { return subgroup_size && !subgroup_exclusive.empty(); }
   bool workers_are_late() const { return size > 1 && (leader_ready || !exclusive.empty()); }
 
   std::optional<int> SubgroupOf(int index) const {
@@ -62,6 +64,32 @@ struct LwsReplica {
 
 LwsReplica ReadLwsReplica(const Json& object) { return {object, Required(object["spec"], "leaderWorkerTemplate")}; }
 
+// A late member is put in a subgroup by the labels of its role's template, so each subgroup's workers are a role.
+std::string LwsSubgroupRole(std::string_view subgroup_index) { return fmt::format("worker/{}", subgroup_index); }
+
+void AddLwsSubgroups(const LwsReplica& replica, const Json& object, Group& group) {
+  Expansion().Expect(replica.size, object["spec"]["leaderWorkerTemplate"]["size"]);
+  const Role all = std::move(group.roles.back());
+  group.roles.pop_back();
+  for (int i = 1; i < replica.size; ++i) {
+    const std::string index = fmt::to_string(*replica.SubgroupOf(i));
+    if (group.roles.back().name != LwsSubgroupRole(index)) {
+      Role& role = group.roles.emplace_back(Role{LwsSubgroupRole(index)});
+      if (all.late_template) role.late_template = Relabelled(*all.late_template, kLwsSubgroupIndexLabel, index);
+    }
+    ++group.roles.back().min_members;
+  }
+  const std::string key(kLwsSubgroupIndexLabel);
+  group.subgroups.push_back(
+      {.name = "subgroup",
+       .selector = {{{.key = key, .op = Requirement::Op::kExists}}},
+       .match_label_keys = {key},
+       .size = *replica.subgroup_size,
+       .min_subgroups = (replica.size - (replica.leader_excluded ? 1 : 0)) / *replica.subgroup_size,
+       .topology = {.required_level = std::string(replica.subgroup_exclusive)},
+       .exclusive = true});
+}
+
 Group ReadLeaderWorkerSet(const Json& object) {
   const LwsReplica replica = ReadLwsReplica(object);
   Group group = StartGroup(kLws, object);
@@ -69,16 +97,8 @@ Group ReadLeaderWorkerSet(const Json& object) {
   group.roles = {{"leader", 1}, {"worker", replica.size - 1}};
   // The operator will tie the workers to the leader's domain.
   if (!replica.exclusive.empty()) group.wishes.topology.required_level = replica.exclusive;
-  if (replica.workers_are_late()) {
-    group.roles[1].late_template = replica.worker.Foresee("worker");
-  } else if (replica.subgroup_size && !replica.subgroup_exclusive.empty()) {
-    const std::string key(kLwsSubgroupKeyLabel);
-    group.subgroups.push_back({.name = "subgroup",
-                               .selector = {{{.key = key, .op = Requirement::Op::kExists}}},
-                               .match_label_keys = {key},
-                               .size = *replica.subgroup_size,
-                               .topology = {.required_level = std::string(replica.subgroup_exclusive)}});
-  }
+  if (replica.workers_are_late()) group.roles[1].late_template = replica.worker.Foresee("worker");
+  if (replica.has_exclusive_subgroups()) AddLwsSubgroups(replica, object, group);
   return group;
 }
 
@@ -97,8 +117,7 @@ PodMaker LwsMember(const LwsReplica& replica, int group_index, int index, const 
   }
   if (const std::optional<int> subgroup = replica.SubgroupOf(index)) {
     const std::string key = StableHash(fmt::format("{}/{}", leader_name, *subgroup));
-    maker.Label("leaderworkerset.sigs.k8s.io/subgroup-index", fmt::to_string(*subgroup))
-        .Label(kLwsSubgroupKeyLabel, key);
+    maker.Label(kLwsSubgroupIndexLabel, fmt::to_string(*subgroup)).Label(kLwsSubgroupKeyLabel, key);
     if (!replica.subgroup_exclusive.empty()) maker.KeepExclusive(kLwsSubgroupKeyLabel, key, replica.subgroup_exclusive);
   }
   return maker;
@@ -129,6 +148,9 @@ std::optional<Membership> JoinLeaderWorkerSet(const PodKeys& pod) {
   membership.instance = ReadText(pod.labels[kLwsGroupIndexLabel]);
   membership.role = ReadText(pod.labels[kLwsWorkerIndexLabel]) == "0" ? "leader" : "worker";
   membership.essential = membership.role == "leader";
+  if (const Json subgroup = pod.labels[kLwsSubgroupIndexLabel];
+      subgroup && !membership.essential && pod.annotations[kLwsSubgroupExclusiveKey])
+    membership.role = LwsSubgroupRole(ReadText(subgroup));
   membership.index = ReadIndex(pod.labels[kLwsWorkerIndexLabel]);
   membership.min_members = membership.final_size = ReadCountText(pod.annotations[kLwsSizeKey], 1);
   membership.declared_by_pods = membership.final_size.has_value();

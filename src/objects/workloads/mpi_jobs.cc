@@ -83,9 +83,11 @@ std::vector<ExpandedPod> ExpandMpiJob(const Json& job) {
 }
 
 std::optional<Membership> JoinMpiJob(const PodKeys& pod) {
-  const Json operator_name = pod.labels[kOperatorLabel];
-  if (!operator_name) return std::nullopt;
-  return JoinKubeflowJob(ReadText(operator_name) == MpiJobV1().operator_name ? MpiJobV1() : MpiJob(), pod);
+  std::optional<Membership> v1 = JoinKubeflowJob(MpiJobV1(), pod);
+  if (!v1) return JoinKubeflowJob(MpiJob(), pod);
+  // This operator creates every pod at once, so they make a gang even where the MPIJob cannot be seen.
+  v1->declared_by_pods = true;
+  return v1;
 }
 
 }  // namespace

@@ -32,8 +32,14 @@ std::vector<std::string> DeriveFromRayService(const Json& service, const Bluepri
 }  // namespace
 
 Api RayApplicationsApi() {
-  return {.kinds = {{.group = "ray.io", .versions = {"v1"}, .name = "RayJob", .plural = "rayjobs", .derive = DeriveFromRayJob},
-                    {.group = "ray.io", .versions = {"v1"}, .name = "RayService", .plural = "rayservices", .derive = DeriveFromRayService}}};
+  return {
+      .kinds = {
+          {.group = "ray.io", .versions = {"v1"}, .name = "RayJob", .plural = "rayjobs", .derive = DeriveFromRayJob},
+          {.group = "ray.io",
+           .versions = {"v1"},
+           .name = "RayService",
+           .plural = "rayservices",
+           .derive = DeriveFromRayService}}};
 }
 
 }  // namespace muster

@@ -101,7 +101,8 @@ SparkExecutors ReadSparkExecutors(const Json& spec) {
   const std::optional<int> instances = ReadSparkCount(SparkSetting(spec, "executor", "instances"));
   if (dynamic("enabled").Scalar() != "true") return {instances.value_or(1), instances.value_or(1)};
   const std::optional<int> least = ReadSparkCount(dynamic("minExecutors"));
-  const int initial = std::max({least.value_or(0), instances.value_or(0), ReadSparkCount(dynamic("initialExecutors")).value_or(0)});
+  const int initial =
+      std::max({least.value_or(0), instances.value_or(0), ReadSparkCount(dynamic("initialExecutors")).value_or(0)});
   // A driver gets nothing done without an executor, and drivers alone could fill the cluster.
   const bool may_idle = least == 0 && initial == 0;
   return {initial, may_idle ? 0 : std::max(least.value_or(0), 1)};

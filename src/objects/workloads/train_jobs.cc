@@ -30,7 +30,9 @@ Group ReadTrainJob(const Json& job) {
 }
 
 boost::json::value* FindNamed(boost::json::value& list, const boost::json::value& item) {
-  const auto name = [](const boost::json::value& each) { return each.is_object() ? each.get_object().if_contains("name") : nullptr; };
+  const auto name = [](const boost::json::value& each) {
+    return each.is_object() ? each.get_object().if_contains("name") : nullptr;
+  };
   if (!list.is_array() || name(item) == nullptr) return nullptr;
   for (boost::json::value& each : list.get_array()) {
     if (name(each) != nullptr && *name(each) == *name(item)) return &each;
@@ -40,7 +42,9 @@ boost::json::value* FindNamed(boost::json::value& list, const boost::json::value
 
 // As Kubernetes patches: mappings merge, lists of named items merge by name, and anything else is replaced.
 void PatchByName(boost::json::value& into, const boost::json::value& patch) {
-  const auto named = [](const boost::json::value& item) { return item.is_object() && item.get_object().contains("name"); };
+  const auto named = [](const boost::json::value& item) {
+    return item.is_object() && item.get_object().contains("name");
+  };
   if (into.is_object() && patch.is_object()) {
     for (const auto& field : patch.get_object()) PatchByName(into.get_object()[field.key()], field.value());
   } else if (into.is_array() && patch.is_array() && std::ranges::all_of(patch.get_array(), named)) {
@@ -86,8 +90,9 @@ boost::json::object TrainerPatch(const Json& entry, const Json& policy, const Tr
   boost::json::object& spec = MappingAt(MappingAt(patch, "template"), "spec");
   if (pods) spec["parallelism"] = *pods;
   if (pods) spec["completions"] = *pods;
-  const bool has_container = std::ranges::any_of(entry["template"]["spec"]["template"]["spec"]["containers"].Items(),
-                                                 [](const Json& each) { return each["name"].String() == kTrainerNode; });
+  const bool has_container =
+      std::ranges::any_of(entry["template"]["spec"]["template"]["spec"]["containers"].Items(),
+                          [](const Json& each) { return each["name"].String() == kTrainerNode; });
   if (has_container && (is_trainer || (is_mpi_node && launcher_is_node))) {
     MappingAt(MappingAt(spec, "template"), "spec")["containers"].emplace_array().push_back(
         boost::json::object{{"name", kTrainerNode}, {"resources", trainer.resources}});
@@ -102,7 +107,8 @@ std::vector<std::string> DeriveFromTrainJob(const Json& job, const Blueprints& b
   for (const char* older : {"podTemplateOverrides", "podSpecOverrides"}) {
     if (spec[older]) spec[older].Fail("cannot be simulated; say the same in runtimePatches");
   }
-  const TrainerOverrides trainer{ReadCount(spec["trainer"]["numNodes"], 1), Editable(spec["trainer"]["resourcesPerNode"])};
+  const TrainerOverrides trainer{ReadCount(spec["trainer"]["numNodes"], 1),
+                                 Editable(spec["trainer"]["resourcesPerNode"])};
   boost::json::value job_set;
   boost::json::object changes{{"suspend", spec["suspend"].Bool()}};
   try {
@@ -126,7 +132,12 @@ std::vector<std::string> DeriveFromTrainJob(const Json& job, const Blueprints& b
 
 Api TrainJobsApi() {
   const auto runtime = [](std::string_view name, std::string_view plural, bool namespaced) {
-    return Kind{.group = kTrainerGroup, .versions = {"v1alpha1"}, .name = name, .plural = plural, .namespaced = namespaced, .blueprint = true};
+    return Kind{.group = kTrainerGroup,
+                .versions = {"v1alpha1"},
+                .name = name,
+                .plural = plural,
+                .namespaced = namespaced,
+                .blueprint = true};
   };
   return {.kinds = {Readable<ReadTrainJob>({.group = kTrainerGroup,
                                             .versions = {"v1alpha1"},

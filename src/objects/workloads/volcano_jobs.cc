@@ -57,21 +57,27 @@ std::vector<VolcanoTask> ReadVolcanoTasks(const Json& object) {
   return tasks;
 }
 
+bool ComesLate(const VolcanoTask& task) { return !task.entry["dependsOn"]["name"].Items().empty(); }
+
 SubgroupPolicy ReadPartitions(const VolcanoTask& task) {
   const Json policy = task.entry["partitionPolicy"];
-  return {.name = task.name,
-          .selector = WithLabel(kVolcanoTaskKey, task.name),
-          .match_label_keys = {std::string(kVolcanoPartitionLabel)},
-          .size = *task.partition_size,
-          .min_subgroups = ReadCount(policy["minPartitions"]).value_or(0),
-          .topology = ReadNetworkTopology(policy["networkTopology"])};
+  const std::string key(kVolcanoPartitionLabel);
+  // A late task's one template is in no partition, so only the task's minimum can speak for the pods that are to come.
+  SubgroupPolicy partitions{.name = task.name,
+                            .selector = WithLabel(kVolcanoTaskKey, task.name),
+                            .match_label_keys = {key},
+                            .size = *task.partition_size,
+                            .min_subgroups = ComesLate(task) ? 0 : ReadCount(policy["minPartitions"]).value_or(0),
+                            .topology = ReadNetworkTopology(policy["networkTopology"])};
+  partitions.selector.requirements.push_back({.key = key, .op = Requirement::Op::kExists});
+  return partitions;
 }
 
 Group ReadVolcanoJob(const Json& object) {
   Group group = StartVolcanoGroup(kVolcanoJob, object);
   for (const VolcanoTask& task : ReadVolcanoTasks(object)) {
     Role& role = group.roles.emplace_back(Role{task.name, task.minimum});
-    if (!task.entry["dependsOn"]["name"].Items().empty()) role.late_template = task.maker.Foresee(task.name);
+    if (ComesLate(task)) role.late_template = task.maker.Foresee(task.name);
     if (task.partition_size) group.subgroups.push_back(ReadPartitions(task));
   }
   const int of_tasks = SumOfMinimums(group.roles);
