@@ -4,6 +4,7 @@
 #include <boost/json.hpp>
 #include <functional>
 
+#include "objects/fields.h"
 #include "tests/objects/reading.h"
 
 namespace muster {
@@ -17,6 +18,7 @@ using testing::ThrowsMessage;
 void ReadAndExpand(const Kind& kind, const Json& object) {
   if (kind.read != nullptr) kind.read(object);
   if (kind.expand != nullptr) kind.expand(object);
+  if (kind.derive != nullptr) kind.derive(object, {});
 }
 
 TEST(BadInput, IsReportedAtItsLineWithItsCause) {
@@ -46,6 +48,14 @@ TEST(BadInput, IsReportedAtItsLineWithItsCause) {
       {Yaml("scheduling.run.ai/v2alpha2", "PodGroup",
             "spec: {subGroups: [{name: a, parent: b}, {name: b, parent: a}]}"),
        4, "cycle"},
+      {Yaml("scheduling.run.ai/v2", "Queue", "spec: {resources: {gpu: {quota: -2}}}"), 4, "-1 for unlimited"},
+      {PodYaml("annotations: {gang.scheduling.koordinator.sh/name: a, gang.scheduling.koordinator.sh/groups: 'a,b'}"),
+       3, "expected a JSON list"},
+      {Yaml("batch/v1", "Job", "spec: {template: $T}", "annotations: {muster.dev/role-topology-required: rack}"), 3,
+       "belongs on the pod template"},
+      {Yaml("trainer.kubeflow.org/v1alpha1", "TrainJob", "spec: {runtimeRef: {name: torch}}"), 4,
+       "there is no ClusterTrainingRuntime torch"},
+      {Yaml("ray.io/v1", "RayJob", "spec: {}"), 4, "\"rayClusterSpec\" is required"},
       {Yaml("muster.dev/v1", "Queue", "spec:\n  guarentee: {cpu: 1}"), 5, "did you mean \"guarantee\"?"},
       {Yaml("muster.dev/v1", "Reservation", "spec: {owners: {}, shapes: [{requests: {cpu: 1}}]}"), 4, "must end"},
       {Yaml("muster.dev/v1", "Reservation", "spec: {owners: {team: a}}"), 4,
@@ -74,7 +84,7 @@ void SpoilEach(boost::json::value& at, const std::function<void()>& check) {
 }
 
 // Strict reading may throw only FieldError, and must do so whenever a pod of the expansion would not read.
-void CheckSpoiled(const Kind& kind, const std::string& text) {
+void CheckSpoiled(const Kind& kind, const std::string& text, const Blueprints& blueprints) {
   JsonParser parser;
   const Json object = parser.Parse(text);
   if (kind.read != nullptr) {
@@ -83,6 +93,7 @@ void CheckSpoiled(const Kind& kind, const std::string& text) {
   std::vector<ExpandedPod> pods;
   try {
     if (kind.expand != nullptr) pods = kind.expand(object);
+    if (kind.derive != nullptr) kind.derive(object, blueprints);
   } catch (const FieldError& error) {
     EXPECT_NE(error.Describe(object), "");
   }
@@ -91,11 +102,14 @@ void CheckSpoiled(const Kind& kind, const std::string& text) {
 
 TEST(BadInput, NoSpoiledFieldEscapesAsAnythingButAFieldError) {
   for (const char* file : {"tests/objects/workloads.yaml", "examples/cluster.yaml", "examples/jobs.yaml"}) {
+    Blueprints blueprints;
     for (const Document& document : ParseDocuments(ReadTextFile(file), file)) {
       const Kind* kind = FindKind(document.root()["apiVersion"].String(), document.root()["kind"].String());
       if (kind == nullptr) continue;
+      if (kind->blueprint)
+        blueprints[ReadClusterRef(kind->QualifiedName(), document.root()).Key()] = document.root().Dump();
       boost::json::value object = boost::json::parse(document.root().Dump());
-      SpoilEach(object, [&] { CheckSpoiled(*kind, boost::json::serialize(object)); });
+      SpoilEach(object, [&] { CheckSpoiled(*kind, boost::json::serialize(object), blueprints); });
     }
   }
 }

@@ -54,15 +54,17 @@ TEST(Membership, FollowsTheOrderOfPrecedence) {
        {.group = lws_ref,
         .instance = "1",
         .role = "leader",
+        .essential = true,
+        .index = 0,
         .declared_by_pods = true,
         .min_members = 4,
         .final_size = 4}},
       {lws + ", scheduling.k8s.io/group-name: g}",
        "",
-       {.group = volcano, .workload = lws_ref, .role = "leader", .final_size = 4}},
+       {.group = volcano, .workload = lws_ref, .role = "leader", .essential = true, .index = 0, .final_size = 4}},
       {"annotations: {scheduling.k8s.io/group-name: g}, labels: {spark-role: driver}",
        "",
-       {.group = volcano, .role = "driver", .spawns_members = true}},
+       {.group = volcano, .role = "driver", .essential = true, .spawns_members = true}},
   };
   for (const auto& c : cases) {
     SCOPED_TRACE(c.metadata + c.spec);
@@ -75,7 +77,8 @@ TEST(Membership, FollowsTheOrderOfPrecedence) {
 TEST(Membership, SomeOperatorsPodsAreInNoGang) {
   for (const char* labels :
        {"spark-role: driver", "ray.io/cluster: c, ray.io/node-type: redis-cleanup", "batch.kubernetes.io/job-name: j",
-        "training.kubeflow.org/operator-name: xgboostjob-controller, training.kubeflow.org/job-name: j"}) {
+        "kueue.x-k8s.io/podset: main",
+        "training.kubeflow.org/operator-name: unknown-controller, training.kubeflow.org/job-name: j"}) {
     EXPECT_FALSE(ReadAs<Pod>(PodYaml(fmt::format("labels: {{{}}}", labels))).membership) << labels;
   }
 }
@@ -135,23 +138,66 @@ TEST(PodGroups, ATimeoutOfZeroIsUnset) {
   EXPECT_EQ(timeout("spec: {scheduleTimeoutSeconds: 9}"), std::chrono::seconds(9));
 }
 
-TEST(PodGroups, KaisTreeOfSubgroupsIsFlattened) {
-  const Group group = ReadAs<Group>(Yaml("scheduling.run.ai/v2alpha2", "PodGroup", R"(spec:
+TEST(PodGroups, KaisSubgroupsFormATree) {
+  const auto read = [](const std::string& spec) {
+    return ReadAs<Group>(Yaml("scheduling.run.ai/v2alpha2", "PodGroup", spec));
+  };
+  const Group group = read(R"(spec:
   queue: team
   subGroups:
   - {name: decode, minSubGroup: 1, topologyConstraint: {requiredTopologyLevel: rack}}
   - {name: a, parent: decode, minMember: 4}
   - {name: b, parent: decode, minMember: 2}
-  - {name: router, minMember: 1})"));
-  std::vector<std::string> summary;
-  summary.reserve(group.subgroups.size());
-  for (const SubgroupPolicy& policy : group.subgroups) {
-    summary.push_back(fmt::format("{} {}x{} {}", policy.name, policy.min_subgroups, policy.size,
-                                  fmt::join(policy.selector.requirements[0].values, ",")));
-  }
-  EXPECT_THAT(summary, ElementsAre("a 0x4 a", "b 0x2 b", "decode 1x2 a,b", "router 1x1 router"));
+  - {name: router, minMember: 1})");
+  EXPECT_EQ(TreeSummary(group.subgroups), "decode=1x2@rack(1 of a=0x4 b=0x2) router=1x1");
+  EXPECT_EQ(group.min_children, 2);
   EXPECT_EQ(group.min_members, 3);
+  EXPECT_TRUE(group.subgroups.at(0).children.at(1).selector.Matches({{"kai.scheduler/subgroup-name", "b"}}));
   EXPECT_TRUE(group.wishes.queue_is_hint);
+
+  const Group elastic = read("spec: {subGroups: [{name: head}, {name: spot, minMember: 0}]}");
+  EXPECT_EQ(TreeSummary(elastic.subgroups), "head=1x1 spot=0x1");
+  EXPECT_EQ(elastic.min_children, 1);
+}
+
+TEST(PodGroups, BothSpellingsOfTheDisruptionModeAreRead) {
+  for (const auto& [mode, whole] :
+       {std::pair("PodGroup", true), {"Pod", false}, {"{all: {}}", true}, {"{single: {}}", false}}) {
+    const std::string spec = fmt::format("spec: {{disruptionMode: {}}}", mode);
+    EXPECT_EQ(ReadAs<Group>(Yaml("scheduling.k8s.io/v1beta1", "PodGroup", spec)).evicted_whole, whole) << mode;
+  }
+}
+
+TEST(Membership, KoordinatorsGroupOfGangsIsOneGang) {
+  const auto read = [](const char* groups) {
+    return *ReadAs<Pod>(PodYaml(fmt::format("annotations: {{gang.scheduling.koordinator.sh/name: b, "
+                                            "gang.scheduling.koordinator.sh/min-available: '3', "
+                                            "gang.scheduling.koordinator.sh/groups: '{}'}}",
+                                            groups)))
+                .membership;
+  };
+  const Membership member = read(R"(["default/b", "default/a", "elsewhere/c"])");
+  EXPECT_EQ(member.group, NamedRef("koordinator.sh/gang", "a+b"));
+  EXPECT_EQ(member.role, "b");
+  EXPECT_THAT(member.role_minimums, ElementsAre(testing::Pair("a", 1), testing::Pair("b", 3)));
+  EXPECT_EQ(read(R"(["default/b"])").group.name, "b");
+}
+
+TEST(Membership, KueuesFastAdmissionMakesNoGang) {
+  const std::string keys =
+      "labels: {kueue.x-k8s.io/pod-group-name: g}, annotations: {kueue.x-k8s.io/pod-group-total-count: '3'";
+  EXPECT_EQ(ReadAs<Pod>(PodYaml(keys + "}")).membership->min_members, 3);
+  EXPECT_FALSE(ReadAs<Pod>(PodYaml(keys + ", kueue.x-k8s.io/pod-group-fast-admission: 'true'}")).membership);
+}
+
+TEST(RoleTopology, IsApartFromTheGangs) {
+  const auto read = [](const std::string& metadata) { return *ReadAs<Pod>(PodYaml(metadata)).wishes; };
+  EXPECT_EQ(read("annotations: {muster.dev/role-topology-required: rack, muster.dev/role-topology-preferred: leaf, "
+                 "muster.dev/topology-required: zone}"),
+            (Wishes{.topology = {"zone"}, .role_topology = {"rack", "leaf"}}));
+  const std::string kai = "annotations: {kai.scheduler/topology-required-placement: rack}";
+  EXPECT_EQ(read(kai), (Wishes{.topology = {"rack"}}));
+  EXPECT_EQ(read(kai + ", labels: {ray.io/group: actor}"), (Wishes{.role_topology = {"rack"}}));
 }
 
 TEST(PodGroups, ANativeWorkloadMayDefineUnlikeGangs) {

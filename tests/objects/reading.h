@@ -67,4 +67,16 @@ inline std::string RoleSummary(const std::vector<Role>& roles) {
   return text;
 }
 
+// Each subgroup as `name=NEEDEDxSIZE`, then its required level after `@`, `!` if it is exclusive, and its children.
+inline std::string TreeSummary(const std::vector<SubgroupPolicy>& subgroups) {
+  std::string text;
+  for (const SubgroupPolicy& each : subgroups) {
+    text += fmt::format("{}{}={}x{}", text.empty() ? "" : " ", each.name, each.min_subgroups, each.size);
+    if (!each.topology.required_level.empty()) text += '@' + each.topology.required_level;
+    if (each.exclusive) text += '!';
+    if (!each.children.empty()) text += fmt::format("({} of {})", each.min_children, TreeSummary(each.children));
+  }
+  return text;
+}
+
 }  // namespace muster

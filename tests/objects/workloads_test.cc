@@ -26,10 +26,15 @@ TEST(Workloads, GiveMinimumsAndLateRoles) {
     int min_members;
     const char* roles;
   } cases[] = {
-      {"tf", 4, "ps=2 worker=2"},         {"elastic", 3, "master=1 worker=2"}, {"mpi", 3, "launcher=1+ worker=2"},
-      {"ordered", 3, "head=1 node=2+"},   {"staged", 0, "[fetch=1][node=2]"},  {"sliced", 0, "[node=2+]"},
-      {"ready", 2, "leader=1 worker=1+"}, {"racked", 3, "leader=1 worker=2+"}, {"ray", 3, "headgroup=1 gpu=2"},
-      {"etl", 3, "driver=1 executor=2+"}, {"vc", 3, "head=1+ node=2"},
+      {"tf", 4, "ps=2 worker=2"},         {"elastic", 3, "master=1 worker=2"},
+      {"mpi", 3, "launcher=1+ worker=2"}, {"ordered", 3, "head=1 node=2+"},
+      {"staged", 0, "[fetch=1][node=2]"}, {"sliced", 4, "node/0/first=1 node/0=1+ node/1/first=1 node/1=1+"},
+      {"ready", 2, "leader=1 worker=1+"}, {"racked", 3, "leader=1 worker=2+"},
+      {"ray", 3, "headgroup=1 gpu=2"},    {"etl", 3, "driver=1 executor=2+"},
+      {"vc", 3, "head=1+ node=2"},        {"boost", 3, "master=1 worker=2"},
+      {"paddle", 2, "worker=2"},          {"jax", 2, "worker=2"},
+      {"mpi1", 3, "launcher=1 worker=2"}, {"halves", 4, "leader=1 worker/0=1+ worker/1=2+"},
+      {"tpu", 3, "headgroup=1 slice=2"},  {"parts", 4, "node=4"},
   };
   for (const auto& c : cases) {
     SCOPED_TRACE(c.name);
@@ -80,6 +85,100 @@ TEST(Workloads, ExpandAsTheirControllersWould) {
   }
 }
 
+TEST(Workloads, GiveSubgroupsThatSortTheirPods) {
+  const struct {
+    const char* name;
+    const char* tree;
+    const char* subgroup_of_each_pod;
+  } cases[] = {{"sliced", "node=2x2@rack!", "0 0 1 1"},
+               {"halves", "subgroup=2x2@rack!", "0 0 1 1"},
+               {"tpu", "slice=0x2", "- slice-0 slice-0 slice-1 slice-1"},
+               {"parts", "node=2x2", "0 0 1 1 2 2"}};
+  for (const auto& c : cases) {
+    const Group group = ReadAs<Group>(Workload(c.name));
+    EXPECT_EQ(TreeSummary(group.subgroups), c.tree);
+    const SubgroupPolicy& policy = group.subgroups.at(0);
+    std::vector<std::string> keys;
+    for (const ExpandedPod& expanded : ExpandYaml(Workload(c.name))) {
+      const Labels labels = ReadAs<Pod>(expanded.json).labels;
+      keys.emplace_back(policy.selector.Matches(labels) ? labels.Find(policy.match_label_keys.at(0)).value_or("?")
+                                                        : "-");
+    }
+    EXPECT_EQ(fmt::to_string(fmt::join(keys, " ")), c.subgroup_of_each_pod) << c.name;
+  }
+}
+
+TEST(Workloads, MarkEssentialPodsAndIndexes) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"tf", "0 1 0* 1 2"}, {"boost", "0* 0 1"},  {"paddle", "0* 1 2"}, {"jax", "0* 1"},  {"mpi", "0 1 *"},
+      {"mpi1", "0 1 *"},    {"tpu", "* 0 0 1 1"}, {"etl", "* 1 2"},     {"vc", "0* 0 1"}, {"racked", "0* 1 2"}};
+  for (const auto& [name, expected] : cases) {
+    std::vector<std::string> marks;
+    for (const ExpandedPod& expanded : ExpandYaml(Workload(name))) {
+      const Membership member = *ReadAs<Pod>(expanded.json).membership;
+      marks.push_back((member.index ? fmt::to_string(*member.index) : "") + (member.essential ? "*" : ""));
+    }
+    EXPECT_EQ(fmt::to_string(fmt::join(marks, " ")), expected) << name;
+  }
+}
+
+TEST(Workloads, SparkNeedsOneExecutorUnlessItAsksForNone) {
+  const std::pair<const char*, int> cases[] = {{"", 2},
+                                               {"initialExecutors: 3", 2},
+                                               {"minExecutors: 0, initialExecutors: 3", 2},
+                                               {"minExecutors: 0", 1},
+                                               {"minExecutors: 3", 4}};
+  for (const auto& [fields, min_members] : cases) {
+    const std::string spec = fmt::format("spec: {{dynamicAllocation: {{enabled: true, {}}}}}", fields);
+    EXPECT_EQ(ReadAs<Group>(Yaml("sparkoperator.k8s.io/v1beta2", "SparkApplication", spec)).min_members, min_members)
+        << fields;
+  }
+}
+
+std::vector<std::string> Derived(std::string_view name) {
+  const Blueprints blueprints = {{"trainer.kubeflow.org/ClusterTrainingRuntime//launched", Workload("launched")}};
+  return WithManifest(Workload(name),
+                      [&](const Kind& kind, const Json& root) { return kind.derive(root, blueprints); });
+}
+
+TEST(Workloads, ARayJobOrServiceMakesACluster) {
+  const Group cluster = ReadAs<Group>(Derived("rayjob").at(0));
+  EXPECT_EQ(cluster.wishes.queue, "q");
+  EXPECT_EQ(cluster.links.parent.Key(), "ray.io/RayJob/default/rayjob");
+  EXPECT_EQ(ExpandYaml(Derived("rayservice").at(0)).size(), 1);
+}
+
+TEST(Workloads, ATrainJobFillsInItsRuntime) {
+  const std::string job_set = Derived("train").at(0);
+  EXPECT_EQ(RoleSummary(ReadAs<Group>(job_set).roles), "node=2 launcher=1+");
+  const std::vector<ExpandedPod> pods = ExpandYaml(job_set);
+  EXPECT_EQ(ReadAs<Pod>(pods.at(0).json).demands->requests.Get(kGpu), 8);
+  const Pod launcher = ReadAs<Pod>(pods.at(2).json);
+  EXPECT_EQ(launcher.demands->requests, (Resources{{kCpu, 1000}, {kGpu, 8}, {kPods, 1}}));
+  EXPECT_THAT(pods.at(2).json, testing::HasSubstr(R"("nodeSelector":{"pool":"a"})"));
+}
+
+TEST(Workloads, EachSliceOfADisaggregatedSetIsAGang) {
+  const Group group = ReadAs<Group>(Workload("serve"));
+  EXPECT_EQ(TreeSummary(group.subgroups), "prefill=2x2 decode=1x1");
+  EXPECT_EQ(group.min_members, 5);
+  EXPECT_EQ(group.wishes.topology.required_level, "rack");
+  const std::vector<std::string> sets = Derived("serve");
+  ASSERT_EQ(sets.size(), 4);
+  const Pod pod = ReadAs<Pod>(ExpandYaml(sets[3]).at(0).json);
+  EXPECT_EQ(*pod.membership, (Membership{.group = group.ref, .instance = "1", .role = "decode", .index = 0}));
+  EXPECT_EQ(pod.relations->anti_affinity.size(), 2);
+}
+
+TEST(KaiQueues, AreReadInMustersUnits) {
+  const Queue queue = ReadAs<Queue>(Workload("team"));
+  EXPECT_EQ(queue.parent, "department");
+  EXPECT_EQ(queue.priority, 10);
+  EXPECT_EQ(queue.weight, 3);
+  EXPECT_EQ(queue.guarantee, (Resources{{kGpu, 2}, {kMemory, 1'000'000'000}}));
+  EXPECT_EQ(queue.limit, (Resources{{kGpu, 8}, {kCpu, 4000}}));
+}
+
 TEST(Workloads, PlainControllersMakeNoGang) {
   for (const char* name : {"job", "web", "db"}) EXPECT_FALSE(WorkloadPod(name, 0).membership) << name;
   EXPECT_EQ(WorkloadPod("web", 0).labels.Find("app"), "web");
@@ -90,7 +189,7 @@ TEST(Workloads, ALateTemplateIsShapedLikeTheRealPod) {
   const struct {
     const char* name;
     size_t role, pod;
-  } cases[] = {{"mpi", 0, 2}, {"ready", 1, 1}, {"etl", 1, 1}};
+  } cases[] = {{"mpi", 0, 2}, {"ready", 1, 1}, {"etl", 1, 1}, {"sliced", 3, 3}, {"halves", 1, 1}, {"halves", 2, 3}};
   for (const auto& c : cases) {
     SCOPED_TRACE(c.name);
     const Group group = ReadAs<Group>(Workload(c.name));
@@ -99,6 +198,7 @@ TEST(Workloads, ALateTemplateIsShapedLikeTheRealPod) {
     EXPECT_EQ(*late.demands, *real.demands);
     EXPECT_EQ(late.ref.ns, real.ref.ns);
     EXPECT_FALSE(late.relations);  // No claim can exist for a pod that does not.
+    EXPECT_EQ(real.membership->role, group.roles.at(c.role).name);
     for (const auto& [key, value] : late.labels.Items()) EXPECT_EQ(real.labels.Find(key), value);
   }
 }
@@ -117,7 +217,7 @@ TEST(Workloads, ExclusiveTopologyKeepsAReplicaTogetherAndOthersOut) {
   EXPECT_TRUE(leader.relations->affinity.at(0).selector->Matches(follower));
   EXPECT_FALSE(leader.relations->anti_affinity.at(0).selector->Matches(follower));
   EXPECT_TRUE(leader.relations->anti_affinity.at(0).selector->Matches(stranger));
-  EXPECT_NE(leader.membership->instance, WorkloadPod("sliced", 2).membership->instance);
+  EXPECT_EQ(leader.membership->instance, WorkloadPod("sliced", 2).membership->instance);
 }
 
 std::string MpiYaml(std::string_view run_policy, std::string_view launcher_class) {

@@ -131,10 +131,33 @@ TEST(Manifests, AGangThatIsOnlyHalfDeclaredIsPointedOut) {
   const std::string gang = "labels: {muster.dev/gang: g},";
   const std::string least = "annotations: {muster.dev/min-members: '2'}";
   const auto notes = [](const std::string& text) { return GatherInputs(ParseDocuments(text, "f"), "default").notes; };
-  EXPECT_THAT(notes(PairText(gang + least, "")), ElementsAre(HasSubstr("put it on the pod template")));
-  EXPECT_THAT(notes(PairText("", gang)), ElementsAre(HasSubstr("has no muster.dev/min-members")));
+  const auto of_replica_set = [](std::string text) {
+    text.replace(text.find(kJob), std::string_view(kJob).size(), kReplicaSet);
+    return text.replace(text.find("parallelism"), std::string_view("parallelism").size(), "replicas");
+  };
+  EXPECT_THAT(notes(of_replica_set(PairText(gang + least, ""))), ElementsAre(HasSubstr("put it on the pod template")));
+  EXPECT_THAT(notes(of_replica_set(PairText("", gang))), ElementsAre(HasSubstr("has no muster.dev/min-members")));
+  EXPECT_THAT(notes(PairText(gang, "")), IsEmpty());
+  EXPECT_THAT(notes(PairText("", gang)), IsEmpty());
   EXPECT_THAT(notes(PairText(gang, gang + least)), IsEmpty());
   EXPECT_THAT(OutcomeOf(PairText("", least) + kNode).pending.at(1).reason, HasSubstr("add the label muster.dev/gang"));
+}
+
+TEST(Manifests, AWorkloadThatMakesOthersGetsItsPodsOnce) {
+  const std::string type = "apiVersion: ray.io/v1, kind: RayJob";
+  const std::string cluster = fmt::format("{{headGroupSpec: {{template: {{spec: {{{}}}}}}}}}", kContainers);
+  const std::string job =
+      fmt::format("---\n{{{}, metadata: {{name: j}}, spec: {{rayClusterSpec: {}}}}}\n", type, cluster);
+  const std::string made =
+      fmt::format("---\n{{apiVersion: ray.io/v1, kind: RayCluster, metadata: {{name: j-x7{}}}, spec: {}}}\n",
+                  OwnedBy(type, "j"), cluster);
+  const auto only_pod = [](const std::string& text) {
+    const Outcome outcome = OutcomeOf(text + kNode, "ml");
+    EXPECT_EQ(outcome.placements.size() + outcome.pending.size(), 1);
+    return outcome.placements.at(0).pod;
+  };
+  EXPECT_EQ(only_pod(job), "ml/j-head");
+  EXPECT_EQ(only_pod(job + made), "ml/j-x7-head");
 }
 
 TEST(Manifests, ASuspendedJobHasPodsOnlyIfItIsToBeResumed) {
