@@ -25,10 +25,11 @@ DescribedKind::Path ReadFieldPath(const Json& value) {
   return Split(text, '.');
 }
 
-// These go into URLs.
+// These go into URLs and the names of pods.
 std::string ReadApiWord(const Json& value, std::string_view text, std::string_view example) {
-  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '.'; };
-  if (text.empty() || text.front() == '.' || !std::ranges::all_of(text, allowed))
+  const auto alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
+  const auto allowed = [&](char c) { return alphanumeric(c) || c == '-' || c == '.' || c == '_'; };
+  if (text.empty() || !alphanumeric(text.front()) || !alphanumeric(text.back()) || !std::ranges::all_of(text, allowed))
     value.Fail(fmt::format("expected a name such as {}, found \"{}\"", example, value.String()));
   return std::string(text);
 }
@@ -43,7 +44,7 @@ void ReadApiVersion(const Json& value, DescribedKind& kind) {
 DescribedKind::Role ReadDescribedRole(const Json& entry) {
   DescribedKind::Role role;
   ReadSection(entry, {
-                         {"name", [&](const Json& v) { role.name = v.String(); }},
+                         {"name", [&](const Json& v) { role.name = ReadApiWord(v, v.String(), "worker"); }},
                          {"each", [&](const Json& v) { role.each = ReadFieldPath(v); }},
                          {"nameFrom", [&](const Json& v) { role.name_from = ReadFieldPath(v); }},
                          {"replicas", [&](const Json& v) { role.replicas = ReadFieldPath(v); }},

@@ -152,6 +152,48 @@ TEST_F(AnswersTest, TriesAJobAndChangesNothing) {
 constexpr const char* kRushClass =
     "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: rush}, value: 9}\n";
 
+TEST_F(AnswersTest, KnowsTheKindsThatTheLeaderDescribes) {
+  Apply(GpuNodes(1));
+  StartMuster({.config = "kinds: [{apiVersion: example.com/v1, kind: SimJob, plural: simjobs, nameLabel: sim, "
+                         "roles: [{name: rank, replicas: spec.size, template: spec.template}]}]"});
+  const auto job = [](std::string_view name, int size) {
+    return fmt::format(
+        "{{apiVersion: example.com/v1, kind: SimJob, metadata: {{name: {}}}, spec: {{size: {}, template: "
+        "{{spec: {{schedulerName: muster, containers: [{{resources: {{limits: {{nvidia.com/gpu: 8}}}}}}]}}}}}}}}\n",
+        name, size);
+  };
+  Apply(job("pair", 2));
+  Apply(PodManifests(2, {.name = "rank", .gpus = 8, .labels = {{"sim", "pair"}}}));
+  const std::string reason = WaitForReason("rank-0", "gang pair needs 2 x 8");
+  WaitForPublished("SimJob");
+  EXPECT_EQ(Explained("simjob/pair")["reason"].String(), reason);
+  EXPECT_THAT(Tried(job("single", 1)), HasSubstr("It would start now."));
+}
+
+TEST_F(AnswersTest, TriesATrainJobWithTheClustersRuntime) {
+  Apply(GpuNodes(2) + R"(---
+apiVersion: trainer.kubeflow.org/v1alpha1
+kind: ClusterTrainingRuntime
+metadata: {name: torch}
+spec:
+  template:
+    spec:
+      replicatedJobs:
+        - name: node
+          template:
+            metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}
+            spec: {template: {spec: {schedulerName: muster, containers: [{name: node}]}}}
+)");
+  const auto job = [](int nodes) {
+    return fmt::format(
+        "{{apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob, metadata: {{name: t}}, spec: {{runtimeRef: "
+        "{{name: torch}}, trainer: {{numNodes: {}, resourcesPerNode: {{limits: {{nvidia.com/gpu: 8}}}}}}}}}}",
+        nodes);
+  };
+  EXPECT_THAT(Tried(job(2)), HasSubstr("It would start now."));
+  EXPECT_THAT(Tried(job(3)), HasSubstr("It would wait."));
+}
+
 TEST_F(AnswersTest, UsesTheSettingsThatTheLeaderPublishes) {
   Apply(NodeManifest({.name = "n1", .labels = {{"pool", "a"}}}) + NodeManifest({.name = "n2"}));
   RunOn("n1", {.name = "old", .gpus = 8, .scheduler = "own"});

@@ -68,6 +68,7 @@ TEST(DescribedKinds, FaultsInADescriptionNameTheirCause) {
       {"nameLabel: job", "\"roles\" is required"},
       {"roles: []", "at least one role"},
       {"roles: [{name: a}]", "\"template\" is required"},
+      {"roles: [{name: a., template: t}]", "a name such as worker"},
       {"roles: [{template: t}]", "either the role's `name`, or `each`"},
       {"roles: [{name: a, template: 'spec.pods[0]'}]", "keys with dots between them"},
       {"roles: [{name: a, template: t, replica: r}]", "did you mean \"replicas\"?"},

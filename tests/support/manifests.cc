@@ -105,6 +105,7 @@ std::string PeerCrds() {
       {"leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet", "leaderworkersets"},
       {"ray.io", "v1", "RayCluster", "rayclusters"},
       {"sparkoperator.k8s.io", "v1beta2", "SparkApplication", "sparkapplications"},
+      {"example.com", "v1", "SimJob", "simjobs"},  // For a config file to describe.
   };
   std::string text;
   for (const auto& kind : kKinds) {
