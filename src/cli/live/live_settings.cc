@@ -102,8 +102,9 @@ void DescribeLiveKinds(const LiveOptions& options, ApiClient& client) {
   if (!options.config.empty()) return DescribeKinds(ReadSettings(options.config).kinds);
   const ApiResponse response = ListPublications(client);
   if (!response.ok()) return;  // FindSettings says what is wrong, here and below.
-  const std::vector<Publication> found = ReadPublications(response.body, [](std::string_view) {});
-  for (auto oldest = found.rbegin(); oldest != found.rend(); ++oldest) DescribeKinds(oldest->live.settings.kinds);
+  std::vector<Publication> found = ReadPublications(response.body, [](std::string_view) {});
+  std::ranges::reverse(found);  // So that the newest description of a kind wins.
+  for (const Publication& each : found) DescribeKinds(each.live.settings.kinds);
 }
 
 LiveSettings FindSettings(const LiveOptions& options, ApiClient& client, const std::set<std::string>& used) {
