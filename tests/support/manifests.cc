@@ -91,11 +91,21 @@ std::string PeerCrds() {
       {"scheduling.run.ai", "v2alpha2", "PodGroup", "podgroups"},
       {"kubeflow.org", "v1", "TFJob", "tfjobs"},
       {"kubeflow.org", "v1", "PyTorchJob", "pytorchjobs"},
+      {"scheduling.run.ai", "v2", "Queue", "queues", true, "Cluster"},
+      {"kubeflow.org", "v1", "XGBoostJob", "xgboostjobs"},
+      {"kubeflow.org", "v1", "PaddleJob", "paddlejobs"},
+      {"kubeflow.org", "v1", "JAXJob", "jaxjobs"},
+      {"trainer.kubeflow.org", "v1alpha1", "TrainJob", "trainjobs"},
+      {"trainer.kubeflow.org", "v1alpha1", "ClusterTrainingRuntime", "clustertrainingruntimes", false, "Cluster"},
+      {"disaggregatedset.x-k8s.io", "v1", "DisaggregatedSet", "disaggregatedsets"},
+      {"batch.volcano.sh", "v1alpha1", "Job", "jobs"},
+      {"ray.io", "v1", "RayJob", "rayjobs"},
       {"kubeflow.org", "v2beta1", "MPIJob", "mpijobs"},
       {"jobset.x-k8s.io", "v1alpha2", "JobSet", "jobsets"},
       {"leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet", "leaderworkersets"},
       {"ray.io", "v1", "RayCluster", "rayclusters"},
       {"sparkoperator.k8s.io", "v1beta2", "SparkApplication", "sparkapplications"},
+      {"example.com", "v1", "SimJob", "simjobs"},  // For a config file to describe.
   };
   std::string text;
   for (const auto& kind : kKinds) {
