@@ -19,7 +19,7 @@ file(GLOB sources CONFIGURE_DEPENDS engine*.cc)
 find_package(benchmark REQUIRED)
 add_executable(engine_bench ${sources})
 target_include_directories(engine_bench PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(engine_bench PRIVATE muster_engine benchmark::benchmark_main)
+target_link_libraries(engine_bench PRIVATE muster_simulator benchmark::benchmark_main)
 set_target_properties(engine_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_executable(health_bench health.cc)

@@ -13,20 +13,32 @@
 namespace muster {
 namespace {
 
+// What every pod of a workload has besides its requests. With claims, each share is a whole GPU.
+enum class Extra : uint8_t { kNothing, kSharedVolume, kAntiAffinity, kClaim };
+
 // Jobs come and go on a cluster that stays 90% full: shares, whole GPUs, pods with no GPU, and gangs, in 30 shapes.
 class MixedWorkload {
  public:
-  explicit MixedWorkload(int nodes)
-      : cluster_(nodes, /*direct=*/true), target_milli_(int64_t{nodes} * BenchCluster::kGpusPerNode * 900) {
+  MixedWorkload(int nodes, Extra extra)
+      : cluster_(nodes, extra == Extra::kClaim ? BenchCluster::Route::kDra : BenchCluster::Route::kDirect),
+        extra_(extra),
+        target_milli_(int64_t{nodes} * BenchCluster::kGpusPerNode * 900) {
+    if (extra == Extra::kSharedVolume) {
+      const AccessModes access{.read_write_many = true};
+      cluster_.engine.Set(
+          Volume{.ref = {.name = "data"}, .access = access, .csi_driver = "files.example.com", .handle = "data"});
+      cluster_.engine.Set(VolumeClaim{
+          .ref = {.ns = "ml", .name = "data"}, .volume_name = "data", .bind_completed = true, .access = access});
+    }
     const struct {
       int weight, pods, gpus, milli;
     } kinds[] = {{12, 1, 0, 0},   {10, 1, 1, 250}, {15, 1, 1, 500}, {5, 1, 1, 750},  {38, 1, 1, 1000},
                  {8, 1, 2, 1000}, {4, 1, 4, 1000}, {2, 1, 8, 1000}, {4, 4, 1, 1000}, {2, 2, 8, 1000}};
     for (const auto& kind : kinds) {
       for (int64_t cores : {2, 6, 10}) {
-        const int milli = kind.gpus * kind.milli;
-        const auto demands = Asking(0, cores * std::max(milli, 500),
-                                    {.count = kind.gpus, .milli = kind.gpus > 0 ? kind.milli : kWholeGpu});
+        const int milli = kind.gpus * (extra == Extra::kClaim ? kWholeGpu : kind.milli);
+        const GpuRequest direct{.count = kind.gpus, .milli = kind.gpus > 0 ? kind.milli : kWholeGpu};
+        const auto demands = Asking(0, cores * std::max(milli, 500), extra == Extra::kClaim ? GpuRequest{} : direct);
         mix_.insert(mix_.end(), kind.weight, {demands, kind.pods, milli});
       }
     }
@@ -74,6 +86,10 @@ class MixedWorkload {
       Pod pod = cluster_.NewPod(kind.demands);
       if (kind.pods > 1 && !gang) gang = InGang(pod.ref.name, kind.pods);
       pod.membership = gang;
+      if (extra_ == Extra::kSharedVolume) pod.relations = with_volume_;
+      if (extra_ == Extra::kAntiAffinity) KeepApart(pod, fmt::to_string(job.first_pod));
+      if (extra_ == Extra::kClaim && kind.milli > 0)
+        cluster_.GiveClaim(pod, BenchCluster::ClaimOfGpus(kind.milli / kWholeGpu));
       cluster_.engine.Set(std::move(pod));
     }
     cluster_.now += Duration{1};
@@ -87,6 +103,9 @@ class MixedWorkload {
   }
 
   BenchCluster cluster_;
+  Extra extra_;
+  std::shared_ptr<const Relations> with_volume_ =
+      std::make_shared<const Relations>(Relations{.volume_claims = {{"data"}}});
   int64_t target_milli_;
   int64_t used_milli_ = 0;
   std::vector<JobKind> mix_;
@@ -95,19 +114,20 @@ class MixedWorkload {
 };
 
 // `lives` also counts the time that it takes to remove the pods again.
-void MixedPlacements(benchmark::State& state) {
-  MixedWorkload workload(static_cast<int>(state.range(0)));
+void MixedPlacements(benchmark::State& state, Extra extra) {
+  MixedWorkload workload(static_cast<int>(state.range(0)), extra);
   int64_t placed = 0;
   while (state.KeepRunning()) placed += workload.Step();
   state.counters["placements/s"] = static_cast<double>(placed) / workload.seconds_placing();
   state.counters["lives"] = benchmark::Counter(static_cast<double>(placed), benchmark::Counter::kIsRate);
 }
-BENCHMARK(MixedPlacements)
-    ->ArgName("nodes")
-    ->Arg(5000)
-    ->Arg(50'000)
-    ->Iterations(200'000)
-    ->Unit(benchmark::kMicrosecond);
+void On5000Nodes(benchmark::internal::Benchmark* run) {
+  run->ArgName("nodes")->Arg(5000)->Iterations(200'000)->Unit(benchmark::kMicrosecond);
+}
+BENCHMARK_CAPTURE(MixedPlacements, plain, Extra::kNothing)->Apply(On5000Nodes)->Arg(50'000);
+BENCHMARK_CAPTURE(MixedPlacements, volume, Extra::kSharedVolume)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, anti_affinity, Extra::kAntiAffinity)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, claim, Extra::kClaim)->Apply(On5000Nodes);
 
 // On 5,000 nodes, a quarter of them partly used, within one block.
 void GangOf4096GpusInOneBlock(benchmark::State& state) {
@@ -133,13 +153,10 @@ void GangOf4096GpusInOneBlock(benchmark::State& state) {
       cluster.engine.Set(std::move(pod));
     }
     state.ResumeTiming();
-    const std::vector<Decision> binds = cluster.engine.Decide(cluster.now);
+    const std::vector<Decision> binds = cluster.Settle();
     state.PauseTiming();
     if (std::ssize(binds) != pods) state.SkipWithError("the gang was not placed");
-    for (const Decision& bind : binds) {
-      cluster.engine.BindEnded(std::get<Bind>(bind).pod, BindOutcome::kBound);
-      cluster.End(std::get<Bind>(bind).pod);
-    }
+    for (const Decision& bind : binds) cluster.End(std::get<Bind>(bind).pod);
     cluster.Settle();
     state.ResumeTiming();
   }

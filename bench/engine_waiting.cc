@@ -58,7 +58,7 @@ void VictimsFor512Gpus(benchmark::State& state) {
     FillEveryGpu(cluster);
     SubmitGang(cluster, pods, Asking(512 / pods, 4000), 0);
     const auto start = std::chrono::steady_clock::now();
-    const std::vector<Decision> decisions = cluster.engine.Decide(cluster.now);
+    const std::vector<Decision> decisions = cluster.Settle();
     state.SetIterationTime(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     if (std::ranges::count_if(decisions, [](const Decision& d) { return std::holds_alternative<Evict>(d); }) != 512) {
       state.SkipWithError("not exactly 512 pods were evicted");

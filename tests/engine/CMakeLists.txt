@@ -1,1 +1,1 @@
-muster_test(engine LIBRARIES muster_engine rapidcheck)
+muster_test(engine LIBRARIES muster_engine muster_objects rapidcheck)

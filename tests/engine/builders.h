@@ -15,7 +15,8 @@ inline constexpr std::string_view kHostLabel = "kubernetes.io/hostname";
 inline Node GpuMachine(const std::string& name, int gpus, const std::string& rack = "r") {
   return {.ref = {.kind = "Node", .name = name},
           .labels = {{kHostLabel, name}, {kRackLabel, rack}},
-          .allocatable = {{kCpu, 96'000}, {kMemory, int64_t{768} << 30}, {kPods, 110}, {kGpu, gpus}}};
+          .allocatable = {{kCpu, 96'000}, {kMemory, int64_t{768} << 30}, {kPods, 110}, {kGpu, gpus}},
+          .gpus = {.any = gpus > 0}};
 }
 
 // Turns the node to the direct route, and returns its inventory.

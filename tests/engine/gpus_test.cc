@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/gpus/claimed_gpus.h"
-#include "engine/gpus/link_choice.h"
-#include "engine/gpus/node_traits.h"
+#include "engine/devices/link_choice.h"
+#include "engine/nodes/node_traits.h"
+#include "objects/gpus/vendors.h"
 
 namespace muster {
 namespace {
@@ -123,37 +123,13 @@ TEST(GpuKinds, PartsOfGpusMatchNoClass) {
                {"A100", "4", 2, false},
                {"A100", "1", 8, false}};
   for (const auto& c : cases) {
-    const Node node{.labels = {{"nvidia.com/gpu.product", c.product},
-                               {"nvidia.com/gpu.count", "2"},
-                               {"nvidia.com/gpu.replicas", c.replicas}},
-                    .allocatable = {{kGpu, c.advertised}}};
+    Node node{.labels = {{"nvidia.com/gpu.product", c.product},
+                         {"nvidia.com/gpu.count", "2"},
+                         {"nvidia.com/gpu.replicas", c.replicas}},
+              .allocatable = {{kGpu, c.advertised}}};
+    node.gpus = AdvertisedGpusOf(node);
     for (const GpuNode* known : {&inventory, static_cast<const GpuNode*>(nullptr)})
       EXPECT_EQ(AllGpusMatch(node, known, {.models = {" a100 "}}), c.matches) << &c - cases;
-  }
-}
-
-TEST(ClaimedGpus, AnUnallocatedClaimCountsAsTheMostThatItCouldGet) {
-  ClaimedGpus gpus;
-  const auto publish = [&](const std::string& node, const std::vector<std::string>& names) {
-    ResourceSlice slice{.ref = {.name = node}, .driver = std::string(kGpuDriver), .pool = node, .reach = {node}};
-    for (const std::string& name : names) slice.devices.push_back({.name = name});
-    gpus.Take(slice, true);
-  };
-  publish("a", {"gpu-0", "gpu-1", "gpu-2", "gpu-3-mig-1g"});
-  publish("b", {"gpu-0"});
-  gpus.Take(DeviceClass{.ref = {.name = "any"}}, true);
-  gpus.Take(DeviceClass{.ref = {.name = "nic"}, .selectors = {"device.driver == 'nic'"}}, true);
-  const struct {
-    std::vector<DeviceRequest> alternatives;
-    int gpus;
-  } cases[] = {{{{.device_class = "any", .count = 2}}, 2},
-               {{{.device_class = "any", .all = true}}, 3},
-               {{{.device_class = "any"}, {.device_class = "any", .count = 2}}, 2},
-               {{{.device_class = "any", .all = true, .admin_access = true}}, 0},
-               {{{.device_class = "nic", .count = 2}}, 0}};
-  for (const auto& c : cases) {
-    gpus.Take(ResourceClaim{.ref = {.ns = "ml", .name = "c"}, .requests = {c.alternatives}}, true);
-    EXPECT_EQ(gpus.MilliOf("ml/c"), c.gpus * kWholeGpu) << &c - cases;
   }
 }
 

@@ -1,4 +1,4 @@
-#include "engine/queues/queue_specs.h"
+#include "engine/quota/queue_specs.h"
 
 #include <gtest/gtest.h>
 
@@ -25,6 +25,20 @@ TEST(QueueSpecs, ANewLeaderBlamesTheQueueThatWasEdited) {
   EXPECT_FALSE(specs.ProblemOfName("b"));
   EXPECT_EQ(specs.in_force().at("a").guarantee.Get(kGpu), 4);
   EXPECT_FALSE(specs.Set(Guaranteed("b", "p", 4, 1))) << "a status is no change to the tree";
+}
+
+TEST(QueueSpecs, AQueueTooFarDownIsRefused) {
+  QueueSpecs specs;
+  const auto name = [](int depth) { return "q" + std::to_string(depth); };
+  for (int depth = 1; depth <= 1000; ++depth) {
+    Queue queue = QueueNamed(name(depth));
+    if (depth > 1) queue.parent = name(depth - 1);
+    specs.Set(queue);
+  }
+  specs.Resolve();
+  EXPECT_FALSE(specs.ProblemOfName(name(kMaxQueueDepth)));
+  EXPECT_TRUE(specs.ProblemOfName(name(kMaxQueueDepth + 1)));
+  EXPECT_EQ(specs.in_force().size(), kMaxQueueDepth + 1) << "with the default queue";
 }
 
 TEST(QueueSpecs, StoredSpecsThatMakeNoTreeAreDropped) {

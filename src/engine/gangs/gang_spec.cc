@@ -58,6 +58,7 @@ class TreeBuilder {
                       .min_pods = std::max(policy.size, 1),
                       .min_children = policy.min_children,
                       .exclusive = policy.exclusive,
+                      .indivisible = policy.evicted_whole,
                       .topology = &policy.topology});
     AddPolicies(at->second, policy.children);
     return at->second;
@@ -121,10 +122,11 @@ void Tally::Add(int part, std::string_view role, int pods) {
 }
 
 bool Tally::CanSpare(std::span<Member* const> members) {
+  if (spec_->parts[0].indivisible) return false;
   for (const Member* member : members) Add(*member, -1);
   const bool spared = std::ranges::all_of(members, [&](const Member* member) {
     for (int part = member->part; part > 0; part = spec_->parts[part].parent) {
-      if (pods(part) > 0 && !Complete(part)) return false;
+      if (pods(part) > 0 && (!Complete(part) || spec_->parts[part].indivisible)) return false;
     }
     for (size_t i = 0; i < roles_.size(); ++i) {
       if (roles_[i] < spec_->roles[i].min_pods && SameRole(spec_->roles[i].name, member->role())) return false;

@@ -29,11 +29,12 @@ struct GangSpec {
   struct Part {
     int parent = -1;
     std::string_view name;
-    int min_pods = 1;        // With those of its children.
-    int min_children = 0;    // That are complete.
-    bool required = false;   // Its parent is not complete without it.
-    bool subgroup = true;    // False for a part that only keeps a role's pods together.
-    bool exclusive = false;  // As GroupRequest::exclusive.
+    int min_pods = 1;          // With those of its children.
+    int min_children = 0;      // That are complete.
+    bool required = false;     // Its parent is not complete without it.
+    bool subgroup = true;      // False for a part that only keeps a role's pods together.
+    bool exclusive = false;    // As GroupRequest::exclusive.
+    bool indivisible = false;  // None of its pods is evicted without the rest.
     const TopologyWish* topology = nullptr;
     std::vector<int> children;
   };

@@ -211,6 +211,7 @@ void DeriveTerms(Gang& gang, const Cluster& cluster) {
   for (const Group* group : {gang.workload_definition(), gang.definition()}) {
     if (!group) continue;
     if (group->timeout) timeout = group->timeout;
+    gang.spec.parts[0].indivisible |= group->evicted_whole;
     if (!group->subgroups.empty()) terms.tree = group;
     if (group->wishes.preemptible == false) terms.spares_preemptible = false;
   }

@@ -2,17 +2,17 @@
 
 #include <random>
 
-#include "tests/engine/rules/rule_rig.h"
+#include "tests/engine/constraints/rig.h"
 
 namespace muster {
 namespace {
 
 // Nodes a1 and a2 in zone a, b1 in zone b, and bare in none.
-class PodRules : public testing::Test, public RuleRig {
+class PodConstraints : public testing::Test, public ConstraintRig {
  protected:
   static constexpr const char* kHost = "kubernetes.io/hostname";
 
-  PodRules() {
+  PodConstraints() {
     SetNode("a1", {{"zone", "a"}});
     SetNode("a2", {{"zone", "a"}});
     SetNode("b1", {{"zone", "b"}});
@@ -29,12 +29,12 @@ class PodRules : public testing::Test, public RuleRig {
   const Names all_ = {"a1", "a2", "b1", "bare"};
 };
 
-TEST_F(PodRules, SayNothingOfAPlainPod) {
+TEST_F(PodConstraints, SayNothingOfAPlainPod) {
   Add(App("db", {.anti_affinity = {Term("db", kHost)}}), "a1");
-  EXPECT_TRUE(Checks(App("web")).empty());
+  EXPECT_TRUE(ChecksFor(App("web")).empty());
 }
 
-TEST_F(PodRules, HostPortsClashByPortProtocolAndAddress) {
+TEST_F(PodConstraints, HostPortsClashByPortProtocolAndAddress) {
   const struct {
     HostPort used, wanted;
     bool clash;
@@ -55,7 +55,7 @@ TEST_F(PodRules, HostPortsClashByPortProtocolAndAddress) {
   }
 }
 
-TEST_F(PodRules, AffinityFollowsPartnersButNotHolds) {
+TEST_F(PodConstraints, AffinityFollowsPartnersButNotHolds) {
   const Pod pod = App("web", {.affinity = {Term("db", "zone")}});
   Add(App("db"), "b1", {}, /*held=*/true);
   EXPECT_EQ(Fits(pod), Names{});
@@ -67,7 +67,7 @@ TEST_F(PodRules, AffinityFollowsPartnersButNotHolds) {
   EXPECT_EQ(Fits(pod), Names{});
 }
 
-TEST_F(PodRules, FirstPodThatMatchesItselfStartsInAnyDomain) {
+TEST_F(PodConstraints, FirstPodThatMatchesItselfStartsInAnyDomain) {
   const Pod pod = App("web", {.affinity = {Term("web", "zone")}});
   Add(App("web"), "bare");
   EXPECT_EQ(Fits(pod), (Names{"a1", "a2", "b1"}));
@@ -75,7 +75,7 @@ TEST_F(PodRules, FirstPodThatMatchesItselfStartsInAnyDomain) {
   EXPECT_EQ(Fits(pod), Names{"b1"});
 }
 
-TEST_F(PodRules, OnePartnerMustMatchEveryRequiredTerm) {
+TEST_F(PodConstraints, OnePartnerMustMatchEveryRequiredTerm) {
   PodAffinityTerm tier = Term("", "zone");
   tier.selector = Select("tier", "gold");
   const Pod pod = App("web", {.affinity = {Term("db", "zone"), tier}});
@@ -85,7 +85,7 @@ TEST_F(PodRules, OnePartnerMustMatchEveryRequiredTerm) {
   EXPECT_EQ(Fits(pod), Names{"b1"});
 }
 
-TEST_F(PodRules, AntiAffinityWorksInBothDirectionsAndForHolds) {
+TEST_F(PodConstraints, AntiAffinityWorksInBothDirectionsAndForHolds) {
   const Pod loner = App("loner", {.anti_affinity = {Term("web", "zone")}});
   for (const bool held : {false, true}) {
     auto place = Add(App("web"), "a1", {}, held);
@@ -98,7 +98,7 @@ TEST_F(PodRules, AntiAffinityWorksInBothDirectionsAndForHolds) {
   }
 }
 
-TEST_F(PodRules, NamespaceSelectorsFollowNamespaceLabels) {
+TEST_F(PodConstraints, NamespaceSelectorsFollowNamespaceLabels) {
   PodAffinityTerm term = Term("db", kHost);
   term.namespaces.clear();
   term.namespace_selector = Select("team", "data");
@@ -114,7 +114,7 @@ TEST_F(PodRules, NamespaceSelectorsFollowNamespaceLabels) {
   EXPECT_EQ(Fits(pod), Names{});
 }
 
-TEST_F(PodRules, PreferredTermsOfBothSidesAreScored) {
+TEST_F(PodConstraints, PreferredTermsOfBothSidesAreScored) {
   Add(App("db", {.affinity = {Term("web", kHost, 7)}}), "a1");
   Add(App("noisy", {.anti_affinity = {Term("web", "zone", 3)}}), "b1");
   Add(App("fan", {.affinity = {Term("web", kHost)}}), "bare");
@@ -127,7 +127,7 @@ TEST_F(PodRules, PreferredTermsOfBothSidesAreScored) {
 }
 
 // More selectors than the census remembers, asked between arrivals and departures.
-TEST_F(PodRules, CountsSurviveChurn) {
+TEST_F(PodConstraints, CountsSurviveChurn) {
   std::mt19937 random(1);
   std::vector<std::pair<Place, std::string>> placed;
   for (int step = 0; step < 3000; ++step) {
@@ -146,7 +146,7 @@ TEST_F(PodRules, CountsSurviveChurn) {
   }
 }
 
-TEST_F(PodRules, SpreadBoundsTheSkew) {
+TEST_F(PodConstraints, SpreadBoundsTheSkew) {
   const Pod pod = App("web", {.spread = {OverZones()}});
   EXPECT_EQ(Fits(pod), (Names{"a1", "a2", "b1"}));
   Add(pod, "a1");
@@ -163,7 +163,7 @@ TEST_F(PodRules, SpreadBoundsTheSkew) {
   EXPECT_EQ(Fits(App("web", {.spread = {three_zones}})), Names{});
 }
 
-TEST_F(PodRules, SpreadIgnoresTerminatingPodsAndOtherNamespaces) {
+TEST_F(PodConstraints, SpreadIgnoresTerminatingPodsAndOtherNamespaces) {
   Pod leaving = App("web");
   leaving.terminating = true;
   Add(leaving, "a1");
@@ -173,7 +173,7 @@ TEST_F(PodRules, SpreadIgnoresTerminatingPodsAndOtherNamespaces) {
   EXPECT_EQ(Refusal(App("web", {.spread = {OverZones()}}), "a1"), "");
 }
 
-TEST_F(PodRules, SpreadPoliciesDecideWhichDomainsCount) {
+TEST_F(PodConstraints, SpreadPoliciesDecideWhichDomainsCount) {
   Add(App("web"), "a1");
   SetNode("b1", {{"zone", "b"}}, {{.key = "dedicated"}});
   const struct {
@@ -190,7 +190,7 @@ TEST_F(PodRules, SpreadPoliciesDecideWhichDomainsCount) {
   }
 }
 
-TEST_F(PodRules, ScheduleAnywayOnlyScores) {
+TEST_F(PodConstraints, ScheduleAnywayOnlyScores) {
   SpreadConstraint constraint = OverZones();
   constraint.required = false;
   const Pod pod = App("web", {.spread = {constraint}});

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "tests/engine/rules/rule_rig.h"
+#include "tests/engine/constraints/rig.h"
 
 namespace muster {
 namespace {
@@ -11,9 +11,9 @@ namespace {
 using testing::HasSubstr;
 
 // Nodes a and b with no devices yet, and a class `gpu` that selects those of the driver `d`.
-class DeviceRules : public testing::Test, public RuleRig {
+class ClaimConstraints : public testing::Test, public ConstraintRig {
  protected:
-  DeviceRules() {
+  ClaimConstraints() {
     SetNode("a", {{"rack", "1"}});
     SetNode("b", {{"rack", "2"}});
     Set(class_);
@@ -53,8 +53,25 @@ class DeviceRules : public testing::Test, public RuleRig {
     }
     return fmt::format("{}", fmt::join(names, " "));
   }
-  int Slack(const Pod& pod, int node) { return Checks(pod).at(0)->Slack(static_cast<NodeId>(node)); }
-  int Room(const Pod& pod, int node) { return Checks(pod).at(0)->Room(static_cast<NodeId>(node)); }
+  ClaimDemand DemandOf(const Pod& pod, bool own = true) {
+    return ledger()
+        .devices()
+        .claim_sets()
+        .DemandOf(pod, [own](const ClaimUse& /*use*/) { return own; })
+        .value_or(ClaimDemand{});
+  }
+  ClaimSet::Fit FitOn(const Pod& pod, int node) {
+    const std::shared_ptr<ClaimSet> claims = DemandOf(pod).unallocated;
+    return claims ? ledger().devices().claim_sets().FitOn(*claims, static_cast<NodeId>(node), *pod.demands)
+                  : ClaimSet::Fit{};
+  }
+  int Slack(const Pod& pod, int node) { return FitOn(pod, node).slack; }
+  int Room(const Pod& pod, int node) { return FitOn(pod, node).copies; }
+  static ResourceSlice GpuSlice(const std::string& node, int count) {
+    ResourceSlice slice = Slice(node, count);
+    for (Device& device : slice.devices) device.kind = Device::Kind::kGpu;
+    return slice;
+  }
   // Bridges join a0 to a2, and a1 to a3.
   void SetBridgedNode() {
     Set(Slice("a", 4));
@@ -71,7 +88,7 @@ class DeviceRules : public testing::Test, public RuleRig {
   DeviceClass class_{.ref = {.name = "gpu"}, .selectors = {"device.driver == 'd'"}};
 };
 
-TEST_F(DeviceRules, UnusableClaimsAreProblems) {
+TEST_F(ClaimConstraints, UnusableClaimsAreProblems) {
   Set(Slice("a", 1));
   const auto selecting = [](const char* cel) {
     return DeviceRequest{.name = "r", .device_class = "gpu", .selectors = {cel}};
@@ -92,7 +109,7 @@ TEST_F(DeviceRules, UnusableClaimsAreProblems) {
   EXPECT_THAT(Problem(Using("c", full)), HasSubstr("256 pods"));
 }
 
-TEST_F(DeviceRules, ASelectorsErrorCountsOnlyWhereTheSearchMeetsIt) {
+TEST_F(ClaimConstraints, ASelectorsErrorCountsOnlyWhereTheSearchMeetsIt) {
   Set(Slice("a", 1));
   for (const char* cel : {"device.attributes['d'].profile == '1g'", "frob()"}) {
     const DeviceRequest faulty{.name = "r/else", .device_class = "gpu", .selectors = {cel}};
@@ -111,20 +128,20 @@ TEST_F(DeviceRules, ASelectorsErrorCountsOnlyWhereTheSearchMeetsIt) {
   EXPECT_EQ(Fits(pod), Names{"a"});
 }
 
-TEST_F(DeviceRules, TheSmallestGpuThatWillDoIsTaken) {
+TEST_F(ClaimConstraints, TheSmallestGpuThatWillDoIsTaken) {
   ResourceSlice slice = Slice("a", 3);
   for (int i = 0; i < 3; ++i) slice.devices[i].capacity = {{"memory", Units(i == 1 ? 16 : 80)}};
   Set(slice);
   EXPECT_EQ(Devices(Admit(Using("any", Request("r")), "a")), "a1");
 }
 
-TEST_F(DeviceRules, SingleGpusLeaveAnNvlinkPairWhole) {
+TEST_F(ClaimConstraints, SingleGpusLeaveAnNvlinkPairWhole) {
   SetBridgedNode();
   EXPECT_EQ(Devices(Admit(Using("1", Request("r")), "a")), "a0");
   EXPECT_EQ(Devices(Admit(Using("2", Request("r")), "a")), "a2");
 }
 
-TEST_F(DeviceRules, APodThatNeedsNvlinkGetsConnectedGpusOrWaits) {
+TEST_F(ClaimConstraints, APodThatNeedsNvlinkGetsConnectedGpusOrWaits) {
   SetBridgedNode();
   const auto needing = [&](int count) {
     Pod pod = Generated(Using("c", {.controller_uid = "c-uid", .requests = {{Request("r", count)}}}));
@@ -146,7 +163,7 @@ TEST_F(DeviceRules, APodThatNeedsNvlinkGetsConnectedGpusOrWaits) {
   EXPECT_EQ(Fits(Using("indifferent", Request("r", 2))), Names{"a"});
 }
 
-TEST_F(DeviceRules, RoomCountsEveryRequestAndShare) {
+TEST_F(ClaimConstraints, RoomCountsEveryRequestAndShare) {
   Set(Slice("a", 8));
   Set(Slice("b", {{.name = "b0", .capacity = {{"memory", Units(10)}}, .shareable = true}}));
   const auto own = [&](std::vector<std::vector<DeviceRequest>> requests) {
@@ -157,20 +174,47 @@ TEST_F(DeviceRules, RoomCountsEveryRequestAndShare) {
   DeviceRequest share = Request("r");
   share.capacity = {{"memory", Units(3)}};
   EXPECT_EQ(Room(own({{share}}), 1), 3);
-  EXPECT_GT(Room(Using("shared", Request("r", 8)), 0), 100) << "pods that name one claim all share its devices";
+  EXPECT_FALSE(DemandOf(Using("shared", Request("r", 8)), /*own=*/false).unallocated)
+      << "pods that name one claim all share its devices";
 }
 
-TEST_F(DeviceRules, ANodesGpusAreAmongItsSupplies) {
+TEST_F(ClaimConstraints, PublishedGpusCountInTheLedger) {
   Set(Slice("a", 3));
-  ResourceSlice gpus = Slice("b", 2);
-  gpus.driver = kGpuDriver;
-  Set(gpus);
-  const std::vector<Resources> supplies = TakeSupplies();
-  EXPECT_EQ(supplies.at(0).Get(kDraGpus), 0);
-  EXPECT_EQ(supplies.at(1).Get(kDraGpus), 2);
+  Set(GpuSlice("b", 2));
+  EXPECT_EQ(ledger().state(NodeId{0}).free.amounts[kClaimedGpuId], 0);
+  EXPECT_EQ(ledger().state(NodeId{1}).free.amounts[kClaimedGpuId], 2 * kWholeGpu);
+  EXPECT_EQ(ledger().gpu_milli(), 2 * kWholeGpu);
 }
 
-TEST_F(DeviceRules, GrantsTakeDevicesUntilTheyAreRemoved) {
+TEST_F(ClaimConstraints, AnUnallocatedClaimCountsAsTheMostThatItCouldGet) {
+  ResourceSlice slice = GpuSlice("a", 4);
+  slice.devices[3].kind = Device::Kind::kOtherGpu;
+  Set(slice);
+  Set(GpuSlice("b", 1));
+  Set(DeviceClass{.ref = {.name = "nic"}, .selectors = {"device.driver == 'nic'"}});
+  const struct {
+    std::vector<DeviceRequest> alternatives;
+    int gpus;
+  } cases[] = {{{{.device_class = "gpu", .count = 2}}, 2},
+               {{{.device_class = "gpu", .all = true}}, 3},
+               {{{.device_class = "gpu"}, {.device_class = "gpu", .count = 2}}, 2},
+               {{{.device_class = "gpu", .all = true, .admin_access = true}}, 0},
+               {{{.device_class = "nic", .count = 2}}, 0}};
+  for (const auto& c : cases)
+    EXPECT_EQ(DemandOf(Using("c", {.requests = {c.alternatives}})).most_milli, c.gpus * kWholeGpu) << &c - cases;
+}
+
+TEST_F(ClaimConstraints, CompilingAPatternCountsTowardsTheCostLimit) {
+  Set(Slice("a", 1));
+  const auto matching = [](const std::string& pattern) {
+    const std::string cel = fmt::format("[r'{0}a', r'{0}b', r'.'].exists(p, 'x'.matches(p))", pattern);
+    return DeviceRequest{.name = "r", .device_class = "gpu", .selectors = {cel}};
+  };
+  EXPECT_THAT(Problem(Using("c", matching("\\pL{100}"))), HasSubstr("cost limit"));
+  EXPECT_EQ(Fits(Using("c", matching("\\pL+"))), Names{"a"});
+}
+
+TEST_F(ClaimConstraints, GrantsTakeDevicesUntilTheyAreRemoved) {
   Set(Slice("a", {MakeDevice("a0", "small"), MakeDevice("a1"), MakeDevice("a2")}));
   Set(Slice("b", {MakeDevice("b0", "small")}));
   const Pod other = Using("other", Request("r", 1, "big"));
@@ -184,7 +228,7 @@ TEST_F(DeviceRules, GrantsTakeDevicesUntilTheyAreRemoved) {
   }
 }
 
-TEST_F(DeviceRules, OnlyAPodThatIsYetToComeIsJudgedByItsTemplate) {
+TEST_F(ClaimConstraints, OnlyAPodThatIsYetToComeIsJudgedByItsTemplate) {
   Set(Slice("a", 2));
   Pod pod = MakePod("worker", {}, {.device_claims = {{.generated = true, .claim_template = "t"}}});
   EXPECT_EQ(Problem(pod), "resource claim template t does not exist");
@@ -198,7 +242,7 @@ TEST_F(DeviceRules, OnlyAPodThatIsYetToComeIsJudgedByItsTemplate) {
   EXPECT_EQ(Fits(pod), Names{"a"});
 }
 
-TEST_F(DeviceRules, PodsThatShareAClaimShareItsDevicesAndNode) {
+TEST_F(ClaimConstraints, PodsThatShareAClaimShareItsDevicesAndNode) {
   Set(Slice("a", 1));
   Set(Slice("b", 1));
   const Pod pod = Using("shared", Request("r"));
@@ -209,7 +253,7 @@ TEST_F(DeviceRules, PodsThatShareAClaimShareItsDevicesAndNode) {
   EXPECT_EQ(Fits(Using("other", Request("r"))), Names{"a"});
 }
 
-TEST_F(DeviceRules, RemovingTheLastBoundUserFreesAClaimsDevices) {
+TEST_F(ClaimConstraints, RemovingTheLastBoundUserFreesAClaimsDevices) {
   Set(Slice("a", 1));
   const ResourceClaim claim{.finalized = true,
                             .allocation = AllocationResult{{{.id = {"d", "a", "a0"}}}},
@@ -233,7 +277,7 @@ TEST_F(DeviceRules, RemovingTheLastBoundUserFreesAClaimsDevices) {
   EXPECT_EQ(Fits(pod), Names{"a"});
 }
 
-TEST_F(DeviceRules, AllNeedsEveryMatchFreeAndThePoolComplete) {
+TEST_F(ClaimConstraints, AllNeedsEveryMatchFreeAndThePoolComplete) {
   DeviceRequest all = Request("r");
   all.all = true;
   const Pod pod = Using("all", all);
@@ -250,7 +294,7 @@ TEST_F(DeviceRules, AllNeedsEveryMatchFreeAndThePoolComplete) {
   EXPECT_EQ(Devices(Admit(pod, "a")), "a0 a1 a2");
 }
 
-TEST_F(DeviceRules, OnlyThePoolsLatestGenerationCounts) {
+TEST_F(ClaimConstraints, OnlyThePoolsLatestGenerationCounts) {
   Set(Slice("a", 2));
   ResourceSlice next = Slice("a", {MakeDevice("a0", "small")});
   next.ref.name = "next";
@@ -263,7 +307,7 @@ TEST_F(DeviceRules, OnlyThePoolsLatestGenerationCounts) {
   EXPECT_EQ(Fits(pod), Names{"a"});
 }
 
-TEST_F(DeviceRules, AlternativesAreTriedInOrderAndBringTheirConfig) {
+TEST_F(ClaimConstraints, AlternativesAreTriedInOrderAndBringTheirConfig) {
   class_.config = {{.opaque = "class"}};
   Set(class_);
   Set(Slice("a", {MakeDevice("a0", "small"), MakeDevice("a1", "small")}));
@@ -276,7 +320,7 @@ TEST_F(DeviceRules, AlternativesAreTriedInOrderAndBringTheirConfig) {
   EXPECT_EQ(allocation.config, (std::vector<DeviceConfig>{{true, {"r/two"}, "class"}, {false, {"r"}, "either"}}));
 }
 
-TEST_F(DeviceRules, ConstraintsMakeTheSearchBacktrack) {
+TEST_F(ClaimConstraints, ConstraintsMakeTheSearchBacktrack) {
   Set(Slice("a", {MakeDevice("a0", "big", 0), MakeDevice("a1", "big", 1), MakeDevice("a2", "small", 1)}));
   const struct {
     DeviceConstraint constraint;
@@ -299,7 +343,7 @@ TEST_F(DeviceRules, ConstraintsMakeTheSearchBacktrack) {
   }
 }
 
-TEST_F(DeviceRules, OverlappingRequestsOnALargeNodeNeedNoLongSearch) {
+TEST_F(ClaimConstraints, OverlappingRequestsOnALargeNodeNeedNoLongSearch) {
   ResourceSlice slice = Slice("a", 30);
   for (int i = 0; i < 15; ++i) slice.devices[i] = MakeDevice(slice.devices[i].name, "small");
   Set(slice);
@@ -308,7 +352,7 @@ TEST_F(DeviceRules, OverlappingRequestsOnALargeNodeNeedNoLongSearch) {
             "lack free devices for a claim");
 }
 
-TEST_F(DeviceRules, NetworkDevicesReachTheNodesThatTheySelect) {
+TEST_F(ClaimConstraints, NetworkDevicesReachTheNodesThatTheySelect) {
   ResourceSlice slice = Slice("fabric", 1);
   slice.reach = {.nodes = SelectNodes("rack", "2")};
   Set(slice);
@@ -319,7 +363,7 @@ TEST_F(DeviceRules, NetworkDevicesReachTheNodesThatTheySelect) {
   EXPECT_EQ(Fits(pod), (Names{"b", "c"}));
 }
 
-TEST_F(DeviceRules, TaintsFromSlicesAndRulesNeedTolerations) {
+TEST_F(ClaimConstraints, TaintsFromSlicesAndRulesNeedTolerations) {
   ResourceSlice slice = Slice("a", 1);
   slice.devices[0].taints = {{.key = "xid"}};
   Set(slice);
@@ -334,7 +378,7 @@ TEST_F(DeviceRules, TaintsFromSlicesAndRulesNeedTolerations) {
   EXPECT_EQ(Fits(Using("tolerant", tolerant)), (Names{"a", "b"}));
 }
 
-TEST_F(DeviceRules, PartitionsDrawOnSharedCountersAndFillOneGpuFirst) {
+TEST_F(ClaimConstraints, PartitionsDrawOnSharedCountersAndFillOneGpuFirst) {
   ResourceSlice slice = Slice("a", 0);
   for (const std::string gpu : {"x", "y"}) slice.counters.emplace_back(gpu, 2);
   for (const std::string name : {"x-whole", "y-whole", "x0", "y0", "x1", "y1"}) {
@@ -352,7 +396,7 @@ TEST_F(DeviceRules, PartitionsDrawOnSharedCountersAndFillOneGpuFirst) {
   EXPECT_EQ(Fits(Using("4", Request("r", 2))), Names{"a"});
 }
 
-TEST_F(DeviceRules, SharesAreRoundedByTheDevicesPolicy) {
+TEST_F(ClaimConstraints, SharesAreRoundedByTheDevicesPolicy) {
   const struct {
     DeviceCapacity policy;
     int asked, consumed;  // 0: not asked; refused.
@@ -385,7 +429,7 @@ TEST_F(DeviceRules, SharesAreRoundedByTheDevicesPolicy) {
   }
 }
 
-TEST_F(DeviceRules, TheFullestSharedDeviceAndTightestNodeComeFirst) {
+TEST_F(ClaimConstraints, TheFullestSharedDeviceAndTightestNodeComeFirst) {
   for (auto slice : {Slice("a", 2), Slice("b", 1)}) {
     for (Device& device : slice.devices) {
       device.shareable = true;
@@ -406,7 +450,7 @@ TEST_F(DeviceRules, TheFullestSharedDeviceAndTightestNodeComeFirst) {
   EXPECT_EQ(Fits(share("4", 7)), Names{"b"});
 }
 
-TEST_F(DeviceRules, BadGpusAreSkippedAndSuspectOnesComeLast) {
+TEST_F(ClaimConstraints, BadGpusAreSkippedAndSuspectOnesComeLast) {
   Set(Slice("a", 4));
   Set(GpuNode{.ref = {.name = "a"},
               .gpus = {{.uuid = "GPU-a0", .health = GpuHealth::kSuspect},
@@ -419,12 +463,12 @@ TEST_F(DeviceRules, BadGpusAreSkippedAndSuspectOnesComeLast) {
   EXPECT_EQ(Fits(Using("3", Request("r"))), Names{"a"});
 }
 
-TEST_F(DeviceRules, AClassCanBackAnExtendedResource) {
+TEST_F(ClaimConstraints, AClassCanBackAnExtendedResource) {
   class_.extended_resource = "nvidia.com/gpu";
   Set(class_);
   Pod pod = MakePod("pod");
   pod.demands = std::make_shared<Demands>(Demands{.requests = {{kGpu, 2}}});
-  EXPECT_TRUE(Checks(pod).empty()) << "no node has such devices";
+  EXPECT_TRUE(ChecksFor(pod).empty()) << "no node has such devices";
   Set(Slice("a", 3));
   const auto place = Admit(pod, "a");
   EXPECT_EQ(Devices(place), "a0 a1");

@@ -1,16 +1,16 @@
 #include <gtest/gtest.h>
 
-#include "tests/engine/rules/rule_rig.h"
+#include "tests/engine/constraints/rig.h"
 
 namespace muster {
 namespace {
 
 // Nodes a1 and a2 in zone a and b1 in zone b; a class of local volumes, and one that is provisioned on demand.
-class VolumeRules : public testing::Test, public RuleRig {
+class VolumeConstraints : public testing::Test, public ConstraintRig {
  protected:
   static constexpr const char* kZone = "topology.kubernetes.io/zone";
 
-  VolumeRules() {
+  VolumeConstraints() {
     SetNode("a1", {{kZone, "a"}});
     SetNode("a2", {{kZone, "a"}});
     SetNode("b1", {{kZone, "b"}});
@@ -49,7 +49,7 @@ class VolumeRules : public testing::Test, public RuleRig {
   StorageClass cloud_{.ref = {.name = "cloud"}, .provisioner = "disk.example.com", .waits_for_consumer = true};
 };
 
-TEST_F(VolumeRules, UnusableClaimsAreProblems) {
+TEST_F(VolumeConstraints, UnusableClaimsAreProblems) {
   Pod pod = MakePod("pod", {}, {.volume_claims = {{"data", /*generated=*/true}}});
   EXPECT_EQ(Problem(Using({"data"})), "volume claim data does not exist");
   EXPECT_EQ(Problem(pod), "volume claim data has not been created yet");
@@ -73,7 +73,7 @@ TEST_F(VolumeRules, UnusableClaimsAreProblems) {
   }
 }
 
-TEST_F(VolumeRules, BoundVolumesLimitNodesByAffinityAndZone) {
+TEST_F(VolumeConstraints, BoundVolumesLimitNodesByAffinityAndZone) {
   SetNode("zoneless");
   SetBound(Local("disk", "a2", 1));
   SetBound({.ref = {.name = "zonal"}, .labels = {{"failure-domain.beta.kubernetes.io/zone", "c__b"}}});
@@ -81,7 +81,7 @@ TEST_F(VolumeRules, BoundVolumesLimitNodesByAffinityAndZone) {
   EXPECT_EQ(Fits(Using({"zonal"})), (Names{"b1", "zoneless"}));
 }
 
-TEST_F(VolumeRules, EachClaimTakesTheSmallestFreeVolumeThatFits) {
+TEST_F(VolumeConstraints, EachClaimTakesTheSmallestFreeVolumeThatFits) {
   for (const int size : {5, 10, 20, 40}) Set(Local("pv" + std::to_string(size), "a1", size));
   Set(Claim("big", "local", 10));
   Set(Claim("small", "local", 8));
@@ -100,7 +100,7 @@ TEST_F(VolumeRules, EachClaimTakesTheSmallestFreeVolumeThatFits) {
   EXPECT_EQ(Fits(Using({"last"})), Names{"a1"});
 }
 
-TEST_F(VolumeRules, UnsuitableVolumesAreSkipped) {
+TEST_F(VolumeConstraints, UnsuitableVolumesAreSkipped) {
   Set(Claim("data", "local"));
   void (*const spoilers[])(Volume&) = {
       [](Volume& v) { v.available = false; },   [](Volume& v) { v.terminating = true; },
@@ -115,7 +115,7 @@ TEST_F(VolumeRules, UnsuitableVolumesAreSkipped) {
   }
 }
 
-TEST_F(VolumeRules, AVolumeSetAsideForTheClaimIsItsOnlyChoice) {
+TEST_F(VolumeConstraints, AVolumeSetAsideForTheClaimIsItsOnlyChoice) {
   Set(Claim("data", "local"));
   Set(Local("free", "a1", 1));
   Volume mine = Local("mine", "b1", 9);
@@ -124,7 +124,7 @@ TEST_F(VolumeRules, AVolumeSetAsideForTheClaimIsItsOnlyChoice) {
   EXPECT_EQ(Fits(Using({"data"})), Names{"b1"});
 }
 
-TEST_F(VolumeRules, MembersThatShareAClaimFollowTheFirst) {
+TEST_F(VolumeConstraints, MembersThatShareAClaimFollowTheFirst) {
   Set(Local("pv-a", "a1", 1));
   Set(Local("pv-b", "b1", 1));
   Set(Claim("disk", "local"));
@@ -141,7 +141,7 @@ TEST_F(VolumeRules, MembersThatShareAClaimFollowTheFirst) {
   EXPECT_EQ(Fits(Using({"disk"})), (Names{"a1", "b1"}));
 }
 
-TEST_F(VolumeRules, ProvisioningHonoursTopologyCapacityAndSelectedNode) {
+TEST_F(VolumeConstraints, ProvisioningHonoursTopologyCapacityAndSelectedNode) {
   VolumeClaim claim = Claim("data", "cloud", 10);
   Set(claim);
   const Pod pod = Using({"data"});
@@ -158,7 +158,7 @@ TEST_F(VolumeRules, ProvisioningHonoursTopologyCapacityAndSelectedNode) {
   EXPECT_EQ(Fits(pod), Names{});
 }
 
-TEST_F(VolumeRules, AttachLimitsCountEachVolumeOnce) {
+TEST_F(VolumeConstraints, AttachLimitsCountEachVolumeOnce) {
   Set(AttachLimits{.ref = {.name = "a1"}, .by_driver = {{cloud_.provisioner, 2}}});
   for (const char* name : {"x", "y"})
     SetBound({.ref = {.name = name}, .csi_driver = cloud_.provisioner, .handle = name});
@@ -171,7 +171,7 @@ TEST_F(VolumeRules, AttachLimitsCountEachVolumeOnce) {
   EXPECT_EQ(Refusal(Using({"x"}), "a1"), "") << "over the limit, but it attaches nothing new";
 }
 
-TEST_F(VolumeRules, ReadWriteOncePodHasOneUser) {
+TEST_F(VolumeConstraints, ReadWriteOncePodHasOneUser) {
   SetBound({.ref = {.name = "solo"}}, {.read_write_once_pod = true});
   const auto user = Add(Using({"solo"}), "a1");
   EXPECT_EQ(Fits(Using({"solo"})), Names{});
