@@ -56,6 +56,11 @@ bool EventLoop::RunUntil(const std::function<bool()>& done, SteadyClock::duratio
   return true;
 }
 
+SteadyClock::duration EventLoop::BusyFor() const {
+  const SteadyClock::time_point since = busy_since_;
+  return since == kWaiting ? SteadyClock::duration::zero() : SteadyClock::now() - since;
+}
+
 void EventLoop::Post(Task task) {
   const std::lock_guard lock(posted_mutex_);
   posted_.push_back(std::move(task));
@@ -89,7 +94,9 @@ void EventLoop::RunOnce() {
     sleep_ms = std::clamp<int64_t>(std::chrono::ceil<std::chrono::milliseconds>(left).count(), 0, kLongestSleepMs);
   }
   std::array<epoll_event, 128> events;
+  busy_since_ = kWaiting;
   const int count = epoll_wait(epoll_fd_, events.data(), events.size(), static_cast<int>(sleep_ms));
+  busy_since_ = SteadyClock::now();
   for (int i = 0; i < count; ++i) {
     const auto found = descriptors_.find(events[i].data.fd);
     if (found == descriptors_.end()) continue;

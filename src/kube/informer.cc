@@ -8,6 +8,7 @@
 
 #include "kube/backoff.h"
 #include "kube/encoding.h"
+#include "kube/protobuf_bodies.h"
 
 namespace muster {
 namespace {
@@ -48,6 +49,8 @@ ApiRequest Informer::Request(const std::string& query, bool list) const {
   if (resource_.metadata_only) {
     request.accept = fmt::format("application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json",
                                  list ? "List" : "");
+  } else if (AsksForProtobuf()) {
+    request.accept = fmt::format("{},application/json", kProtobufMediaType);
   }
   return request;
 }
@@ -88,6 +91,8 @@ void Informer::GuardList(const std::function<void()>& read) {
     return read();
   } catch (const JsonSyntaxError& syntax) {
     error = fmt::format("the list is not JSON: {}", syntax.what());
+  } catch (const ProtobufError& corrupt) {
+    error = fmt::format("the list is not valid protobuf: {}", corrupt.what());
   } catch (const FieldError& field) {
     error = fmt::format("the list is malformed: {}", field.what());
   }
@@ -97,7 +102,9 @@ void Informer::GuardList(const std::function<void()>& read) {
 
 void Informer::ReadPage(const ApiResponse& response) {
   page_ = std::make_unique<Page>();
-  const Json root = page_->parser.Parse(response.body);
+  const Json root = AsksForProtobuf() && IsProtobufBody(response.body)
+                        ? page_->parser.Parse(ListAsJson(response.body, resource_.protobuf))
+                        : page_->parser.Parse(response.body);
   const Json metadata = root["metadata"];
   if (metadata["resourceVersion"].String().empty()) metadata.Fail("it has no resourceVersion");
   if (access_ == Access::kAbsent || access_ == Access::kForbidden) {
@@ -176,15 +183,17 @@ void Informer::StartWatch() {
                                false);
   request.timeout = std::chrono::milliseconds(period) * 3 / 2;
   request.connection = resource_.busy ? resource_.Name() : "quiet watches";
-  request.on_line = [this](std::string_view line) { ReadEvent(line); };
+  request.on_event = [this](std::string_view event) { ReadEvent(event); };
   watch_started_ = SteadyClock::now();
   requests_.Send(std::move(request), [this](const ApiResponse& response) { WatchEnded(response); });
 }
 
-void Informer::ReadEvent(std::string_view line) {
+void Informer::ReadEvent(std::string_view bytes) {
   ApiResponse failure{.status = 410};
   try {
-    const Json event = event_parser_.Parse(line);
+    const Json event = AsksForProtobuf() && IsProtobufEvent(bytes)
+                           ? event_parser_.Parse(EventAsJson(bytes, resource_.protobuf))
+                           : event_parser_.Parse(bytes);
     const std::string_view type = event["type"].String();
     const Json object = event["object"];
     if (type != "ERROR") {
@@ -196,6 +205,8 @@ void Informer::ReadEvent(std::string_view line) {
     failure = {.status = static_cast<int>(object["code"].Int().value_or(500)), .body = object.Dump()};
   } catch (const JsonSyntaxError& error) {
     spdlog::warn("an event for {} is not JSON: {}", resource_.Name(), error.what());
+  } catch (const ProtobufError& error) {
+    spdlog::warn("an event for {} is not valid protobuf: {}", resource_.Name(), error.what());
   } catch (const FieldError& error) {
     spdlog::warn("an event for {} is malformed: {}", resource_.Name(), error.what());
   }
@@ -207,6 +218,7 @@ void Informer::WatchEnded(const ApiResponse& response) {
   const bool lasted = SteadyClock::now() - watch_started_ > 1s;
   if (lasted && response.status != 429) failures_ = 0;
   if (response.ok()) {
+    if (!response.body.empty()) spdlog::warn("the watch of {} ended inside an event; resuming", resource_.Name());
     // A server that ends every watch at once must not be asked in a tight loop.
     return timer_.Start(lasted ? 0ms : BackoffAfter(++failures_, 2s), [this] { StartWatch(); });
   }

@@ -11,7 +11,8 @@ WatchedResource ResourceOf(const Kind& kind) {
   WatchedResource resource{.group = std::string(kind.group),
                            .versions = {kind.versions.begin(), kind.versions.end()},
                            .plural = std::string(kind.plural),
-                           .optional = kind.optional};
+                           .optional = kind.optional,
+                           .protobuf = kind.protobuf};
   if (kind.group.empty() && (kind.name == "Pod" || kind.name == "Node")) {
     resource.busy = true;
     resource.watch_period = std::chrono::seconds(15);
@@ -22,12 +23,14 @@ WatchedResource ResourceOf(const Kind& kind) {
 }  // namespace
 
 ClusterFeed::ClusterFeed(ApiClient& client, FeedHandlers handlers)
-    : handlers_(std::move(handlers)), informers_(client) {
+    : handlers_(std::move(handlers)), resources_(handlers_.set), informers_(client) {
   for (const Kind& kind : AllKinds()) {
     if (kind.read == nullptr || !kind.watchable) continue;
-    const auto changed = [this, &kind](const Json& object) { handlers_.set(ReadLeniently(kind, object)); };
+    const auto changed = [this, &kind](const Json& object) { resources_.Set(ReadLeniently(kind, object)); };
     const auto removed = [this, &kind](std::string_view ns, std::string_view name, std::string_view uid) {
-      handlers_.remove(kind.blank({kind.QualifiedName(), std::string(ns), std::string(name), std::string(uid)}, {}));
+      const Object gone = kind.blank({kind.QualifiedName(), std::string(ns), std::string(name), std::string(uid)}, {});
+      resources_.Remove(gone);
+      handlers_.remove(gone);
     };
     by_kind_[kind.QualifiedName()] =
         &informers_.Add(ResourceOf(kind), {.changed = changed, .removed = removed, .synced = handlers_.synced});
