@@ -46,6 +46,7 @@ pbf_reader ReaderOf(std::string_view message) { return {message.data(), message.
 class ProtobufTranscoder {
  public:
   std::string Run(std::string_view message, ProtoSchema schema) {
+    json_.reserve(std::min<size_t>(message.size(), 4096));
     try {
       ExplainingErrors([&] { WriteMessage(message, schema); });
     } catch (const ProtobufError& error) {
@@ -172,6 +173,14 @@ std::string_view ProtobufBytes(std::string_view message, uint32_t number) {
   return ExplainingErrors([&] {
     pbf_reader in = ReaderOf(message);
     return in.next(number) ? TakeBytes(in) : std::string_view();
+  });
+}
+
+std::vector<std::string_view> ProtobufItems(std::string_view message, uint32_t number) {
+  return ExplainingErrors([&] {
+    std::vector<std::string_view> items;
+    for (pbf_reader in = ReaderOf(message); in.next(number);) items.push_back(TakeBytes(in));
+    return items;
   });
 }
 

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace muster {
 
@@ -48,5 +49,7 @@ class ProtobufError : public std::runtime_error {
 std::string ProtobufToJson(std::string_view message, ProtoSchema schema);
 // The contents of a string or message field. Empty if it is missing.
 std::string_view ProtobufBytes(std::string_view message, uint32_t number);
+// The contents of each item of a repeated one.
+std::vector<std::string_view> ProtobufItems(std::string_view message, uint32_t number);
 
 }  // namespace muster

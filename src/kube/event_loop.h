@@ -7,7 +7,10 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
+
+struct epoll_event;
 
 namespace muster {
 
@@ -33,6 +36,10 @@ class EventLoop {
   // How long it is since the loop last looked at its sockets; zero while it waits for them.
   SteadyClock::duration BusyFor() const;
 
+  // Waking up costs more than most of what the loop wakes for. With this, once it has caught up it lets `pause` pass
+  // since it last woke, and so takes a stream of small messages in batches. Timers are not delayed.
+  void GatherFor(SteadyClock::duration pause) { gather_for_ = pause; }
+
   void Post(Task task);
   // Runs `task` on the loop for each SIGINT or SIGTERM. One loop in a process may use this.
   void OnTermination(Task task);
@@ -52,6 +59,7 @@ class EventLoop {
   static constexpr SteadyClock::time_point kWaiting = SteadyClock::time_point::max();
 
   void RunOnce();
+  int WaitForDescriptors(std::span<epoll_event> events);
   void RunDueTimers();
   void RunPosted();
 
@@ -59,6 +67,8 @@ class EventLoop {
   int wake_fd_;
   bool stopped_ = false;
   std::atomic<SteadyClock::time_point> busy_since_ = SteadyClock::now();
+  SteadyClock::duration gather_for_{};
+  SteadyClock::time_point woke_;
   Timers timers_;
   uint64_t next_timer_ = 0;
   std::map<int, std::function<void(Readiness)>> descriptors_;

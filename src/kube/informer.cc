@@ -77,10 +77,11 @@ void Informer::RequestPage(std::string_view token) {
   if (!token.empty()) query += "&continue=" + EscapeUrl(token);
   ApiRequest request = Request(query, true);
   request.timeout = 70s;
-  requests_.Send(std::move(request), [this](const ApiResponse& response) {
+  if (listed_objects_ > 0) request.expected_bytes = PageSize() * (listed_bytes_ / listed_objects_) * 5 / 4;
+  requests_.Send(std::move(request), [this](ApiResponse response) {
     GuardList([&] {
       ObservePage();
-      response.ok() ? ReadPage(response) : ListFailed(response);
+      response.ok() ? ReadPage(std::move(response.body)) : ListFailed(response);
     });
   });
 }
@@ -100,20 +101,25 @@ void Informer::GuardList(const std::function<void()>& read) {
   ListFailed({.error = error});
 }
 
-void Informer::ReadPage(const ApiResponse& response) {
+void Informer::ReadPage(std::string body) {
   page_ = std::make_unique<Page>();
-  const Json root = AsksForProtobuf() && IsProtobufBody(response.body)
-                        ? page_->parser.Parse(ListAsJson(response.body, resource_.protobuf))
-                        : page_->parser.Parse(response.body);
+  listed_bytes_ += body.size();
+  Json root;
+  if (AsksForProtobuf() && IsProtobufBody(body)) {
+    page_->body = std::move(body);
+    page_->encoded_items = ListItems(page_->body);
+    root = page_->parser.Parse(ListHeadAsJson(page_->body));
+  } else {
+    root = page_->parser.Parse(body);
+    page_->items = root["items"].Items();
+  }
   const Json metadata = root["metadata"];
   if (metadata["resourceVersion"].String().empty()) metadata.Fail("it has no resourceVersion");
   if (access_ == Access::kAbsent || access_ == Access::kForbidden) {
     spdlog::info("{} can now be read", resource_.Name());
   }
   access_ = Access::kServed;
-  page_->items = root["items"].Items();
-  listed_objects_ += page_->items.size();
-  listed_bytes_ += response.body.size();
+  listed_objects_ += page_->items.size() + page_->encoded_items.size();
   if (const std::string_view token = metadata["continue"].String(); !token.empty()) {
     RequestPage(token);
     // Once that request has left, so that the server works on the next page meanwhile.
@@ -130,6 +136,8 @@ void Informer::ObservePage() {
   if (!page) return;
   timer_.Cancel();
   for (const Json& object : page->items) Observe(object);
+  for (const std::string_view item : page->encoded_items)
+    Observe(parser_.Parse(ProtobufToJson(item, resource_.protobuf)));
 }
 
 void Informer::ListFailed(const ApiResponse& response) {
@@ -192,8 +200,8 @@ void Informer::ReadEvent(std::string_view bytes) {
   ApiResponse failure{.status = 410};
   try {
     const Json event = AsksForProtobuf() && IsProtobufEvent(bytes)
-                           ? event_parser_.Parse(EventAsJson(bytes, resource_.protobuf))
-                           : event_parser_.Parse(bytes);
+                           ? parser_.Parse(EventAsJson(bytes, resource_.protobuf))
+                           : parser_.Parse(bytes);
     const std::string_view type = event["type"].String();
     const Json object = event["object"];
     if (type != "ERROR") {

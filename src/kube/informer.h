@@ -76,6 +76,9 @@ class Informer {
   struct Page {
     JsonParser parser;
     std::vector<Json> items;
+    // Or, for protobuf:
+    std::string body;
+    std::vector<std::string_view> encoded_items;
   };
 
   ApiRequest Request(const std::string& query, bool list) const;
@@ -84,7 +87,7 @@ class Informer {
   size_t PageSize() const;
   void GuardList(const std::function<void()>& read);
   bool AsksForProtobuf() const { return !resource_.protobuf.empty(); }
-  void ReadPage(const ApiResponse& response);
+  void ReadPage(std::string body);
   void ObservePage();
   void ListFailed(const ApiResponse& response);
   void BecomeUnavailable(Access access, const ApiResponse& response);
@@ -102,7 +105,7 @@ class Informer {
   const InformerHandlers handlers_;
   RequestGroup requests_;
   Timer timer_;
-  JsonParser event_parser_;
+  JsonParser parser_;
   boost::unordered_flat_map<std::string, Seen> seen_;  // By `namespace/name`.
   std::unique_ptr<Page> page_;
   size_t listed_objects_ = 0;

@@ -1,7 +1,5 @@
 #include "kube/protobuf_bodies.h"
 
-#include <array>
-
 #include "formats/json_string.h"
 
 namespace muster {
@@ -10,6 +8,7 @@ namespace {
 constexpr std::string_view kMagic("k8s\0", 4);
 constexpr ProtoField kStatusFields[] = {{3, "message"}, {6, "code", ProtoType::kInt}};
 constexpr ProtoField kListMetadataFields[] = {{2, "resourceVersion"}, {3, "continue"}};
+constexpr ProtoField kListHeadFields[] = {{1, "metadata", ProtoType::kMessage, kListMetadataFields}};
 
 // A body is the magic and then a runtime.Unknown, which has the kind and then the object.
 std::string_view OpenEnvelope(std::string_view body) {
@@ -26,11 +25,9 @@ bool IsProtobufBody(std::string_view body) { return body.starts_with(kMagic); }
 // This is the tag of the event's type. A line of JSON cannot start with it, as it is also the line feed.
 bool IsProtobufEvent(std::string_view event) { return event.starts_with('\x0a'); }
 
-std::string ListAsJson(std::string_view body, ProtoSchema item) {
-  const std::array list = {ProtoField{1, "metadata", ProtoType::kMessage, kListMetadataFields},
-                           ProtoField{2, "items", ProtoType::kMessages, item}};
-  return ProtobufToJson(OpenEnvelope(body), list);
-}
+std::string ListHeadAsJson(std::string_view body) { return ProtobufToJson(OpenEnvelope(body), kListHeadFields); }
+
+std::vector<std::string_view> ListItems(std::string_view body) { return ProtobufItems(OpenEnvelope(body), 2); }
 
 std::string StatusAsJson(std::string_view body) { return ProtobufToJson(OpenEnvelope(body), kStatusFields); }
 

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/protobuf.h"
 
@@ -15,7 +16,10 @@ inline constexpr std::string_view kProtobufMediaType = "application/vnd.kubernet
 bool IsProtobufBody(std::string_view body);
 bool IsProtobufEvent(std::string_view event);
 
-std::string ListAsJson(std::string_view body, ProtoSchema item);
+// A list without its items, and those items still encoded: they are best converted one at a time.
+std::string ListHeadAsJson(std::string_view body);
+std::vector<std::string_view> ListItems(std::string_view body);
+
 std::string StatusAsJson(std::string_view body);
 // One event of a watch, without the length before it.
 std::string EventAsJson(std::string_view event, ProtoSchema object);

@@ -15,6 +15,7 @@ struct ApiRequest {
   std::string content_type = "application/json";
   std::string accept = "application/json";
   std::chrono::milliseconds timeout = std::chrono::seconds(30);  // For each attempt, from when it is sent.
+  size_t expected_bytes = 0;  // Of the answer, if it is long: that saves copying it as it grows.
 
   bool urgent = false;          // Not held back by the limit on requests in flight.
   bool retry_throttled = true;  // After a 429, wait as told and send it again, a few times.

@@ -91,6 +91,7 @@ Transfer::Transfer(uint64_t id, const ApiRequest& request, const Endpoint& endpo
       on_data_(std::move(on_data)),
       handle_(curl_easy_init()) {
   if (handle_ == nullptr) throw std::bad_alloc();
+  body_.reserve(request.expected_bytes);
   curl_easy_setopt(handle_, CURLOPT_PRIVATE, this);
   curl_easy_setopt(handle_, CURLOPT_URL, (endpoint.base_url + request.path).c_str());
   curl_easy_setopt(handle_, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
