@@ -38,7 +38,7 @@ class SchedulerService {
       : options_(std::move(options)), client_(loop_, options_.cluster), contact_retry_(loop_) {}
 
   void Run() {
-    loop_.GatherFor(1ms * (getenv("G") ? atoi(getenv("G")) : 0));
+    loop_.GatherFor(5ms);
     loop_.OnTermination([this] { ++signals_; });
     if (options_.webhook) webhook_.emplace(client_, *options_.webhook, options_.settings);
     if (options_.listen) Listen();

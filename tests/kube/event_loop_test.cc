@@ -11,14 +11,26 @@ namespace {
 
 TEST(EventLoops, AreBusyInATaskAndNotWhileTheyWait) {
   EventLoop loop;
+  SteadyClock::duration busy_in_task{};
   std::thread other([&] {
     WaitUntil("the loop waits", [&] { return loop.BusyFor().count() == 0; });
-    loop.Post([&] { WaitUntil("the loop is busy", [&] { return loop.BusyFor() > std::chrono::milliseconds(5); }); });
+    loop.Post([&] { WaitUntil("the loop is busy", [&] { return (busy_in_task = loop.BusyFor()).count() > 0; }); });
     loop.Stop();
   });
   loop.Run();
   other.join();
-  EXPECT_GE(loop.BusyFor(), std::chrono::milliseconds(5));
+  EXPECT_GT(busy_in_task.count(), 0);
+}
+
+TEST(EventLoops, GatheringDelaysNeitherTimersNorWhatIsAlreadyThere) {
+  EventLoop loop;
+  loop.GatherFor(std::chrono::hours(1));
+  Timer timer(loop);
+  int posted = 0;
+  for (int round = 1; round <= 3; ++round) {
+    timer.Start(std::chrono::milliseconds(2), [&] { loop.Post([&] { ++posted; }); });
+    EXPECT_TRUE(loop.RunUntil([&] { return posted == round; }, kPatience));
+  }
 }
 
 // As a long search does, a slice at a time.

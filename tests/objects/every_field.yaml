@@ -1,7 +1,10 @@
 # Between them these have every field of src/objects/core/schemas.cc, in a form that a real API server accepts.
 apiVersion: v1
 kind: Node
-metadata: {name: n1, labels: {zone: a, empty: ''}}
+metadata:
+  name: n1
+  labels: {zone: a, empty: ''}
+  ownerReferences: [{apiVersion: example.com/v1, kind: Machine, name: m, uid: m}]
 spec: {unschedulable: true, taints: [{key: k, value: v, effect: NoSchedule}, {key: bare, effect: NoExecute}]}
 status:
   capacity: {cpu: 8, memory: 64Gi, nvidia.com/gpu: 8}
