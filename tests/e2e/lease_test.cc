@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
@@ -6,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "formats/document.h"
 #include "kube/lease_keeper.h"
 #include "tests/e2e/fixture.h"
 
@@ -69,6 +71,23 @@ TEST_F(Leases, ABusyLeaderKeepsItsLeaseAndItsTerm) {
   UnblockLoop();
   WaitBound({"p"});
   EXPECT_THAT(leader.Log(), testing::Not(testing::HasSubstr("lost the lease")));
+  EXPECT_EQ(leader.Stop(), 0);
+}
+
+TEST_F(Leases, ACredentialPluginIsNotRunTwiceAtOnce) {
+  const ClusterConfig admin = LoadClusterConfig({.kubeconfig = control_plane().kubeconfig()});
+  const std::string runs = files_.path() / "runs";
+  const std::string plugin = files_.Write("plugin", fmt::format(R"(echo begin >>{0}; sleep 0.2; echo end >>{0}
+echo '{{"apiVersion": "client.authentication.k8s.io/v1", "status": {{"token": "{1}"}}}}')",
+                                                                runs, admin.token));
+  std::string kubeconfig = ReadTextFile(control_plane().kubeconfig());
+  kubeconfig.resize(kubeconfig.find("users:"));
+  kubeconfig += fmt::format(
+      "users: [{{name: local, user: {{exec: {{apiVersion: client.authentication.k8s.io/v1, "
+      "interactiveMode: Never, command: sh, args: ['{}']}}}}}}]",
+      plugin);
+  AwaitLog(StartMuster({.kubeconfig = files_.Write("kubeconfig", kubeconfig), .leader_elect = true}), "leading");
+  EXPECT_EQ(ReadTextFile(runs), "begin\nend\nbegin\nend\n");
 }
 
 TEST_F(Leases, AStuckLeaderFailsItsProbeIsReplacedAndWritesNothingOnWaking) {
