@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/decision.h"
+#include "tests/engine/properties/reference/exhaustive_search.h"
+
+namespace muster::properties {
+
+// What one leader has reason to believe: the facts that it was told, and its own binds and evictions. Its decisions
+// are judged by this, since it cannot answer for what its watches have yet to show.
+class Belief {
+ public:
+  // The pods of one gang that the leader knows of.
+  struct Gang {
+    std::vector<const Pod*> members;
+    std::vector<Place> staying;
+    std::vector<const Pod*> succeeded;
+    std::vector<const Pod*> waiting;  // And fit to be placed.
+
+    // Those that count towards its minimum.
+    std::vector<const Pod*> Counted() const;
+    GangQuestion Question() const { return {waiting, staying, succeeded}; }
+  };
+
+  void Take(const Fact& fact);
+  // These two return false if they only repeat a write that got no clear answer, or was refused.
+  bool Decided(const Bind& bind, Time now);
+  bool Decided(const Evict& evict);
+  void Answered(const Bind& bind, BindOutcome outcome);
+  void Answered(const Evict& evict, EvictionOutcome outcome);
+  // After each Decide's decisions.
+  void Tick(Time now);
+
+  const ClusterState& seen() const { return seen_; }
+  // Of bound pods and of binds in flight.
+  std::vector<Place> Places() const;
+  std::vector<Place> StayingPlaces() const;
+  Place PlaceOf(const Pod& pod) const;
+  Gang GangNamed(const std::string& name) const;
+  // The bind that this leader decided for the pod; null if none stands.
+  const Bind* BindOf(const Pod& pod) const;
+
+  bool IsPlaced(const Pod& pod) const;
+  // Placed, and the API server has said so.
+  bool IsConfirmed(const Pod& pod) const;
+  bool IsLeaving(const Pod& pod) const;
+  // Its eviction was refused so lately that the leader may take it to be leaving, or to be staying.
+  bool IsInDoubt(const Pod& pod) const;
+  bool AnyInDoubt() const;
+  // When its declared run time is up, at the earliest; kNever if it has none.
+  Time DeclaredEnd(const Pod& pod) const;
+
+  // Counts the news that could spoil a plan for this gang. While it stays the same, the leader has no excuse.
+  int UpsetsOf(const std::string& gang) const;
+
+ private:
+  struct SentBind {
+    Bind bind;
+    Time decided;
+    bool accepted = false;
+  };
+  struct SentEviction {
+    std::string message;
+    bool refused = false;
+    Time doubt_ends = kNever;
+    bool given_up = false;
+  };
+
+  void NoteUpsets(const Fact& fact);
+
+  ClusterState seen_;
+  std::map<std::string, SentBind> binds_;  // By the pod's UID, like the next.
+  std::map<std::string, SentEviction> evictions_;
+  int upsets_ = 0;
+  std::map<std::string, int> upsets_by_gang_;
+};
+
+}  // namespace muster::properties

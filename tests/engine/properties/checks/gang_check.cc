@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "tests/engine/properties/checks/check.h"
+#include "tests/engine/properties/reference/gang_rules.h"
+#include "tests/engine/properties/reference/pods.h"
+
+namespace muster::properties {
+namespace {
+
+// A refused bind or eviction is tried again within this time.
+constexpr Duration kLongestRetry = std::chrono::minutes(2);
+
+class GangCheck final : public Check {
+ public:
+  void After(const Turn& turn, Journal& journal) override {
+    std::set<std::string> started;
+    for (const Pod* pod : turn.started) started.insert(GangOf(*pod));
+    for (const std::string& gang : started) CheckStart(turn, gang, journal);
+    for (const auto& [pod, evict] : turn.victims) {
+      if (evict->reason == "GangTimeout") CheckTimeout(turn, *pod, journal);
+    }
+    for (auto run = runs_.begin(); run != runs_.end();)
+      run = Follow(turn, run->first, run->second, journal) ? std::next(run) : runs_.erase(run);
+  }
+
+ private:
+  // A gang that this leader started, for as long as any member has a place. A new leader has to guess the past of
+  // other gangs, so it is not held to that.
+  struct Run {
+    Time since;
+    bool maybe_whole = false;   // Going by the answers to its binds.
+    bool surely_whole = false;  // Going by the watch.
+    Time partial_since = kNever;
+    int upsets = 0;  // The count, and when it last changed.
+    Time upset_at;
+  };
+
+  static bool StartsNow(const Turn& turn, const Pod* pod) { return std::ranges::count(turn.started, pod) > 0; }
+
+  void CheckStart(const Turn& turn, const std::string& name, Journal& journal) {
+    const Belief& belief = turn.belief;
+    const Belief::Gang gang = belief.GangNamed(name);
+    const GangRules rules(belief.seen(), *gang.members[0]);
+    if (!rules.known()) return journal.Fail("2 bound without its gang", name + " has no PodGroup");
+
+    std::vector<const Pod*> counted = gang.Counted();
+    for (const Pod* pod : gang.members) {
+      const bool evicted_now = std::ranges::count(turn.victims, pod, &Turn::Victim::pod) > 0;
+      if (evicted_now || belief.IsInDoubt(*pod)) counted.push_back(pod);
+    }
+    std::vector<const Pod*> existing = counted;
+    existing.insert(existing.end(), gang.waiting.begin(), gang.waiting.end());
+    const std::vector<const Pod*> late = rules.StillToCome(existing);
+    const bool first = std::ranges::all_of(counted, [&](const Pod* pod) { return StartsNow(turn, pod); });
+    counted.insert(counted.end(), late.begin(), late.end());
+    if (const std::string why = rules.WhyShort(counted); !why.empty())
+      journal.Fail("2 bound without its gang", fmt::format("{} has a place for {}", name, why));
+    if (!first) return;
+
+    runs_[name] = {.since = turn.now};
+    if (late.empty() || gang.staying.empty()) return;
+    const int needed = static_cast<int>(late.size()) * GpuAskOf(belief.seen(), *late[0]).total_milli();
+    if (turn.held.MilliFor(name) < needed || !FindPlaces(belief.seen(), belief.Places(), {late, gang.staying}))
+      journal.Fail("2 no place for late members", name + " was started");
+  }
+
+  void CheckTimeout(const Turn& turn, const Pod& victim, Journal& journal) const {
+    const auto run = runs_.find(GangOf(victim));
+    if (run == runs_.end()) return;
+    if (run->second.surely_whole) journal.Fail("2 timed out though once whole", run->first);
+    if (turn.now < run->second.since + turn.settings.gang_timeout) journal.Fail("2 timed out early", run->first);
+  }
+
+  // False once the run is over.
+  static bool Follow(const Turn& turn, const std::string& name, Run& run, Journal& journal) {
+    const Belief& belief = turn.belief;
+    const Belief::Gang gang = belief.GangNamed(name);
+    if (gang.staying.empty() || !gang.members[0]->membership) return false;
+    const GangRules rules(belief.seen(), *gang.members[0]);
+    if (!rules.known()) return false;
+    const std::vector<const Pod*> counted = gang.Counted();
+    const auto enough = [&](auto counts) { return std::ranges::count_if(counted, counts) >= rules.min_members(); };
+    run.maybe_whole |= enough([&](const Pod* pod) { return pod->finished() || belief.IsConfirmed(*pod); });
+    run.surely_whole |= enough([](const Pod* pod) { return !pod->node_name.empty(); });
+    if (std::exchange(run.upsets, belief.UpsetsOf(name)) != run.upsets) run.upset_at = turn.now;
+
+    // Late members have a timeout of their own, after which they are placed as they come.
+    const bool partial = std::ssize(counted) < rules.min_members() && RoleOf(*gang.members[0]) != "leader";
+    run.partial_since = partial ? std::min(run.partial_since, turn.now) : kNever;
+    if (!partial || !turn.finished || turn.now < run.upset_at + kLongestRetry) return true;
+
+    const bool evictable =
+        !belief.seen().Find<DisruptionBudget>(name) &&
+        std::ranges::all_of(gang.staying, [&](const Place& p) { return belief.IsConfirmed(*p.pod); });
+    if (!run.maybe_whole && evictable && turn.now >= run.partial_since + turn.settings.gang_timeout + kLongestRetry)
+      journal.Fail("2 partial past its timeout", name + " was never whole, and keeps its place");
+    CheckFirstClaim(turn, name, gang, journal);
+    return true;
+  }
+
+  // The search knows nothing of queues, holds and free volumes, so this judges only where there are none.
+  static void CheckFirstClaim(const Turn& turn, const std::string& name, const Belief::Gang& gang, Journal& journal) {
+    const ClusterState& seen = turn.belief.seen();
+    if (turn.started.empty() || turn.held_before.count > (turn.held_before.KindFor(name).empty() ? 0 : 1) ||
+        !seen.All<Queue>().empty() || !seen.All<Reservation>().empty() ||
+        !RelationsOf(*gang.members[0]).volume_claims.empty())
+      return;
+    // Those that were partial themselves have as good a claim.
+    const auto newcomer = [&](const Place& place) {
+      if (!StartsNow(turn, place.pod)) return false;
+      return std::ranges::all_of(turn.belief.GangNamed(GangOf(*place.pod)).staying,
+                                 [&](const Place& member) { return StartsNow(turn, member.pod); });
+    };
+    std::vector<Place> without = turn.belief.Places();
+    std::erase_if(without, newcomer);
+    if (FindPlaces(seen, without, gang.Question()) && !FindPlaces(seen, turn.belief.Places(), gang.Question()))
+      journal.Fail("2 first claim", fmt::format("new work took the room that would have completed {}", name));
+  }
+
+  std::map<std::string, Run> runs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Check> MakeGangCheck() { return std::make_unique<GangCheck>(); }
+
+}  // namespace muster::properties

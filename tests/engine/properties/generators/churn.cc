@@ -1,0 +1,203 @@
+#include "tests/engine/properties/generators/churn.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "tests/engine/builders.h"
+#include "tests/engine/properties/generators/random_jobs.h"
+#include "tests/engine/properties/reference/pods.h"
+
+namespace muster::properties {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Below the smallest node's count, so that the cap on quarantines never sets one aside.
+constexpr size_t kMostBadGpus = 3;
+
+std::vector<Machine> RandomMachines(Dice& dice) {
+  const int dra_percent = dice.OneOf({0, 30, 30, 100});
+  const int direct_percent = dice.OneOf({0, 30});
+  std::vector<Machine> machines(dice.Between(3, 5));
+  for (size_t i = 0; i < machines.size(); ++i) {
+    machines[i] = {fmt::format("n{}", i), fmt::format("r{}", i % 2), dice.Chance(70) ? 8 : 4};
+    if (dice.Chance(dra_percent)) machines[i].route = GpuRoute::kDra;
+    if (dice.Chance(direct_percent)) machines[i].route = GpuRoute::kDirect;
+  }
+  return machines;
+}
+
+// Returns the names that pods may give.
+std::vector<std::string> AddRandomQueues(ApiServer& api, Dice& dice) {
+  if (dice.Chance(45)) return {""};
+  Queue parent = QueueNamed("parent");
+  parent.limit = {{kGpu, dice.Between(12, 31)}};
+  api.Apply(parent);
+  for (const char* name : {"a", "b", "c"}) {
+    Queue queue = QueueNamed(name);
+    queue.parent = dice.Chance(50) ? "parent" : "";
+    queue.weight = dice.Between(1, 3);
+    if (dice.Chance(70)) queue.guarantee = {{kGpu, dice.Between(2, 7)}};
+    if (dice.Chance(15)) queue.reserved = queue.guarantee;
+    if (dice.Chance(30)) queue.limit = {{kGpu, dice.Between(8, 15)}};
+    api.Apply(queue);
+  }
+  return {"", "a", "b", "c"};
+}
+
+class RandomEvents {
+ public:
+  RandomEvents(UnrulyCluster& cluster, Dice& dice)
+      : cluster_(cluster),
+        api_(cluster.api()),
+        dice_(dice),
+        machines_(RandomMachines(dice)),
+        jobs_(dice, api_, machines_, AddRandomQueues(api_, dice)) {
+    for (const Machine& machine : machines_) AddMachine(api_, machine);
+    AddSharedVolumes(api_);
+  }
+
+  void Happen() {
+    const struct {
+      int percent;
+      void (RandomEvents::*happen)();
+    } events[] = {
+        {36, &RandomEvents::Submit},       {10, &RandomEvents::EndJob},         {5, &RandomEvents::LosePod},
+        {2, &RandomEvents::CutStartShort}, {4, &RandomEvents::RunForeignJob},   {3, &RandomEvents::CordonOrTaint},
+        {2, &RandomEvents::SwapNode},      {4, &RandomEvents::ChangeGpuHealth}, {2, &RandomEvents::Reserve},
+        {3, &RandomEvents::Restart},       {9, &RandomEvents::Settle},          {20, &RandomEvents::Wait}};
+    int roll = dice_.Below(100);
+    for (const auto& [percent, happen] : events) {
+      roll -= percent;
+      if (roll < 0) return (this->*happen)();
+    }
+  }
+
+ private:
+  void Submit() { cluster_.controllers().Submit(jobs_.Next()); }
+  void Restart() { cluster_.Restart(); }
+  void Settle() { cluster_.Settle(); }
+  void Wait() { cluster_.Pass(dice_.Chance(55) ? 1s * dice_.Below(20) : 1min * dice_.Between(1, 12)); }
+
+  void EndJob() {
+    if (!cluster_.controllers().jobs().empty())
+      cluster_.controllers().Cancel(std::string(dice_.Pick(cluster_.controllers().jobs()).first));
+  }
+
+  void LosePod() {
+    const std::vector<Place> places = PlacesIn(api_.state());
+    if (places.empty()) return;
+    const std::string name = dice_.Pick(places).pod->ref.name;
+    const int how = dice_.Below(4);
+    if (how < 2) return api_.DeletePod(name);
+    api_.FinishPod(name, how == 2 ? PodPhase::kFailed : PodPhase::kSucceeded);
+  }
+
+  // Leaves a gang partial: a member is deleted for good while the gang's binds are on their way.
+  void CutStartShort() {
+    for (int tries = 0; tries < 3; ++tries) {
+      Submit();
+      cluster_.Stir();
+      for (const Decision& decision : cluster_.in_flight()) {
+        const auto* bind = std::get_if<Bind>(&decision);
+        const Pod* pod = bind ? api_.state().FindPod(bind->pod) : nullptr;
+        if (pod && pod->membership) return cluster_.controllers().Abandon(*pod);
+      }
+    }
+  }
+
+  // The other scheduler sees the truth, but neither holds nor binds in flight.
+  void RunForeignJob() {
+    for (const Pod& pod : jobs_.NextOfAnotherScheduler().pods) {
+      const Place place{&pod, dice_.Pick(machines_).name};
+      if (api_.state().Find<Node>(place.node) && WhyNoRoom(api_.state(), place, PlacesIn(api_.state())).empty()) {
+        api_.CreateRunningPod(place);
+      } else {
+        api_.CreatePod(pod);
+      }
+    }
+  }
+
+  void CordonOrTaint() {
+    api_.Edit<Node>(dice_.Pick(machines_).name, [this](Node& node) {
+      if (node.cordoned || !node.taints.empty()) {
+        node.cordoned = false;
+        node.taints.clear();
+      } else if (dice_.Chance(50)) {
+        node.cordoned = true;
+      } else {
+        node.taints = {{.key = std::string(kMaintenanceTaint)}};
+      }
+    });
+  }
+
+  // One node at most is away at a time.
+  void SwapNode() {
+    const auto away =
+        std::ranges::find_if(machines_, [&](const Machine& m) { return !api_.state().Find<Node>(m.name); });
+    away == machines_.end() ? RemoveMachine(api_, dice_.Pick(machines_)) : AddMachine(api_, *away);
+  }
+
+  void ChangeGpuHealth() {
+    size_t bad = 0;
+    for (const Machine& machine : machines_) bad += BadGpusOn(api_.state(), machine.name).size();
+    const std::string& node = dice_.Pick(machines_).name;
+    const bool heals = bad >= kMostBadGpus || (!BadGpusOn(api_.state(), node).empty() && dice_.Chance(70));
+    api_.Edit<GpuNode>(node, [&](GpuNode& inventory) {
+      Gpu& gpu = inventory.gpus[dice_.Below(std::ssize(inventory.gpus))];
+      if (heals) {
+        inventory.cordoned.clear();
+        for (Gpu& each : inventory.gpus) each.health = GpuHealth::kHealthy;
+      } else if (dice_.Chance(25)) {
+        inventory.cordoned = {gpu.uuid};
+      } else {
+        gpu.health = dice_.Chance(25) ? GpuHealth::kSuspect : GpuHealth::kQuarantined;
+        gpu.since = api_.now();
+      }
+    });
+  }
+
+  void Reserve() {
+    const std::string name = fmt::format("booking{}", api_.state().All<Reservation>().size());
+    api_.Apply(Reservation{.ref = {"muster.dev/Reservation", "ml", name, name},
+                           .created = api_.now(),
+                           .shapes = {{dice_.Between(1, 2), Asking(4, 8000)}},
+                           .owners = {{{"team", Requirement::Op::kIn, {"x"}}}},
+                           .start = api_.now() + 1min * dice_.OneOf({0, 3, 15}),
+                           .expiry = api_.now() + 1h});
+  }
+
+  UnrulyCluster& cluster_;
+  ApiServer& api_;
+  Dice& dice_;
+  std::vector<Machine> machines_;
+  RandomJobs jobs_;
+};
+
+}  // namespace
+
+Settings RandomSettings(Dice& dice) {
+  Settings settings;
+  settings.holds.starvation_delay = 1min * dice.Below(5);
+  if (dice.Chance(45)) settings.holds.starvation_delay.reset();
+  settings.holds.taint_nodes = dice.Chance(30);
+  if (dice.Chance(15)) settings.max_binds_in_flight = 2;
+  if (dice.Chance(50)) {
+    settings.rescheduling.defragment = Rescheduling::Defragment{.after = 10s};
+    settings.rescheduling.cool_down = 1min;
+  }
+  return settings;
+}
+
+void Churn(UnrulyCluster& cluster, Dice& dice, Journal& journal, int events) {
+  RandomEvents random(cluster, dice);
+  cluster.Restart();
+  for (; events > 0 && !journal.failure(); --events) {
+    random.Happen();
+    cluster.Stir();
+  }
+}
+
+}  // namespace muster::properties

@@ -1,0 +1,69 @@
+#include "tests/engine/properties/generators/job_parts.h"
+
+#include <fmt/format.h>
+
+#include "tests/engine/builders.h"
+#include "tests/engine/properties/generators/hardware.h"
+
+namespace muster::properties {
+
+Job PlainJob(const std::string& name, int size, int min_members) {
+  Job job{.name = name};
+  for (int i = 0; i < size; ++i) {
+    Pod& pod = job.pods.emplace_back(WaitingPod(size == 1 ? name : fmt::format("{}-{}", name, i), Asking(0, 2000)));
+    pod.labels = {{kGangLabel, name}};
+    if (size > 1) pod.membership = InGang(name, min_members);
+  }
+  return job;
+}
+
+void AskForGpus(ApiServer& api, Pod& pod, const GpuAsk& ask) {
+  if (ask.count == 0) return;
+  switch (ask.route) {
+    case GpuRoute::kDevicePlugin:
+      return Amend(pod.demands, [&](Demands& demands) { demands.requests.Set(kGpu, ask.count); });
+    case GpuRoute::kDirect:
+      return Amend(pod.demands, [&](Demands& demands) { demands.direct_gpus = {ask.count, ask.milli}; });
+    case GpuRoute::kDra:
+      return Amend(pod.relations, [&](Relations& r) { r.device_claims = {ClaimFor(api, ask.count, ask.large)}; });
+  }
+}
+
+void AddLabel(Pod& pod, std::string_view key, const std::string& value) {
+  std::vector<Labels::Item> items = pod.labels.Items();
+  items.emplace_back(key, value);
+  pod.labels = Labels(items);
+}
+
+void AddHostPort(Pod& pod, int port) {
+  Amend(pod.relations, [&](Relations& relations) { relations.host_ports.push_back({.port = port}); });
+}
+
+void Shun(Pod& pod, std::string_view key, const std::string& value) {
+  const PodAffinityTerm term{.selector = LabelSelector{{{std::string(key), Requirement::Op::kIn, {value}}}},
+                             .namespaces = {"ml"},
+                             .topology_key = std::string(kHostLabel)};
+  Amend(pod.relations, [&](Relations& relations) { relations.anti_affinity.push_back(term); });
+}
+
+void RequireOneRack(Pod& pod) {
+  Amend(pod.wishes, [](Wishes& wishes) { wishes.topology.required_level = kRackLabel; });
+}
+
+void AddPodGroup(Job& job, int min_members) {
+  const ObjectRef ref{"scheduling.volcano.sh/PodGroup", "ml", job.name};
+  job.group = {.ref = ref, .min_members = min_members, .status = GroupStatus{}};
+  job.group->ref.uid = job.name;
+  for (Pod& pod : job.pods) pod.membership = std::make_shared<const Membership>(Membership{.group = ref});
+}
+
+void AddSubgroups(Job& job, int size, int min_subgroups, std::string_view level) {
+  for (size_t i = 0; i < job.pods.size(); ++i) AddLabel(job.pods[i], "part", std::to_string(i / size));
+  job.group->subgroups = {{.name = "part",
+                           .match_label_keys = {"part"},
+                           .size = size,
+                           .min_subgroups = min_subgroups,
+                           .topology = {.required_level = std::string(level)}}};
+}
+
+}  // namespace muster::properties

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <string>
+#include <utility>
+
+#include "model/decision.h"
+#include "tests/engine/properties/reference/placement_rules.h"
+#include "tests/engine/properties/world/dice.h"
+
+namespace muster::properties {
+
+// The truth about the cluster. Like the real one, it accepts a bind without asking whether the pod fits, and keeps
+// changes in order only within the watch of one kind. It also starts bound pods, and makes and clears their claims.
+class ApiServer {
+ public:
+  const ClusterState& state() const { return state_; }
+  Time now() const { return now_; }
+  void SetTime(Time now) { now_ = now; }
+
+  void Apply(Object object) { Publish({std::make_shared<const Object>(std::move(object))}); }
+  // These two do nothing if there is no such object.
+  template <typename T, typename Change>
+  void Edit(const std::string& name, Change change) {
+    const T* stored = state_.Find<T>(name);
+    if (!stored) return;
+    T object = *stored;
+    change(object);
+    Apply(std::move(object));
+  }
+  template <typename T>
+  void Remove(const std::string& name) {
+    if (const T* stored = state_.Find<T>(name)) Publish({std::make_shared<const Object>(*stored), /*gone=*/true});
+  }
+
+  void CreatePod(Pod pod);
+  // As if some scheduler had bound it there.
+  void CreateRunningPod(const Place& place);
+  // A running pod is left terminating.
+  void DeletePod(const std::string& name);
+  void RemovePod(const std::string& name);
+  void FinishPod(const std::string& name, PodPhase phase);
+
+  BindOutcome Write(const Bind& bind);
+  EvictionOutcome Write(const Evict& evict);
+  // Any other decision.
+  void WriteReport(const Decision& decision);
+
+  bool has_news() const { return unsent_ > 0; }
+  // The next event of any one watch. Requires: it has news.
+  Fact NextFact(Dice& dice);
+  void CloseWatches();
+
+ private:
+  void Publish(Fact fact);
+  void RemoveClaimsOf(const std::string& pod);
+  bool VolumesAreFree(const Grants& grants) const;
+
+  ClusterState state_;
+  // A midnight, so that the log's times count from the start.
+  Time now_{std::chrono::days(100)};
+  int uids_ = 0;
+  std::array<std::deque<Fact>, ClusterState::kKinds> watches_;
+  int unsent_ = 0;
+};
+
+}  // namespace muster::properties

@@ -1,0 +1,79 @@
+#include "tests/engine/properties/world/leader.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
+#include "tests/engine/properties/world/describe.h"
+
+namespace muster::properties {
+
+Leader::Leader(Settings settings, const ClusterState& state, Journal& journal)
+    : settings_(std::move(settings)), journal_(journal), engine_(settings_) {
+  for (const auto make :
+       {MakePlacementCheck, MakeGangCheck, MakeHoldCheck, MakeVictimCheck, MakePurposeCheck, MakeReportCheck})
+    checks_.push_back(make());
+  for (const Fact& fact : state.List()) Tell(fact);
+}
+
+void Leader::Tell(const Fact& fact) {
+  journal_.Write(fact);
+  belief_.Take(fact);
+  fact.gone ? engine_.Remove(*fact.object) : engine_.Set(*fact.object);
+}
+
+void Leader::Answer(const Bind& bind, BindOutcome outcome) {
+  constexpr std::array kOutcomes = {"bound", "refused", "superseded", "unknown"};
+  journal_.Write("answer", fmt::format("bind {}: {}", bind.pod.name, kOutcomes.at(static_cast<size_t>(outcome))));
+  belief_.Answered(bind, outcome);
+  engine_.BindEnded(bind.pod, outcome);
+}
+
+void Leader::Answer(const Evict& evict, EvictionOutcome outcome) {
+  constexpr std::array kOutcomes = {"accepted", "refused", "unknown"};
+  journal_.Write("answer", fmt::format("evict {}: {}", evict.pod.name, kOutcomes.at(static_cast<size_t>(outcome))));
+  if (outcome == EvictionOutcome::kRefused) journal_.Count("refused eviction");
+  belief_.Answered(evict, outcome);
+  engine_.EvictionEnded(evict.pod, outcome);
+}
+
+std::vector<Decision> Leader::Decide(Time now, bool informed) {
+  std::vector<Decision> decisions = engine_.Decide(now);
+  const HeldCapacity before = std::exchange(held_, HeldCapacity::Of(engine_));
+  Turn turn{.now = now,
+            .settings = settings_,
+            .decisions = decisions,
+            .belief = belief_,
+            .held_before = before,
+            .held = held_,
+            .finished = engine_.NextWake() > now};
+  turn.idle = informed && turn.finished;
+  if (decisions.empty()) journal_.Write("DECIDES", "nothing");
+  for (const Decision& decision : decisions) {
+    journal_.Write(decision);
+    const auto* bind = std::get_if<Bind>(&decision);
+    const auto* evict = std::get_if<Evict>(&decision);
+    if (!bind && !evict) continue;
+    turn.idle = false;
+    const Pod* pod = belief_.seen().FindPod(bind ? bind->pod : evict->pod);
+    if (!pod) {
+      journal_.Fail("1 no such pod", Describe(decision));
+    } else if (bind && belief_.Decided(*bind, now)) {
+      turn.started.push_back(pod);
+    } else if (evict && belief_.Decided(*evict)) {
+      turn.victims.push_back({pod, evict});
+    }
+  }
+  belief_.Tick(now);
+  if (journal_.logging() && held_.Text() != before.Text()) journal_.Write("holds", held_.Text());
+  for (const auto& [owner, kind] : held_.kinds) {
+    if (before.KindFor(owner) != kind) journal_.Count("hold: " + kind);
+  }
+  for (const std::unique_ptr<Check>& check : checks_) {
+    if (!journal_.failure()) check->After(turn, journal_);
+  }
+  return decisions;
+}
+
+}  // namespace muster::properties
