@@ -46,6 +46,12 @@ HeldCapacity HeldCapacity::Of(Engine& engine) {
   return held;
 }
 
+std::vector<HeldCapacity::Part> HeldCapacity::PartsOf(const std::string& owner) const {
+  std::vector<Part> own = parts;
+  std::erase_if(own, [&](const Part& part) { return part.owner != owner; });
+  return own;
+}
+
 int HeldCapacity::MilliOn(const std::string& node, const std::string& owner) const {
   int milli = 0;
   for (const Part& part : parts) milli += part.node == node && part.owner == owner ? part.milli : 0;

@@ -31,6 +31,7 @@ struct HeldCapacity {
   // Requires: no fact has come since its last Decide.
   static HeldCapacity Of(Engine& engine);
 
+  std::vector<Part> PartsOf(const std::string& owner) const;
   int MilliOn(const std::string& node, const std::string& owner) const;
   // Of the same owner, kind and GPU.
   int MilliLike(const Part& part) const;

@@ -50,7 +50,9 @@ class HoldCheck final : public Check {
       Time& until = starving_until_[part.owner];
       for (const Place& place : places) {
         const Time end = turn.belief.DeclaredEnd(*place.pod);
-        if (place.node == part.node && end != kNever) until = std::max(until, end);
+        // A pod can keep a volume from the gang on any node.
+        const bool in_the_way = place.node == part.node || !RelationsOf(*place.pod).volume_claims.empty();
+        if (in_the_way && end != kNever) until = std::max(until, end);
       }
     }
   }
@@ -72,6 +74,9 @@ class HoldCheck final : public Check {
     for (const HeldCapacity::Part& part : turn.held_before.parts) {
       const int kept = std::min(part.milli, turn.held.MilliLike(part));
       if (part.node != taken.node || part.gpu != gpu || kept == 0) continue;
+      // It may have been somewhere else when the pod was bound.
+      if (part.kind == kStarvationHold && turn.held.PartsOf(part.owner) != turn.held_before.PartsOf(part.owner))
+        continue;
       if (end <= LentUntil(turn, part)) {
         journal.Count("backfill");
       } else {
@@ -134,8 +139,8 @@ class HoldCheck final : public Check {
   // A hold on nodes for a gang that has yet to start covers at least its smallest members.
   static void CheckWhole(const Turn& turn, const std::string& name, Journal& journal) {
     const int held = turn.held.MilliFor(name);
-    // With no more news on its way, the hold has been planned for the members and the nodes as they are.
-    if (held == 0 || !turn.idle) return;
+    // A hold that has not changed may have been planned for fewer members.
+    if (held == 0 || held == turn.held_before.MilliFor(name)) return;
     const Belief::Gang gang = turn.belief.GangNamed(name);
     if (gang.waiting.empty() || gang.waiting.size() < gang.members.size()) return;
     std::vector<int> asks;

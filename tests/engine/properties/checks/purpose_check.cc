@@ -52,10 +52,8 @@ class PurposeCheck final : public Check {
     if (gang.members.empty() || turn.held.KindFor(name) == kPreemptionHold) return false;
     std::vector<const Pod*> rivals = turn.started;
     for (const auto& [owner, kind] : turn.held.kinds) {
-      const bool is_new = turn.held_before.KindFor(owner) != kind ||
-                          std::ranges::any_of(turn.held.parts, [&](const HeldCapacity::Part& part) {
-                            return part.owner == owner && std::ranges::count(turn.held_before.parts, part) == 0;
-                          });
+      const bool is_new =
+          turn.held_before.KindFor(owner) != kind || turn.held_before.PartsOf(owner) != turn.held.PartsOf(owner);
       if (kind == kPreemptionHold && is_new) rivals.push_back(turn.belief.GangNamed(owner).members.at(0));
     }
     return std::ranges::any_of(rivals, [&](const Pod* rival) {
@@ -96,6 +94,8 @@ class PurposeCheck final : public Check {
       journal.Count("preemptor started");
       return false;
     }
+    // Room that was made only for late members shows in no bind.
+    if (belief.GangNamed(gang).waiting.empty()) return false;
     if (belief.UpsetsOf(gang) != promise.upsets || belief.AnyInDoubt() || turn.now >= promise.made + kShortestDrain ||
         WasDisplaced(turn, gang))
       return false;
