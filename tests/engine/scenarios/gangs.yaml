@@ -98,3 +98,27 @@ steps:
       - {name: fixed, gpus: 1, node: n2}
   - pods: {name: big, gpus: 8}
   - expect: {evicted: []}
+---
+kind: Scenario
+description: A gang wakes when spare members could complete it, though the member that it lacked room for never fits.
+steps:
+  - nodes: {name: n1, gpus: 4}
+  - pods: {name: other, gpus: 2, node: n1}
+  - pods:
+      - {name: g-0, gpus: 1, gang: g, min: 2, spec: {nodeSelector: {rack: none}}}
+      - {name: g-1..2, gpus: 2, gang: g, min: 2}
+  - expect: {pending: g-0..2}
+  - delete: other
+  - expect: {bound: g-1..2}
+---
+kind: Scenario
+description: A new leader gives the same reason for members that differ only in their constraints.
+steps:
+  - nodes: [{name: n1, labels: {rack: r0}}, {name: n2, labels: {rack: r1}}]
+  - pods: {name: other-0..1, gpus: 1, node: n1 n2}
+  - pods: {name: g-1..2, gpus: 8, gang: g, min: 3}
+  - wait: 2s
+  - pods: {name: g-0, gpus: 8, gang: g, min: 3, spec: {nodeSelector: {rack: r0}}}
+  - expect: {pending: {g-0..2: nvidia.com/gpu}}
+  - restart: scheduler
+  - expect: {events: {g-0: {reason: FailedScheduling, count: 1}}}

@@ -58,3 +58,42 @@ steps:
   - wait: 5s
   - pods: {name: urgent, gpus: 8, priority: 10}
   - expect: {evicted: []}
+---
+kind: Scenario
+description: A gang that reclaimed quota starts before more backfill can take it, though that queue goes first.
+steps:
+  - nodes: {name: n1..2}
+  - apply:
+      - {apiVersion: muster.dev/v1, kind: Queue, metadata: {name: all}, spec: {limit: {nvidia.com/gpu: 12}}}
+      - {apiVersion: muster.dev/v1, kind: Queue, metadata: {name: a}, spec: {parent: all, guarantee: {nvidia.com/gpu: 4}}}
+      - {apiVersion: muster.dev/v1, kind: Queue, metadata: {name: b}, spec: {parent: all, guarantee: {nvidia.com/gpu: 8}}}
+      - {apiVersion: muster.dev/v1, kind: Queue, metadata: {name: c}, spec: {parent: all, priority: 1}}
+      - apiVersion: muster.dev/v1
+        kind: Reservation
+        metadata: {name: r}
+        spec: {owners: {matchLabels: {team: x}}, shapes: [{count: 1, requests: {nvidia.com/gpu: 8}}], queue: b, start: now+1h, ttl: 1h}
+  - expect: {status: {Reservation/r: {phase: Booked}}}
+  - pods: {name: backfill-0..1, gpus: 8, queue: c, annotations: {muster.dev/max-runtime: 10m}}
+  - expect: {bound: backfill-0, pending: backfill-1}
+  - pods: {name: owed, gpus: 4, queue: a}
+  - wait: 10s
+  - expect: {bound: owed, evicted: backfill-0}
+---
+kind: Scenario
+description: Work that backfills a reservation has not taken the place of a preemptor on the same node.
+steps:
+  - nodes: {name: n1}
+  - apply:
+      apiVersion: muster.dev/v1
+      kind: Reservation
+      metadata: {name: r}
+      spec: {owners: {matchLabels: {team: x}}, shapes: [{count: 1, requests: {nvidia.com/gpu: 4}}], start: now+1h, ttl: 1h}
+  - pods: [{name: stays, gpus: 3, priority: 20}, {name: victim, gpus: 1}]
+  - expect: {bound: stays victim}
+  - slowToStop: victim
+  - pods: {name: urgent, gpus: 1, priority: 10}
+  - expect: {evicted: victim}
+  - pods: {name: backfill, gpus: 2, annotations: {muster.dev/max-runtime: 10m}}
+  - expect: {bound: backfill}
+  - stop: victim
+  - expect: {bound: urgent backfill, evicted: victim}

@@ -149,3 +149,21 @@ steps:
       spec: {owners: {matchLabels: {team: x}}, shapes: [{count: 1, requests: {example.com/own: 1}}], ttl: 4h}
   - pods: {name: other, gpus: 1}
   - expect: {pending: other, status: {Reservation/r: {phase: Active}, Reservation/s: {message: cannot book}}}
+---
+kind: Scenario
+description: An owner that asks for more CPU than is booked does not take the rest from a starving gang's hold.
+settings: {holds: {starvationDelay: 1s}}
+steps:
+  - nodes: {name: n1, cpu: 16}
+  - apply:
+      apiVersion: muster.dev/v1
+      kind: Reservation
+      metadata: {name: r}
+      spec: {owners: {matchLabels: {team: x}}, shapes: [{count: 1, requests: {nvidia.com/gpu: 4, cpu: 4}}], ttl: 1h}
+  - pods: {name: running, cpu: 4, node: n1}
+  - pods: {name: starving, cpu: 12}
+  - wait: 5s
+  - pods: {name: owner, gpus: 4, cpu: 12, labels: {team: x}}
+  - expect: {neverBound: owner}
+  - delete: running
+  - expect: {bound: starving}
