@@ -1,4 +1,4 @@
-// Output captured from real machines by other projects, which is not part of this repository.
+// From the output of NVIDIA's tools to verdicts.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -18,6 +18,58 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// As if the GPUs stayed like this for two windows.
+std::vector<GpuStatus> Verdicts(const Reading& reading) {
+  Inventory inventory({});
+  for (Time now{1h}; now < Time{1h + 4min}; now += 10s) inventory.Update(now, reading);
+  return inventory.Statuses();
+}
+
+std::string MadeUp(const std::string& name) { return ReadTextFile("tests/agent/data/" + name); }
+
+TEST(MadeUpSamples, APowerBrakeQuarantinesItsGpu) {
+  const Gpu gpu = Verdicts(ParseSmiReport(MadeUp("report.txt"))).at(0).gpu;
+  EXPECT_EQ(gpu.model, "NVIDIA H200");
+  EXPECT_EQ(gpu.memory, int64_t{143771} << 20);
+  EXPECT_EQ(gpu.health, GpuHealth::kQuarantined);
+  EXPECT_THAT(gpu.reason, testing::HasSubstr("the power brake"));
+}
+
+TEST(MadeUpSamples, AGpuAtItsPowerCapIsHealthy) {
+  const Reading reading = ParseSmiReport(MadeUp("loaded.txt"));
+  const GpuSample& sample = reading.gpus.at(0).sample;
+  EXPECT_TRUE(sample.loaded());
+  EXPECT_EQ(sample.power, 688.25);
+  EXPECT_EQ(sample.pcie_width, 16);
+  EXPECT_EQ(Verdicts(reading).at(0).gpu.health, GpuHealth::kHealthy);
+}
+
+TEST(MadeUpSamples, PodLabelsNameTheUsers) {
+  const Reading reading = DcgmReader().Read({}, MadeUp("pod-labels.prom"));
+  EXPECT_THAT(reading.gpus.at(0).users, testing::Optional(testing::ElementsAre("ml/chat-0")));
+  EXPECT_THAT(reading.gpus.at(1).users, testing::Optional(testing::IsEmpty()));
+}
+
+TEST(MadeUpSamples, ARingGivesEachGpuTwoLinkedPeers) {
+  const std::optional<LinksByGpu> all = ParseSmiTopology(MadeUp("ring.txt"), {"0", "1", "2", "3"});
+  ASSERT_TRUE(all);
+  ASSERT_EQ(all->size(), 4);
+  for (const auto& [uuid, links] : *all) {
+    const auto has = [](int count) { return testing::Field(&GpuLink::nvlinks, count); };
+    EXPECT_THAT(links, testing::UnorderedElementsAre(has(0), has(1), has(2))) << uuid;
+  }
+}
+
+TEST(MadeUpSamples, AFirmwareTimeoutInTheKernelLogQuarantinesItsGpu) {
+  Reading reading = {.gpus = {{.sample = {.uuid = "GPU-a"}, .bus_id = "0000:3b:00"},
+                              {.sample = {.uuid = "GPU-b"}, .bus_id = "0000:5c:00"}}};
+  KernelLog("tests/agent/data/firmware.log", true).AddXids(reading);
+  const std::vector<GpuStatus> verdicts = Verdicts(reading);
+  EXPECT_EQ(verdicts.at(0).gpu.reason, "XID 119: the GSP firmware failed");
+  EXPECT_EQ(verdicts.at(1).gpu.health, GpuHealth::kHealthy);
+}
+
+// Output captured from real machines by other projects, which is not part of this repository.
 class RealSamples : public testing::Test {
  protected:
   static constexpr char kFolder[] = "../shared/peers/gpu/";
@@ -25,13 +77,6 @@ class RealSamples : public testing::Test {
     if (!std::filesystem::exists(kFolder)) GTEST_SKIP() << "no " << kFolder;
   }
   static std::string Text(const std::string& name) { return ReadTextFile(kFolder + name); }
-
-  // As if the GPUs stayed like this for two windows.
-  static std::vector<GpuStatus> Verdicts(const Reading& reading) {
-    Inventory inventory({});
-    for (Time now{1h}; now < Time{1h + 4min}; now += 10s) inventory.Update(now, reading);
-    return inventory.Statuses();
-  }
 };
 
 TEST_F(RealSamples, GiveTheRightInventoryAndVerdict) {

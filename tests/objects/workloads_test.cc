@@ -154,10 +154,8 @@ TEST(Workloads, ASuspendedOneHasNoPods) {
   EXPECT_TRUE(ExpandYaml(Yaml("batch/v1", "Job", "spec: {suspend: true, template: $T}")).empty());
 }
 
-TEST(Workloads, ThePeersOwnExamplesLoad) {
-  const std::filesystem::path folder = "../shared/peers/examples";
-  if (!std::filesystem::exists(folder)) GTEST_SKIP() << "no examples";
-  int pods = 0;
+// Adds to `pods` those that the folder's workloads expand to.
+void ExpectExamplesLoad(const std::filesystem::path& folder, int& pods) {
   for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
     if (file.path().extension() != ".yaml") continue;
     SCOPED_TRACE(file.path());
@@ -176,6 +174,19 @@ TEST(Workloads, ThePeersOwnExamplesLoad) {
       }
     }
   }
+}
+
+TEST(Workloads, WholeManifestsLoad) {
+  int pods = 0;
+  ExpectExamplesLoad("tests/objects/examples", pods);
+  EXPECT_EQ(pods, 15);
+}
+
+TEST(Workloads, ThePeersOwnExamplesLoad) {
+  const std::filesystem::path folder = "../shared/peers/examples";
+  if (!std::filesystem::exists(folder)) GTEST_SKIP() << "no examples";
+  int pods = 0;
+  ExpectExamplesLoad(folder, pods);
   EXPECT_GT(pods, 0);
 }
 

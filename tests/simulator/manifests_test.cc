@@ -253,16 +253,28 @@ TEST(Examples, Holds) {
   EXPECT_THAT(PodsIn(outcome.pending), ElementsAre("default/batch-0"));
 }
 
-TEST(Examples, OfOtherProjectsLoadAndEveryWaitingPodHasAReason) {
-  const std::filesystem::path folder = "../shared/peers/examples";
-  if (!exists(folder)) GTEST_SKIP() << "no " << folder;
+// With no nodes, and on the example cluster.
+void ExpectEveryWaitingPodHasAReason(const std::filesystem::path& folder) {
+  size_t waiting = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.path().extension() != ".yaml") continue;
     for (const Outcome& outcome : {OutcomeOf(ReadDocuments({entry.path()})), OutcomeOfExample(entry.path())}) {
       for (const Outcome::Pending& pending : outcome.pending)
         EXPECT_NE(pending.reason, "") << entry.path() << pending.pod;
+      waiting += outcome.pending.size();
     }
   }
+  EXPECT_GT(waiting, 0);
+}
+
+TEST(Examples, InTheStyleOfOtherProjectsLoadAndEveryWaitingPodHasAReason) {
+  ExpectEveryWaitingPodHasAReason("tests/objects/examples");
+}
+
+TEST(Examples, OfOtherProjectsLoadAndEveryWaitingPodHasAReason) {
+  const std::filesystem::path folder = "../shared/peers/examples";
+  if (!exists(folder)) GTEST_SKIP() << "no " << folder;
+  ExpectEveryWaitingPodHasAReason(folder);
 }
 
 }  // namespace
