@@ -23,8 +23,8 @@ std::vector<NodeId> Hold::Nodes() const {
 
 bool Hold::Precedes(const Hold& other) const {
   const auto precedence = [](const Hold& hold) {
-    const int rank = hold.awaits == Awaits::kPods ? 0 : !hold.priority ? 1 : 2;
-    return std::pair(rank, rank == 2 ? hold.serial : 0);
+    const bool by_age = hold.awaits != Awaits::kPods && hold.priority;
+return std::pair(hold.awaits, by_age ? hold.serial + 1 : 0);
   };
   return precedence(*this) < precedence(other);
 }
@@ -38,7 +38,7 @@ Hold& Holds::Begin(Hold hold, Time now) {
   by_start_[{begun.interval.start, begun.serial}] = &begun;
   by_expiry_[{begun.expires, begun.serial}] = &begun;
   if (begun.priority) priorities_.insert(*begun.priority);
-  if (begun.short_queue) next_in_turn_[begun.short_queue] = &begun;
+  if (begun.short_queue) in_turn_[begun.serial] = &begun;
 
   for (Placeholder& place : begun.places) {
     place.allocation.held = true;
@@ -71,7 +71,7 @@ void Holds::End(Hold& hold, Time now) {
   by_start_.erase({hold.interval.start, hold.serial});
   by_expiry_.erase({hold.expires, hold.serial});
   if (hold.priority) priorities_.erase(priorities_.find(*hold.priority));
-  next_in_turn_.erase(hold.short_queue);
+  in_turn_.erase(hold.serial);
   holds_.erase(uint64_t{hold.serial});
 }
 
@@ -91,9 +91,6 @@ void Holds::SetStart(Hold& hold, Time start) {
   for (Placeholder& place : hold.places) ledger_.SetInterval(place.allocation, hold.interval);
 }
 
-Hold* Holds::NextInTurn(const QueueNode& queue) const {
-  const auto found = next_in_turn_.find(&queue);
-  return found == next_in_turn_.end() ? nullptr : found->second;
-}
+
 
 }  // namespace muster

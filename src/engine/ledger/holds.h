@@ -73,7 +73,7 @@ struct Hold {
   // Ascending, each once.
   std::vector<NodeId> Nodes() const;
   // Holds that wait for pods to go may overlap others. Where two do, this says whose the capacity is: one that was
-  // laid on free capacity comes first, then one that cannot be displaced, then the older.
+  // laid on free capacity comes first, then one that work was evicted for, then one that cannot be displaced, then the older.
   bool Precedes(const Hold& other) const;
 };
 
@@ -100,8 +100,8 @@ class Holds {
   auto StartingFrom(Time time) const {
     return std::ranges::subrange(by_start_.lower_bound({time, 0}), by_start_.end()) | std::views::values;
   }
-  // The hold that is to get this queue's next free quota, or null.
-  Hold* NextInTurn(const QueueNode& queue) const;
+  // Those that are each to get some queue's next free quota.
+  auto InTurnForQuota() const { return std::views::values(in_turn_); }
   // Of the places of the holds that queue for capacity. One with no GPU counts as one GPU.
   int64_t queued_gpu_milli() const { return queued_gpu_milli_; }
   // Null if there are no holds.
@@ -117,7 +117,7 @@ class Holds {
   ByTime by_start_;
   ByTime by_expiry_;
   std::multiset<int32_t> priorities_;
-  std::map<const QueueNode*, Hold*> next_in_turn_;
+  std::map<uint64_t, Hold*> in_turn_;
   std::vector<NodeId> changed_nodes_;
   uint64_t next_serial_ = 0;
   int64_t queued_gpu_milli_ = 0;

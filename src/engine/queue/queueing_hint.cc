@@ -39,6 +39,10 @@ void QueueingHint::Add(Cluster& cluster, const Gang& gang, const Reason& reason)
   if (reason.constrained) Add(Event::kObjects);
 
   if (const std::optional<Shortage>& shortage = reason.shortage) {
+for (const ShapeRef& shape : reason.unarranged) {
+  if (shape != shortage->shape) Add({shape});
+}
+if (reason.constrained && !reason.unarranged.empty()) Add(Event::kOpening);
     const int64_t room = cluster.placer.rankings().Room(shortage->shape) + shortage->wanted - shortage->room;
     return Add(
         {shortage->shape, room, reason.reach && cluster.ledger.holds().empty() ? shortage->wanted - *reason.reach : 1});

@@ -64,8 +64,12 @@ std::optional<Plan> Preemption::MakeRoom(Gang& gang, const GangRequest& request,
   VictimsOfGang victims(cluster_, floors_, gang, request.quota, reason);
   VictimSearch search(cluster_.placer, victims);
   if (!search.Solve(request.group, progress)) {
-    if (search.reach() && reason.shortage && search.reach()->shape == reason.shortage->shape)
+    if (search.reach() && reason.shortage && search.reach()->shape == reason.shortage->shape) {
       reason.reach = search.reach()->count;
+} else if (reason.shortage) {
+  // Victims could have made up for the shortage, so room for any other member may be what is missing.
+  for (const ShapeCount& item : CountShapes(request.group.AllPods())) reason.unarranged.push_back(item.shape);
+}
     return std::nullopt;
   }
   Plan plan = hold_what_is_placed();

@@ -20,9 +20,7 @@ void LiftOwnHolds(Cluster& cluster, Gang& gang, Transaction& txn) {
   // A gang that waits for its turn at a quota is promised more than the queue has. What others were promised comes
   // first.
   if (own ? !gang.hold->places.empty() : !gang.wait->bookings.empty()) {
-    for (const QueueNode* up = gang.queue; up; up = up->parent) {
-      if (Hold* next = holds.NextInTurn(*up)) txn.Lift(*next);
-    }
+    for (Hold* waiting : holds.InTurnForQuota()) txn.Lift(*waiting);
   }
   for (const Member* member : gang.members) {
     if (member->migration && member->migration->hold) txn.Lift(*member->migration->hold);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/inspect/inspector.h"
+#include "engine/explain/inspector.h"
 #include "tests/engine/properties/reference/pods.h"
 
 namespace muster::properties {

@@ -51,7 +51,8 @@ void ApiServer::CreateRunningPod(const Place& place) {
   if (RelationsOf(pod).device_claims.empty()) {
     for (const std::string& uuid : place.gpus) bind.grants.gpus.push_back({.uuid = uuid});
   } else {
-    Allocation allocation{.nodes = NodeSelector{{{.fields = {{"metadata.name", Requirement::Op::kIn, {place.node}}}}}}};
+    AllocationResult allocation{
+        .nodes = NodeSelector{{{.fields = {{"metadata.name", Requirement::Op::kIn, {place.node}}}}}}};
     for (const std::string& uuid : place.gpus)
       allocation.devices.push_back({.request = "gpu", .id = {std::string(kGpuDriver), place.node, uuid}});
     bind.grants.claims = {{state_.Find<ResourceClaim>(pod.relations->device_claims[0].name)->ref, allocation}};

@@ -106,7 +106,8 @@ std::string Words(const Reservation& reservation) {
 std::string Words(const ResourceClaim& claim) {
   const DeviceRequest& request = claim.requests[0][0];
   std::string text = fmt::format("asks for {}{}", request.count, If(!request.selectors.empty(), "large"));
-  for (const AllocatedDevice& device : claim.allocation.value_or(Allocation{}).devices) text += ' ' + device.id.name;
+  for (const AllocatedDevice& device : claim.allocation.value_or(AllocationResult{}).devices)
+    text += ' ' + device.id.name;
   return text;
 }
 

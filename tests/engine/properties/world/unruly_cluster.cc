@@ -96,7 +96,11 @@ void UnrulyCluster::Send(Decision decision) {
   const auto* evict = std::get_if<Evict>(&decision);
   if (evict && evict->with_gang && api_.state().FindPod(evict->pod))
     api_.Edit<Pod>(evict->pod.name, [this](Pod& pod) { pod.doomed = api_.now(); });
-  // Whoever writes reports keeps them in order and retries them, so only binds and evictions are at risk.
+  if (evict && evict->migrates_to && api_.state().FindPod(evict->pod)) {
+  const auto mark = std::make_shared<const MigrationMark>(MigrationMark{api_.now(), *evict->migrates_to});
+  api_.Edit<Pod>(evict->pod.name, [&](Pod& pod) { pod.migration = mark; });
+}
+// Whoever writes reports keeps them in order and retries them, so only binds and evictions are at risk.
   if (evict || std::holds_alternative<Bind>(decision)) {
     in_flight_.push_back(std::move(decision));
   } else {
