@@ -25,6 +25,7 @@ struct RunFlags {
   bool leader_elect = true;
   LeaseOptions lease;
   Duration lease_duration = lease.duration;
+  Duration stuck_after = ServiceOptions{}.stuck_after;
   std::string webhook_listen;
   std::string webhook_url;
   std::string webhook_service;
@@ -101,6 +102,10 @@ int RunScheduler(const RunFlags& flags) {
     options.listen = ParseListenAddress(flags.listen);
     if (!options.listen) throw InputError(fmt::format("--listen: expected HOST:PORT, found \"{}\"", flags.listen));
   }
+  if (flags.stuck_after < std::chrono::seconds(1) || flags.stuck_after > std::chrono::hours(1)) {
+    throw InputError("--stuck-after: expected between 1s and 1h");
+  }
+  options.stuck_after = flags.stuck_after;
   options.cluster = LoadClusterConfig(flags.source);
   if (flags.leader_elect && !flags.dry_run) options.lease = LeaseFromFlags(flags, options);
   options.webhook = WebhookFromFlags(flags, options);
@@ -129,6 +134,8 @@ Command RunCommand() {
       .ValueName("NAME");
   flags.Add("--leader-elect-resource-name", values->lease.name, "Default: the first scheduler name").ValueName("NAME");
   flags.Add("--leader-elect-lease-duration", values->lease_duration, "How long a silent leader keeps the Lease");
+  flags.Add("--stuck-after", values->stuck_after,
+            "A loop that is busy this long fails /healthz and gives up the Lease");
   flags.Add("--webhook-listen", values->webhook_listen, "Serve the admission webhook for GPU classes and shares here")
       .ValueName("HOST:PORT");
   flags.Add("--webhook-service", values->webhook_service, "The Service by which the API server reaches the webhook")

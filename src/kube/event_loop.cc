@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <csignal>
 #include <system_error>
+#include <thread>
 
 namespace muster {
 namespace {
@@ -56,6 +57,11 @@ bool EventLoop::RunUntil(const std::function<bool()>& done, SteadyClock::duratio
   return true;
 }
 
+SteadyClock::duration EventLoop::BusyFor() const {
+  const SteadyClock::time_point since = busy_since_;
+  return since == kWaiting ? SteadyClock::duration::zero() : SteadyClock::now() - since;
+}
+
 void EventLoop::Post(Task task) {
   const std::lock_guard lock(posted_mutex_);
   posted_.push_back(std::move(task));
@@ -81,15 +87,30 @@ void EventLoop::ForgetDescriptor(int fd) {
   if (descriptors_.erase(fd) > 0) epoll_ctl(epoll_fd_, EPOLL_CTL_DEL, fd, nullptr);
 }
 
-void EventLoop::RunOnce() {
-  constexpr int64_t kLongestSleepMs = 3'600'000;
-  int64_t sleep_ms = -1;
-  if (!timers_.empty()) {
-    const auto left = timers_.begin()->first.first - SteadyClock::now();
-    sleep_ms = std::clamp<int64_t>(std::chrono::ceil<std::chrono::milliseconds>(left).count(), 0, kLongestSleepMs);
+int EventLoop::WaitForDescriptors(std::span<epoll_event> events) {
+  const auto wait_until = [&](SteadyClock::time_point time) {
+    const int64_t left = std::chrono::ceil<std::chrono::milliseconds>(time - SteadyClock::now()).count();
+    return epoll_wait(epoll_fd_, events.data(), static_cast<int>(events.size()),
+                      static_cast<int>(std::max<int64_t>(left, 0)));
+  };
+  const SteadyClock::time_point now = SteadyClock::now();
+  SteadyClock::time_point due = now + std::chrono::hours(1);
+  if (!timers_.empty()) due = std::min(due, timers_.begin()->first.first);
+  if (due <= now) return wait_until(now);
+  if (now < woke_ + gather_for_) {
+    if (const int count = wait_until(now); count != 0) return count;
+    std::this_thread::sleep_until(std::min(due, woke_ + gather_for_));
   }
+  const int count = wait_until(due);
+  woke_ = SteadyClock::now();
+  return count;
+}
+
+void EventLoop::RunOnce() {
   std::array<epoll_event, 128> events;
-  const int count = epoll_wait(epoll_fd_, events.data(), events.size(), static_cast<int>(sleep_ms));
+  busy_since_ = kWaiting;
+  const int count = WaitForDescriptors(events);
+  busy_since_ = SteadyClock::now();
   for (int i = 0; i < count; ++i) {
     const auto found = descriptors_.find(events[i].data.fd);
     if (found == descriptors_.end()) continue;

@@ -105,6 +105,10 @@ void LeaderElection::Consider() {
 }
 
 void LeaderElection::Claim() {
+  if (handlers_.fit_to_lead && !handlers_.fit_to_lead()) {
+    waited_ = true;
+    return next_.Start(retry_period_, [this] { Read([this] { Consider(); }); });
+  }
   requests_.Send(WriteRequest(options_.identity), [this, sent = SteadyClock::now()](const ApiResponse& response) {
     if (!response.ok() || !WithParsed(response.body, [this](const Json& lease) { Observe(lease); })) {
       return Failed(response);
@@ -121,6 +125,7 @@ void LeaderElection::Claimed(SteadyClock::time_point sent) {
   term_end_ = sent + std::chrono::milliseconds(options_.duration) * 2 / 3;
   term_.Start(term_end_ - SteadyClock::now(), [this] { EndTerm(); });
   next_.Start(retry_period_, [this] { Claim(); });
+  if (handlers_.extended) handlers_.extended(term_end_);
   if (renewed) return;
   Watch();
   spdlog::info("leading, with the lease {}/{}", options_.ns, options_.name);

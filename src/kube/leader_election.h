@@ -23,6 +23,9 @@ struct LeaseHandlers {
   // `after_waiting`: another process led during this one's life, and may have written what it has yet to see.
   std::function<void(bool after_waiting)> elected;
   std::function<void()> deposed;  // It goes on as a candidate.
+  // These two may be empty.
+  std::function<void(SteadyClock::time_point term_end)> extended;  // By each claim that succeeds, before `elected`.
+  std::function<bool()> fit_to_lead;  // While false it neither takes nor renews the lease, so that a term runs out.
 };
 
 // Competes for a Lease. It compares no clocks between machines: a lease has expired once it has been seen unchanged

@@ -89,7 +89,7 @@ void Scheduler::FollowLoad() {
 
 // After whatever else has already arrived, so that one round sees a whole batch of facts.
 void Scheduler::DecideSoon() {
-  if (!soon_.pending()) soon_.Start(0s, [this] { Decide(); });
+  if (!soon_.pending()) soon_.Start(resting_until_ - SteadyClock::now(), [this] { Decide(); });
 }
 
 void Scheduler::Decide() {
@@ -108,6 +108,11 @@ void Scheduler::Decide() {
 
   const Time wake = engine_.NextWake();
   if (wake >= kNever) return wake_.Cancel();
+  // A write and its answer take the loop several rounds. Were each to wait for a slice of a long search, so would
+  // everyone's binds, so a fifth of the time is theirs.
+  if (const SteadyClock::time_point ended = SteadyClock::now(); wake <= now_) {
+    resting_until_ = ended + std::min<SteadyClock::duration>((ended - started) / 4, 50ms);
+  }
   // The wall clock may be stepped during a long sleep.
   const Duration sleep = wake <= now_ ? 0ms : std::clamp<Duration>(wake - WallTime(), 0ms, 1min);
   wake_.Start(sleep, [this] { DecideSoon(); });

@@ -61,6 +61,7 @@ class Scheduler {
   Time now_;
   bool synced_ = false;
   bool deciding_ = false;
+  SteadyClock::time_point resting_until_;
   Timer soon_;
   Timer wake_;
   Timer gauges_due_;

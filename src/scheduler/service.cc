@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "kube/backoff.h"
+#include "kube/lease_keeper.h"
 #include "scheduler/claims/claim_step.h"
 #include "scheduler/cluster_writer.h"
 #include "scheduler/dashboard_source.h"
@@ -37,6 +38,7 @@ class SchedulerService {
       : options_(std::move(options)), client_(loop_, options_.cluster), contact_retry_(loop_) {}
 
   void Run() {
+    loop_.GatherFor(5ms);
     loop_.OnTermination([this] { ++signals_; });
     if (options_.webhook) webhook_.emplace(client_, *options_.webhook, options_.settings);
     if (options_.listen) Listen();
@@ -48,10 +50,8 @@ class SchedulerService {
     if (options_.dry_run) {
       Pretend(*options_.dry_run);
     } else if (options_.lease) {
-      options_.lease->identity = identity_;
-      election_.emplace(client_, *options_.lease,
-                        LeaseHandlers{.elected = [this](bool after_waiting) { Lead(after_waiting); },
-                                      .deposed = [this] { StandBy(); }});
+      // The Lease's client runs a credential plugin too. Once the first run has logged in, the second need not prompt.
+      if (!options_.cluster.exec) Campaign();
     } else {
       Lead(false);
     }
@@ -77,13 +77,11 @@ class SchedulerService {
     return webhook_ && !webhook_->serving() ? "the webhook is not registered yet" : "";
   }
 
-  // On the server's thread. Each probe pings the loop, and fails if an old ping has had no answer.
-  std::string CheckLoop() {
-    if (!ping_unanswered_.exchange(true)) {
-      pinged_ = SteadyClock::now();
-      loop_.Post([this] { ping_unanswered_ = false; });
-    }
-    return SteadyClock::now() - pinged_ > 1min ? "the scheduling loop is stuck" : "";
+  // From any thread.
+  std::string CheckLoop() const {
+    const SteadyClock::duration busy = loop_.BusyFor();
+    if (busy <= options_.stuck_after) return "";
+    return "the scheduling loop has been stuck for " + FormatDuration(std::chrono::floor<std::chrono::seconds>(busy));
   }
 
   // A server that never answers is most likely misnamed, which is better said than waited for.
@@ -101,8 +99,25 @@ class SchedulerService {
         fatal_ = fmt::format("cannot reach {}: {}", server, response.error);
       } else if (response.status == 0) {
         contact_retry_.Start(BackoffAfter(attempt, 1s), [this, attempt] { MakeContact(attempt + 1); });
+      } else if (options_.lease && !election_ && signals_ == 0) {
+        Campaign();
       }
     });
+  }
+
+  void Campaign() {
+    options_.lease->identity = identity_;
+    election_.emplace(loop_, options_.cluster, *options_.lease,
+                      LeaseKeeperHandlers{.elected = [this](bool after_waiting) { Lead(after_waiting); },
+                                          .deposed = [this] { StandBy(); },
+                                          .fit_to_lead = [this] { return FitToLead(); }});
+  }
+
+  // On the Lease's thread.
+  bool FitToLead() const {
+    const std::string problem = CheckLoop();
+    if (!problem.empty()) spdlog::error("leaving the lease to others: {}", problem);
+    return problem.empty();
   }
 
   void FollowConfig(ConfigFile file) {
@@ -195,7 +210,7 @@ class SchedulerService {
   ApiClient client_;
   SchedulerMetrics metrics_;
   Timer contact_retry_;
-  std::optional<LeaderElection> election_;
+  std::optional<LeaseKeeper> election_;
   std::optional<Webhook> webhook_;
   std::optional<Scheduler> scheduler_;
   std::optional<SettingsPublisher> publisher_;  // While it leads.
@@ -204,8 +219,6 @@ class SchedulerService {
   bool resigned_ = false;
   std::string fatal_;
   std::atomic<bool> ready_ = false;
-  std::atomic<bool> ping_unanswered_ = false;
-  SteadyClock::time_point pinged_;
   std::optional<Server> server_;  // Last, so that its thread ends before what it reads.
 };
 

@@ -22,6 +22,8 @@ struct ServiceOptions {
   std::optional<ListenAddress> listen;  // For probes, metrics and the dashboard.
   std::optional<LeaseOptions> lease;    // Unset leads at once. Its `identity` is filled in.
   std::optional<WebhookOptions> webhook;
+  // A loop that is busy for longer at a stretch counts as stuck: `/healthz` fails and the Lease is left to run out.
+  Duration stuck_after = std::chrono::seconds(30);
 };
 
 // Schedules until SIGINT or SIGTERM. Throws std::runtime_error if the port is taken, or if the API server cannot be
