@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
 
 namespace muster {
 namespace {
@@ -78,6 +79,8 @@ std::optional<Nanos> ParseScaled(std::string_view text, int decimals, Wide most)
   return negative ? -amount : amount;
 }
 
+std::string_view NameOfItem(const Resources::Item& item) { return item.first; }
+
 }  // namespace
 
 std::optional<int64_t> ParseQuantity(std::string_view text) { return ParseScaled(text, 0, kMaxAmount); }
@@ -115,15 +118,21 @@ Resources::Resources(std::initializer_list<std::pair<std::string_view, int64_t>>
   for (const auto& [name, amount] : items) Set(name, amount);
 }
 
+Resources::Resources(std::vector<Item> items) : items_(std::move(items)) {
+  // The API server sends them in order.
+  if (std::ranges::adjacent_find(items_, std::greater_equal(), &Item::first) == items_.end()) return;
+  std::ranges::reverse(items_);
+  std::ranges::stable_sort(items_, {}, &Item::first);
+  items_.erase(std::ranges::unique(items_, {}, &Item::first).begin(), items_.end());
+}
+
 std::optional<int64_t> Resources::Find(std::string_view name) const {
-  for (const auto& [listed, amount] : items_) {
-    if (listed == name) return amount;
-  }
-  return std::nullopt;
+  const auto at = std::ranges::lower_bound(items_, name, {}, NameOfItem);
+  return at != items_.end() && at->first == name ? std::optional(at->second) : std::nullopt;
 }
 
 void Resources::Set(std::string_view name, int64_t amount) {
-  const auto at = std::ranges::find_if(items_, [&](const Item& item) { return item.first >= name; });
+  const auto at = std::ranges::lower_bound(items_, name, {}, NameOfItem);
   if (at != items_.end() && at->first == name) {
     at->second = amount;
   } else {
@@ -135,16 +144,30 @@ void Resources::Erase(std::string_view name) {
   std::erase_if(items_, [&](const Item& item) { return item.first == name; });
 }
 
+template <typename Combine>
+void Resources::Merge(const Resources& other, Combine combine) {
+  const std::ptrdiff_t known = std::ssize(items_);
+  for (const auto& [name, amount] : other) {
+    const auto known_end = items_.begin() + known;
+    const auto at = std::ranges::lower_bound(items_.begin(), known_end, name, {}, &Item::first);
+    if (at != known_end && at->first == name) {
+      at->second = combine(at->second, amount);
+    } else {
+      items_.emplace_back(name, combine(0, amount));
+    }
+  }
+  std::ranges::inplace_merge(items_, items_.begin() + known, {}, &Item::first);
+}
+
 void Resources::Add(const Resources& other, int64_t times) {
   __extension__ using SignedWide = __int128;
-  for (const auto& [name, amount] : other) {
-    const SignedWide sum = Get(name) + SignedWide{amount} * times;
-    Set(name, static_cast<int64_t>(std::clamp<SignedWide>(sum, -kMaxAmount, kMaxAmount)));
-  }
+  Merge(other, [times](int64_t ours, int64_t theirs) {
+    return static_cast<int64_t>(std::clamp<SignedWide>(ours + SignedWide{theirs} * times, -kMaxAmount, kMaxAmount));
+  });
 }
 
 void Resources::Raise(const Resources& other) {
-  for (const auto& [name, amount] : other) Set(name, std::max(Get(name), amount));
+  Merge(other, [](int64_t ours, int64_t theirs) { return std::max(ours, theirs); });
 }
 
 }  // namespace muster

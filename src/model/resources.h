@@ -40,6 +40,8 @@ class Resources {
 
   Resources() = default;
   Resources(std::initializer_list<std::pair<std::string_view, int64_t>> items);
+  // Of two items with one name, the later wins.
+  explicit Resources(std::vector<Item> items);
 
   std::optional<int64_t> Find(std::string_view name) const;
   int64_t Get(std::string_view name) const { return Find(name).value_or(0); }
@@ -51,11 +53,16 @@ class Resources {
   void Raise(const Resources& other);
 
   bool empty() const { return items_.empty(); }
+  size_t size() const { return items_.size(); }
   auto begin() const { return items_.begin(); }
   auto end() const { return items_.end(); }
   bool operator==(const Resources&) const = default;
 
  private:
+  // Sets each resource of `other` to `combine(ours, theirs)`, with one merge however many names are new.
+  template <typename Combine>
+  void Merge(const Resources& other, Combine combine);
+
   std::vector<Item> items_;
 };
 

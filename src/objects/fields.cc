@@ -154,9 +154,14 @@ int64_t ReadAmount(std::string_view resource, const Json& value) {
 }
 
 Resources ReadResources(const Json& mapping) {
-  Resources resources;
-  for (const auto& [name, value] : mapping.Fields()) resources.Set(name, ReadAmount(name, value));
-  return resources;
+  const auto fields = mapping.Fields();
+  if (fields.size() > kMostListedResources) {
+    mapping.Fail(fmt::format("this lists {} resources, and Muster's limit is {}", fields.size(), kMostListedResources));
+  }
+  std::vector<Resources::Item> items;
+  items.reserve(fields.size());
+  for (const auto& [name, value] : fields) items.emplace_back(name, ReadAmount(name, value));
+  return Resources(std::move(items));
 }
 
 std::vector<std::string> Split(std::string_view text, char separator) {

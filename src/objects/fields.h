@@ -62,6 +62,8 @@ std::optional<Duration> ReadDuration(const Json& value);
 std::optional<Time> ReadTime(const Json& value);
 // A quantity that is not negative, as an amount of `resource`. 0 for a missing value.
 int64_t ReadAmount(std::string_view resource, const Json& value);
+// For a node, a queue and the like. Fails past kMostListedResources.
+inline constexpr size_t kMostListedResources = 1000;
 Resources ReadResources(const Json& mapping);
 // The items of a comma-separated string, without surrounding spaces or empty ones.
 std::vector<std::string> ReadCommaList(const Json& value);

@@ -22,12 +22,14 @@ WatchedResource ResourceOf(const Kind& kind) {
 }  // namespace
 
 ClusterFeed::ClusterFeed(ApiClient& client, FeedHandlers handlers)
-    : handlers_(std::move(handlers)), informers_(client) {
+    : handlers_(std::move(handlers)), resources_(handlers_.set), informers_(client) {
   for (const Kind& kind : AllKinds()) {
     if (kind.read == nullptr || !kind.watchable) continue;
-    const auto changed = [this, &kind](const Json& object) { handlers_.set(ReadLeniently(kind, object)); };
+    const auto changed = [this, &kind](const Json& object) { resources_.Set(ReadLeniently(kind, object)); };
     const auto removed = [this, &kind](std::string_view ns, std::string_view name, std::string_view uid) {
-      handlers_.remove(kind.blank({kind.QualifiedName(), std::string(ns), std::string(name), std::string(uid)}, {}));
+      const Object gone = kind.blank({kind.QualifiedName(), std::string(ns), std::string(name), std::string(uid)}, {});
+      resources_.Remove(gone);
+      handlers_.remove(gone);
     };
     by_kind_[kind.QualifiedName()] =
         &informers_.Add(ResourceOf(kind), {.changed = changed, .removed = removed, .synced = handlers_.synced});

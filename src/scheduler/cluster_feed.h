@@ -6,6 +6,7 @@
 
 #include "kube/informer_set.h"
 #include "model/object.h"
+#include "scheduler/resource_filter.h"
 
 namespace muster {
 
@@ -28,6 +29,7 @@ class ClusterFeed {
 
  private:
   FeedHandlers handlers_;
+  ResourceFilter resources_;
   InformerSet informers_;
   std::map<std::string, Informer*> by_kind_;
 };

@@ -45,5 +45,16 @@ TEST(Resources, SumsStopAtTheLargestAmount) {
   EXPECT_EQ(sum, (Resources{{kCpu, 2'000'000}, {kMemory, kMaxAmount}}));
 }
 
+TEST(Resources, StayInOrderHoweverNamesArrive) {
+  Resources resources(std::vector<Resources::Item>{{"d", 1}, {"b", 2}, {"d", 3}});
+  resources.Add({{"a", 4}, {"b", 1}, {"c", 5}});
+  resources.Raise({{"a", 1}, {"bb", 6}, {"d", 7}});
+  resources.Add(resources);
+  EXPECT_EQ(std::vector(resources.begin(), resources.end()),
+            (std::vector<Resources::Item>{{"a", 8}, {"b", 6}, {"bb", 12}, {"c", 10}, {"d", 14}}));
+  EXPECT_EQ(resources.Find("bb"), 12);
+  EXPECT_EQ(resources.Find("ba"), std::nullopt);
+}
+
 }  // namespace
 }  // namespace muster

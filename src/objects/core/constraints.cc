@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -129,6 +131,7 @@ std::vector<HostPort> ReadHostPorts(const Json& spec) {
 
 std::vector<ClaimUse> ReadVolumeClaims(const Json& volumes, const Pod& owner) {
   std::vector<ClaimUse> claims;
+  std::set<std::pair<std::string, bool>> seen;
   for (const Json& volume : volumes.Items()) {
     ClaimUse use;
     if (const Json claim = volume["persistentVolumeClaim"]) {
@@ -136,13 +139,15 @@ std::vector<ClaimUse> ReadVolumeClaims(const Json& volumes, const Pod& owner) {
     } else if (volume["ephemeral"]) {
       use = {.name = fmt::format("{}-{}", owner.ref.name, Required(volume, "name").String()), .generated = true};
     }
-    if (!use.name.empty() && std::ranges::find(claims, use) == claims.end()) claims.push_back(std::move(use));
+    if (!use.name.empty() && seen.emplace(use.name, use.generated).second) claims.push_back(std::move(use));
   }
   return claims;
 }
 
 std::vector<ClaimUse> ReadDeviceClaims(const Json& spec, const Json& status) {
   std::vector<ClaimUse> claims;
+  std::map<std::string_view, Json> statuses;
+  for (const Json& entry : status["resourceClaimStatuses"].Items()) statuses.emplace(entry["name"].String(), entry);
   for (const Json& claim : spec["resourceClaims"].Items()) {
     if (const Json name = claim["resourceClaimName"]) {
       claims.push_back({.name = std::string(name.String())});
@@ -151,14 +156,13 @@ std::vector<ClaimUse> ReadDeviceClaims(const Json& spec, const Json& status) {
     if (!claim["resourceClaimTemplateName"]) {
       throw UnsupportedField(claim, "expected resourceClaimName or resourceClaimTemplateName");
     }
-    const std::vector<Json> statuses = status["resourceClaimStatuses"].Items();
-    const auto made =
-        std::ranges::find(statuses, claim["name"].String(), [](const Json& entry) { return entry["name"].String(); });
+    const auto made = statuses.find(claim["name"].String());
     if (made == statuses.end()) {
       claims.push_back({.generated = true,
                         .claim_template = std::string(claim["resourceClaimTemplateName"].String()),
                         .entry = std::string(claim["name"].String())});
-    } else if (const Json name = (*made)["resourceClaimName"]) {  // An entry with no name says that none is needed.
+    } else if (const Json name =
+                   made->second["resourceClaimName"]) {  // An entry with no name says that none is needed.
       claims.push_back({.name = std::string(name.String()), .generated = true});
     }
   }

@@ -10,6 +10,7 @@
 
 #include "objects/api.h"
 #include "objects/core/constraints.h"
+#include "objects/core/pod_size.h"
 #include "objects/core/requests.h"
 #include "objects/fields.h"
 #include "objects/gpus/pod_gpus.h"
@@ -91,6 +92,10 @@ class PodReader {
   void ReadRequests() {
     const Json containers = Required(Required(object_, "spec"), "containers");
     if (containers.Items().empty()) containers.Fail("a pod needs at least one container");
+    // A pod that has a node takes its share of it, whatever its size.
+    if (pod_.node_name.empty()) {
+      if (const std::optional<UnsupportedField> excess = FindExcess(spec_)) throw UnsupportedField(*excess);
+    }
     demands_.requests = ReadPodRequests(spec_, status_);
   }
 
@@ -195,8 +200,11 @@ void CheckPodTemplate(const Json& pod_template) {
 }
 
 Api PodsApi() {
-  return {.kinds = {Readable<ReadPod>(
-              {.versions = {"v1"}, .name = "Pod", .plural = "pods", .optional = false, .salvage = SalvagePod})}};
+  return {.kinds = {Readable<ReadPod>({.versions = {"v1"},
+                                       .name = "Pod",
+                                       .plural = "pods",
+                                       .optional = false,
+                                       .salvage = SalvagePod})}};
 }
 
 }  // namespace muster

@@ -8,6 +8,7 @@
 
 #include "formats/document.h"
 #include "objects/api.h"
+#include "objects/core/pod_size.h"
 #include "objects/gpus/claim_template.h"
 #include "objects/gpus/gpu_order.h"
 #include "objects/gpus/pod_gpus.h"
@@ -163,6 +164,8 @@ std::optional<GpuRequest> GpuAdmission::GroupShareOf(const Json& pod, std::strin
 std::optional<AdmittedPod> GpuAdmission::Admit(const Json& pod, std::string_view ns) const {
   const Json spec = pod["spec"];
   if (std::ranges::count(scheduler_names_, spec["schedulerName"].String("default-scheduler")) == 0) return std::nullopt;
+  // The scheduler will not place it, and says why.
+  if (FindExcess(spec)) return std::nullopt;
   std::optional<GpuOrder> order = ReadGpuOrder(pod, classes_, GroupShareOf(pod, ns), shares_);
   const bool assigned = static_cast<bool>(pod["metadata"]["annotations"][kGpusKey]);
   if (!spec["nodeName"].String().empty()) {
