@@ -9,6 +9,7 @@
 #include "bench/cluster/backlog.h"
 #include "formats/json.h"
 #include "kube/client.h"
+#include "kube/protobuf_bodies.h"
 
 namespace muster {
 namespace {
@@ -27,8 +28,9 @@ void BindAll(const std::string& kubeconfig, int pods) {
   JsonParser parser;
   client.Send({.path = fmt::format("/api/v1/pods?watch=true&resourceVersion={}",
                                    parser.Parse(list.body)["metadata"]["resourceVersion"].String()),
+               .accept = std::string(kProtobufMediaType),
                .timeout = std::chrono::hours(1),
-               .on_line = [](std::string_view) {},
+               .on_event = [](std::string_view) {},
                .connection = "pods"},
               ExitIfFailed);
   for (int i = 0; i < pods; ++i) {

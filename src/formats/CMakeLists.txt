@@ -1,5 +1,7 @@
 find_package(simdjson REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_path(PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
 muster_library(formats LIBRARIES Boost::json)
+target_include_directories(muster_formats SYSTEM PRIVATE ${PROTOZERO_INCLUDE})
 target_link_libraries(muster_formats PRIVATE simdjson::simdjson yaml-cpp ${CSV_LIBRARY})

@@ -25,6 +25,8 @@ struct JsonAccess {
 
 namespace {
 
+thread_local const LookupTrace::Tell* tell_of_lookup = nullptr;
+
 [[noreturn]] void FailType(const Json& value, std::string_view wanted) {
   constexpr size_t kLongestQuote = 60;
   if (value.type() == Json::Type::kArray) value.Fail(fmt::format("expected {}, found a list", wanted));
@@ -80,6 +82,7 @@ Json::Type Json::type() const {
 
 Json Json::operator[](std::string_view key) const {
   if (!present_) return *this;
+  if (tell_of_lookup != nullptr) (*tell_of_lookup)(*this, key);
   element value;
   if (As<simdjson::dom::object>(*this, "a mapping").at_key(key).get(value) == simdjson::SUCCESS) {
     return JsonAccess::Wrap(value);
@@ -155,6 +158,9 @@ std::string FieldError::Describe(const Json& root) const {
   }
   return path.empty() ? what() : path + ": " + what();
 }
+
+LookupTrace::LookupTrace(Tell tell) : tell_(std::move(tell)) { tell_of_lookup = &tell_; }
+LookupTrace::~LookupTrace() { tell_of_lookup = nullptr; }
 
 struct JsonParser::State {
   simdjson::dom::parser parser;

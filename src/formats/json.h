@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -66,6 +67,21 @@ class FieldError : public std::runtime_error {
 
 class JsonSyntaxError : public std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+// While it lives, `tell` hears of each key that this thread looks up in a mapping, found or not. It shows which fields
+// a reader depends on. One at a time; `tell` must look nothing up.
+class LookupTrace {
+ public:
+  using Tell = std::function<void(const Json& mapping, std::string_view key)>;
+
+  explicit LookupTrace(Tell tell);
+  LookupTrace(const LookupTrace&) = delete;
+  LookupTrace& operator=(const LookupTrace&) = delete;
+  ~LookupTrace();
+
+ private:
+  const Tell tell_;
 };
 
 // Reuse one for many documents: it keeps its buffers.

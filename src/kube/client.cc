@@ -46,7 +46,7 @@ class ApiClient::Dispatcher {
   struct Exchange {
     Exchange(ApiRequest request, OnResponse done, const RequestGroup* group)
         : request(std::move(request)), done(std::move(done)), group(group) {}
-    bool counted() const { return !request.urgent && !request.on_line; }
+    bool counted() const { return !request.urgent && !request.on_event; }
 
     ApiRequest request;
     OnResponse done;
@@ -97,7 +97,7 @@ class ApiClient::Dispatcher {
     const ApiRequest& request = exchange->request;
     if (request.guard && !request.guard()) return Answer(id, {.error = "this process may not write", .sent = false});
     std::function<void()> on_data;
-    if (request.on_line) on_data = [this, id] { with_data_.push_back(id); };
+    if (request.on_event) on_data = [this, id] { with_data_.push_back(id); };
     exchange->transfer.emplace(id, request, endpoint_, credentials, ConnectionsFor(request), std::move(on_data));
     exchange->has_slot = exchange->counted();
     if (exchange->has_slot) ++in_flight_;
@@ -129,19 +129,18 @@ class ApiClient::Dispatcher {
     while (const CURLMsg* message = connections.NextEnded()) {
       ended.emplace_back(Transfer::IdOf(message->easy_handle), message->data.result);
     }
-    for (uint64_t id : std::exchange(with_data_, {})) DeliverLines(id);
+    for (uint64_t id : std::exchange(with_data_, {})) DeliverEvents(id);
     for (const auto& [id, result] : ended) AttemptEnded(id, result);
   }
 
-  void DeliverLines(uint64_t id) {
+  void DeliverEvents(uint64_t id) {
     const std::shared_ptr<Exchange> exchange = Find(id);
     if (!exchange || !exchange->transfer) return;
-    const std::string lines = exchange->transfer->TakeLines();
     // A callback that cancels the exchange ends its transfer.
-    for (size_t start = 0; start < lines.size() && exchange->transfer;) {
-      const size_t end = lines.find('\n', start);
-      if (end > start) exchange->request.on_line(std::string_view(lines).substr(start, end - start));
-      start = end + 1;
+    while (exchange->transfer) {
+      const std::optional<std::string> event = exchange->transfer->TakeEvent();
+      if (!event) break;
+      if (!event->empty()) exchange->request.on_event(*event);
     }
   }
 

@@ -8,6 +8,7 @@
 
 #include "kube/backoff.h"
 #include "kube/encoding.h"
+#include "kube/protobuf_bodies.h"
 
 namespace muster {
 namespace {
@@ -48,6 +49,8 @@ ApiRequest Informer::Request(const std::string& query, bool list) const {
   if (resource_.metadata_only) {
     request.accept = fmt::format("application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json",
                                  list ? "List" : "");
+  } else if (AsksForProtobuf()) {
+    request.accept = fmt::format("{},application/json", kProtobufMediaType);
   }
   return request;
 }
@@ -74,10 +77,11 @@ void Informer::RequestPage(std::string_view token) {
   if (!token.empty()) query += "&continue=" + EscapeUrl(token);
   ApiRequest request = Request(query, true);
   request.timeout = 70s;
-  requests_.Send(std::move(request), [this](const ApiResponse& response) {
+  if (listed_objects_ > 0) request.expected_bytes = PageSize() * (listed_bytes_ / listed_objects_) * 5 / 4;
+  requests_.Send(std::move(request), [this](ApiResponse response) {
     GuardList([&] {
       ObservePage();
-      response.ok() ? ReadPage(response) : ListFailed(response);
+      response.ok() ? ReadPage(std::move(response.body)) : ListFailed(response);
     });
   });
 }
@@ -88,6 +92,8 @@ void Informer::GuardList(const std::function<void()>& read) {
     return read();
   } catch (const JsonSyntaxError& syntax) {
     error = fmt::format("the list is not JSON: {}", syntax.what());
+  } catch (const ProtobufError& corrupt) {
+    error = fmt::format("the list is not valid protobuf: {}", corrupt.what());
   } catch (const FieldError& field) {
     error = fmt::format("the list is malformed: {}", field.what());
   }
@@ -95,18 +101,25 @@ void Informer::GuardList(const std::function<void()>& read) {
   ListFailed({.error = error});
 }
 
-void Informer::ReadPage(const ApiResponse& response) {
+void Informer::ReadPage(std::string body) {
   page_ = std::make_unique<Page>();
-  const Json root = page_->parser.Parse(response.body);
+  listed_bytes_ += body.size();
+  Json root;
+  if (AsksForProtobuf() && IsProtobufBody(body)) {
+    page_->body = std::move(body);
+    page_->encoded_items = ListItems(page_->body);
+    root = page_->parser.Parse(ListHeadAsJson(page_->body));
+  } else {
+    root = page_->parser.Parse(body);
+    page_->items = root["items"].Items();
+  }
   const Json metadata = root["metadata"];
   if (metadata["resourceVersion"].String().empty()) metadata.Fail("it has no resourceVersion");
   if (access_ == Access::kAbsent || access_ == Access::kForbidden) {
     spdlog::info("{} can now be read", resource_.Name());
   }
   access_ = Access::kServed;
-  page_->items = root["items"].Items();
-  listed_objects_ += page_->items.size();
-  listed_bytes_ += response.body.size();
+  listed_objects_ += page_->items.size() + page_->encoded_items.size();
   if (const std::string_view token = metadata["continue"].String(); !token.empty()) {
     RequestPage(token);
     // Once that request has left, so that the server works on the next page meanwhile.
@@ -123,6 +136,8 @@ void Informer::ObservePage() {
   if (!page) return;
   timer_.Cancel();
   for (const Json& object : page->items) Observe(object);
+  for (const std::string_view item : page->encoded_items)
+    Observe(parser_.Parse(ProtobufToJson(item, resource_.protobuf)));
 }
 
 void Informer::ListFailed(const ApiResponse& response) {
@@ -176,15 +191,17 @@ void Informer::StartWatch() {
                                false);
   request.timeout = std::chrono::milliseconds(period) * 3 / 2;
   request.connection = resource_.busy ? resource_.Name() : "quiet watches";
-  request.on_line = [this](std::string_view line) { ReadEvent(line); };
+  request.on_event = [this](std::string_view event) { ReadEvent(event); };
   watch_started_ = SteadyClock::now();
   requests_.Send(std::move(request), [this](const ApiResponse& response) { WatchEnded(response); });
 }
 
-void Informer::ReadEvent(std::string_view line) {
+void Informer::ReadEvent(std::string_view bytes) {
   ApiResponse failure{.status = 410};
   try {
-    const Json event = event_parser_.Parse(line);
+    const Json event = AsksForProtobuf() && IsProtobufEvent(bytes)
+                           ? parser_.Parse(EventAsJson(bytes, resource_.protobuf))
+                           : parser_.Parse(bytes);
     const std::string_view type = event["type"].String();
     const Json object = event["object"];
     if (type != "ERROR") {
@@ -196,6 +213,8 @@ void Informer::ReadEvent(std::string_view line) {
     failure = {.status = static_cast<int>(object["code"].Int().value_or(500)), .body = object.Dump()};
   } catch (const JsonSyntaxError& error) {
     spdlog::warn("an event for {} is not JSON: {}", resource_.Name(), error.what());
+  } catch (const ProtobufError& error) {
+    spdlog::warn("an event for {} is not valid protobuf: {}", resource_.Name(), error.what());
   } catch (const FieldError& error) {
     spdlog::warn("an event for {} is malformed: {}", resource_.Name(), error.what());
   }
@@ -207,6 +226,7 @@ void Informer::WatchEnded(const ApiResponse& response) {
   const bool lasted = SteadyClock::now() - watch_started_ > 1s;
   if (lasted && response.status != 429) failures_ = 0;
   if (response.ok()) {
+    if (!response.body.empty()) spdlog::warn("the watch of {} ended inside an event; resuming", resource_.Name());
     // A server that ends every watch at once must not be asked in a tight loop.
     return timer_.Start(lasted ? 0ms : BackoffAfter(++failures_, 2s), [this] { StartWatch(); });
   }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "formats/json.h"
+#include "formats/protobuf.h"
 #include "kube/client.h"
 
 namespace muster {
@@ -22,6 +23,9 @@ struct WatchedResource {
   std::string field_selector;
   bool optional = false;  // It may be absent or forbidden, which then counts as having no objects.
   bool metadata_only = false;
+  // Unless empty, protobuf is asked for, and objects may have only these fields. Requires: they include the
+  // namespace, name, uid and resourceVersion.
+  ProtoSchema protobuf;
   bool busy = false;    // Its watch gets a connection of its own.
   int page_size = 500;  // At first.
   // The server is asked to end each watch after about this long. One that outlives it by half is taken for dead.
@@ -72,6 +76,9 @@ class Informer {
   struct Page {
     JsonParser parser;
     std::vector<Json> items;
+    // Or, for protobuf:
+    std::string body;
+    std::vector<std::string_view> encoded_items;
   };
 
   ApiRequest Request(const std::string& query, bool list) const;
@@ -79,13 +86,14 @@ class Informer {
   void RequestPage(std::string_view token);
   size_t PageSize() const;
   void GuardList(const std::function<void()>& read);
-  void ReadPage(const ApiResponse& response);
+  bool AsksForProtobuf() const { return !resource_.protobuf.empty(); }
+  void ReadPage(std::string body);
   void ObservePage();
   void ListFailed(const ApiResponse& response);
   void BecomeUnavailable(Access access, const ApiResponse& response);
   void FinishList();
   void StartWatch();
-  void ReadEvent(std::string_view line);
+  void ReadEvent(std::string_view bytes);
   void WatchEnded(const ApiResponse& response);
   void RetryAfter(const ApiResponse& failure, void (Informer::*step)());
   void Observe(const Json& object);
@@ -97,7 +105,7 @@ class Informer {
   const InformerHandlers handlers_;
   RequestGroup requests_;
   Timer timer_;
-  JsonParser event_parser_;
+  JsonParser parser_;
   boost::unordered_flat_map<std::string, Seen> seen_;  // By `namespace/name`.
   std::unique_ptr<Page> page_;
   size_t listed_objects_ = 0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "formats/json.h"
+#include "kube/protobuf_bodies.h"
 
 namespace muster {
 
@@ -11,7 +12,7 @@ std::string ApiResponse::Message() const {
   std::string message;
   try {
     JsonParser parser;
-    message = parser.Parse(body)["message"].String();
+    message = parser.Parse(IsProtobufBody(body) ? StatusAsJson(body) : body)["message"].String();
   } catch (const std::runtime_error&) {
     constexpr size_t kLongestQuote = 200;
     message = body.substr(0, std::min(kLongestQuote, body.find_first_of("\r\n")));

@@ -6,8 +6,10 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <new>
+#include <utility>
 
 #include "formats/document.h"
+#include "kube/protobuf_bodies.h"
 
 namespace muster {
 namespace {
@@ -36,6 +38,21 @@ void SetBlob(CURL* handle, CURLoption option, const std::string& bytes) {
 int CloseOnExec(void* /*unused*/, curl_socket_t socket, curlsocktype /*purpose*/) {
   fcntl(socket, F_SETFD, FD_CLOEXEC);
   return CURL_SOCKOPT_OK;
+}
+
+std::optional<std::string_view> TakeLine(std::string_view& stream) {
+  const size_t end = stream.find('\n');
+  if (end == std::string_view::npos) return std::nullopt;
+  return std::exchange(stream, stream.substr(end + 1)).substr(0, end);
+}
+
+// A frame follows its length, which has four bytes, the highest first.
+std::optional<std::string_view> TakeFrame(std::string_view& stream) {
+  constexpr size_t kHeader = 4;
+  size_t length = 0;
+  for (const unsigned char byte : stream.substr(0, kHeader)) length = length << 8 | byte;
+  if (stream.size() < kHeader + length) return std::nullopt;
+  return std::exchange(stream, stream.substr(kHeader + length)).substr(kHeader, length);
 }
 
 }  // namespace
@@ -74,6 +91,7 @@ Transfer::Transfer(uint64_t id, const ApiRequest& request, const Endpoint& endpo
       on_data_(std::move(on_data)),
       handle_(curl_easy_init()) {
   if (handle_ == nullptr) throw std::bad_alloc();
+  body_.reserve(request.expected_bytes);
   curl_easy_setopt(handle_, CURLOPT_PRIVATE, this);
   curl_easy_setopt(handle_, CURLOPT_URL, (endpoint.base_url + request.path).c_str());
   curl_easy_setopt(handle_, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
@@ -84,7 +102,7 @@ Transfer::Transfer(uint64_t id, const ApiRequest& request, const Endpoint& endpo
     curl_easy_setopt(handle_, CURLOPT_CUSTOMREQUEST, request.method.c_str());
     curl_easy_setopt(handle_, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
     curl_easy_setopt(handle_, CURLOPT_POSTFIELDS, request.body.c_str());
-  } else if (endpoint.compress && !request.on_line) {
+  } else if (endpoint.compress && !request.on_event) {
     curl_easy_setopt(handle_, CURLOPT_ACCEPT_ENCODING, "gzip");
   }
   SetRoute(endpoint);
@@ -163,12 +181,22 @@ int Transfer::Status() const {
   return static_cast<int>(status);
 }
 
-std::string Transfer::TakeLines() {
-  const size_t last = body_.rfind('\n');
-  if (last == std::string::npos || Status() != 200) return {};
-  std::string lines = std::exchange(body_, body_.substr(last + 1));
-  lines.resize(last + 1);
-  return lines;
+bool Transfer::IsProtobuf() const {
+  const char* type = nullptr;
+  curl_easy_getinfo(handle_, CURLINFO_CONTENT_TYPE, &type);
+  return type != nullptr && std::string_view(type).starts_with(kProtobufMediaType);
+}
+
+std::optional<std::string> Transfer::TakeEvent() {
+  if (Status() != 200) return std::nullopt;
+  std::string_view rest = std::string_view(body_).substr(taken_);
+  const std::optional<std::string_view> event = IsProtobuf() ? TakeFrame(rest) : TakeLine(rest);
+  if (!event) {
+    body_.erase(0, std::exchange(taken_, 0));
+    return std::nullopt;
+  }
+  taken_ = body_.size() - rest.size();
+  return std::string(*event);
 }
 
 ApiResponse Transfer::TakeResponse(CURLcode result) {

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "kube/cluster_config.h"
 #include "kube/connections.h"
@@ -41,8 +43,8 @@ class Transfer {
   ~Transfer();
 
   static uint64_t IdOf(CURL* handle);
-  // The whole lines that a successful response has brought since the last call.
-  std::string TakeLines();
+  // The next event of a successful watch, if all of it has come.
+  std::optional<std::string> TakeEvent();
   ApiResponse TakeResponse(CURLcode result);
 
   const std::shared_ptr<const Credentials>& credentials() const { return credentials_; }
@@ -56,6 +58,7 @@ class Transfer {
   void SetTls(const ClusterConfig& config);
   void SetHeaders(const ApiRequest& request, const Endpoint& endpoint);
   int Status() const;
+  bool IsProtobuf() const;
 
   uint64_t id_;
   std::shared_ptr<const Credentials> credentials_;
@@ -65,6 +68,7 @@ class Transfer {
   StringList headers_{nullptr, curl_slist_free_all};
   StringList connect_to_{nullptr, curl_slist_free_all};
   std::string body_;
+  size_t taken_ = 0;  // The start of `body_` that TakeEvent has given out.
   std::array<char, CURL_ERROR_SIZE> error_{};
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/json.h"
+#include "formats/protobuf.h"
 #include "model/object.h"
 
 namespace muster {
@@ -38,6 +39,8 @@ struct Kind {
   std::vector<ExpandedPod> (*expand)(const Json& object) = nullptr;
   // Where `blank` would lose too much: adds to a blank object whatever can be read of a malformed one.
   void (*salvage)(const Json& object, Object& blank) = nullptr;
+  // For a kind that is watched as protobuf: every field that `read` and `salvage` look at.
+  ProtoSchema protobuf;
 
   // As in ObjectRef::kind.
   std::string QualifiedName() const;

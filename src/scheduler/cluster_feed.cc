@@ -11,7 +11,8 @@ WatchedResource ResourceOf(const Kind& kind) {
   WatchedResource resource{.group = std::string(kind.group),
                            .versions = {kind.versions.begin(), kind.versions.end()},
                            .plural = std::string(kind.plural),
-                           .optional = kind.optional};
+                           .optional = kind.optional,
+                           .protobuf = kind.protobuf};
   if (kind.group.empty() && (kind.name == "Pod" || kind.name == "Node")) {
     resource.busy = true;
     resource.watch_period = std::chrono::seconds(15);

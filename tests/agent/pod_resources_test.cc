@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 using Names = std::vector<std::string>;
 
 TEST(PodResources, TracesDevicesToGpus) {
-  const std::string claim = ProtoField(5, ProtoField(4, ProtoField(2, "gpu.nvidia.com") + ProtoField(4, "gpu-1")));
+  const std::string claim = BytesField(5, BytesField(4, BytesField(2, "gpu.nvidia.com") + BytesField(4, "gpu-1")));
   StandInPodResources kubelet(PodWith("whole", Devices("nvidia.com/gpu", "GPU-a")) +
                               PodWith("slice", Devices("nvidia.com/gpu.shared", "GPU-a::3")) + PodWith("dra", claim) +
                               PodWith("stranded", Devices("nvidia.com/gpu", "GPU-gone")) +

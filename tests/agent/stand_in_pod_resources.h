@@ -5,26 +5,21 @@
 #include <unistd.h>
 
 #include <array>
-#include <protozero/pbf_writer.hpp>
 #include <stdexcept>
 #include <string>
 #include <thread>
 
 #include "tests/support/process.h"
+#include "tests/support/protobuf.h"
 
 namespace muster {
 
 // Parts of a `v1.ListPodResourcesResponse`; join them with `+`.
-inline std::string ProtoField(uint32_t number, const std::string& value) {
-  std::string message;
-  protozero::pbf_writer(message).add_string(number, value);
-  return message;
-}
 inline std::string Devices(const std::string& resource, const std::string& id) {
-  return ProtoField(2, ProtoField(1, resource) + ProtoField(2, id));
+  return BytesField(2, BytesField(1, resource) + BytesField(2, id));
 }
 inline std::string PodWith(const std::string& name, const std::string& container) {
-  return ProtoField(1, ProtoField(1, name) + ProtoField(2, "default") + ProtoField(3, container));
+  return BytesField(1, BytesField(1, name) + BytesField(2, "default") + BytesField(3, container));
 }
 
 // Stands in for the kubelet's socket, with just enough HTTP/2 to give every caller the same gRPC reply.

@@ -91,7 +91,7 @@ TEST_F(Client, ACancelledGroupFreesItsSlotsAndCallsNothing) {
 
 TEST_F(Client, JoinsLinesThatArriveInPieces) {
   std::vector<std::string> lines;
-  Send({.path = "/watch", .on_line = [&](std::string_view line) { lines.emplace_back(line); }});
+  Send({.path = "/watch", .on_event = [&](std::string_view line) { lines.emplace_back(line); }});
   const MockCall watch = server_.Next();
   watch.Begin();
   watch.Write("one\ntw");

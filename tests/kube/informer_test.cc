@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tests/kube/mock_server.h"
+#include "tests/support/protobuf.h"
 
 namespace muster {
 namespace {
@@ -140,6 +141,58 @@ TEST_F(Informers, AKindThatIsDeletedLosesItsObjectsButAForbiddenOneDoesNot) {
     EXPECT_EQ(log_.size(), status == 404 ? 1 : 0);
     Serve({});  // It asks again long before the next poll.
   }
+}
+
+constexpr ProtoField kThingMetadata[] = {{1, "name"}, {3, "namespace"}, {5, "uid"}, {6, "resourceVersion"}};
+constexpr ProtoField kThingFields[] = {{1, "metadata", ProtoType::kMessage, kThingMetadata}};
+constexpr std::string_view kProtobufStream = "Content-Type: application/vnd.kubernetes.protobuf;stream=watch\r\n";
+
+std::string ProtobufThing(std::string_view name, std::string_view version) {
+  return BytesField(1, BytesField(1, name) + BytesField(3, "ns") + BytesField(5, name) + BytesField(6, version));
+}
+
+std::string ProtobufPage(const std::string& item) {
+  return ProtobufBody(BytesField(1, BytesField(2, "10")) + BytesField(2, item));
+}
+
+TEST_F(Informers, ReadsProtobufThatArrivesInPiecesAndResumesAfterTheLastWholeEvent) {
+  Start({.protobuf = kThingFields});
+  const MockCall list = server_.Next("limit=");
+  EXPECT_THAT(list.headers, HasSubstr("Accept: application/vnd.kubernetes.protobuf,application/json"));
+  list.Reply(200, ProtobufPage(ProtobufThing("a", "1")));
+  const MockCall watch = server_.Next("watch=true");
+  watch.Begin(200, kProtobufStream);
+  const std::string deleted = ProtobufEvent("DELETED", ProtobufThing("a", "12"));
+  watch.Write(ProtobufEvent("ADDED", ProtobufThing("b", "11")) + deleted.substr(0, 2));
+  Await([&] { return log_.size() == 2; });
+  watch.Write(deleted.substr(2) + ProtobufEvent("ADDED", ProtobufThing("c", "13")).substr(0, 20));
+  watch.Close();
+  EXPECT_THAT(server_.Next("watch=true").line, HasSubstr("resourceVersion=12"));
+  EXPECT_THAT(log_, ElementsAre("set a", "set b", "remove ns/a a"));
+}
+
+TEST_F(Informers, BadProtobufIsListedAgainAndRemovesNothing) {
+  const std::string page = ProtobufPage(ProtobufThing("a", "1"));
+  for (const std::string& breakage : {ProtobufEvent("ERROR", IntField(6, 410)), ProtobufEvent("ADDED", "\x0f"),
+                                      ProtobufFrame(BytesField(1, "ADDED"))}) {
+    log_.clear();
+    Start({.protobuf = kThingFields});
+    server_.Next("limit=").Reply(200, page);
+    const MockCall watch = server_.Next("watch=true");
+    watch.Begin(200, kProtobufStream);
+    watch.Write(breakage);
+    server_.Next("limit=").Reply(200, page.substr(0, page.size() - 1));
+    server_.Next("limit=").Reply(200, page);
+    server_.Next("watch=true");
+    EXPECT_THAT(log_, ElementsAre("set a"));
+  }
+}
+
+TEST_F(Informers, TakesJsonFromAServerThatHasNoProtobuf) {
+  Start({.protobuf = kThingFields});
+  Serve({Thing("a", "A", 1)}).Write(WatchEvent("ADDED", Thing("b", "B", 11)));
+  Await([&] { return log_.size() == 2; });
+  EXPECT_THAT(log_, ElementsAre("set A", "set B"));
 }
 
 }  // namespace

@@ -18,6 +18,8 @@
 #include <vector>
 
 #include "kube/client.h"
+#include "kube/protobuf_bodies.h"
+#include "tests/support/protobuf.h"
 
 namespace muster {
 namespace {
@@ -46,12 +48,18 @@ std::optional<ApiRequest> TakeRequest(std::string& input) {
 }
 
 std::string HttpAnswer(int status, std::string_view body) {
-  return fmt::format("HTTP/1.1 {} -\r\nContent-Type: application/json\r\nContent-Length: {}\r\n{}\r\n{}", status,
-                     body.size(), status == 429 ? "Retry-After: 1\r\n" : "", body);
+  return fmt::format("HTTP/1.1 {} -\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}\r\n{}", status,
+                     IsProtobufBody(body) ? kProtobufMediaType : "application/json", body.size(),
+                     status == 429 ? "Retry-After: 1\r\n" : "", body);
 }
 
 std::string InjectedAnswer(int status) {
   return HttpAnswer(status, fmt::format(R"({{"kind":"Status","code":{},"message":"injected fault"}})", status));
+}
+
+std::string ErrorEvent(int status, bool protobuf) {
+  if (protobuf) return ProtobufEvent("ERROR", IntField(6, status));
+  return fmt::format(R"({{"type":"ERROR","object":{{"code":{}}}}}{})", status, '\n');
 }
 
 std::string HttpChunk(std::string_view text) { return fmt::format("{:x}\r\n{}\r\n", text.size(), text); }
@@ -151,14 +159,17 @@ class FaultProxy::Relay {
   // The head goes out at once, so a refusal has to follow as an event.
   void ServeWatch(int fd, ApiRequest request, bool silent) {
     peers_.at(fd).watch = request.path;
-    Send(fd, "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nTransfer-Encoding: chunked\r\n\r\n");
+    const bool protobuf = request.accept.starts_with(kProtobufMediaType);
+    Send(fd, fmt::format("HTTP/1.1 200 OK\r\nContent-Type: {}\r\nTransfer-Encoding: chunked\r\n\r\n",
+                         protobuf ? kProtobufMediaType : "application/json"));
     if (silent) return;
-    request.on_line = [this, fd](std::string_view line) { Send(fd, HttpChunk(fmt::format("{}\n", line))); };
-    peers_.at(fd).upstream.Send(std::move(request), [this, fd](const ApiResponse& response) {
+    request.on_event = [this, fd, protobuf](std::string_view event) {
+      Send(fd, HttpChunk(protobuf ? ProtobufFrame(event) : fmt::format("{}\n", event)));
+    };
+    peers_.at(fd).upstream.Send(std::move(request), [this, fd, protobuf](const ApiResponse& response) {
       peers_.at(fd).watch.clear();
       if (response.status == 0) return Cut(fd);
-      if (!response.ok())
-        Send(fd, HttpChunk(fmt::format(R"({{"type":"ERROR","object":{{"code":{}}}}}{})", response.status, '\n')));
+      if (!response.ok()) Send(fd, HttpChunk(ErrorEvent(response.status, protobuf)));
       Send(fd, HttpChunk({}));
     });
   }

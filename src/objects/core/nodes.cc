@@ -3,6 +3,7 @@
 
 #include "objects/api.h"
 #include "objects/core/constraints.h"
+#include "objects/core/schemas.h"
 #include "objects/fields.h"
 
 namespace muster {
@@ -42,7 +43,8 @@ Api NodesApi() {
                .plural = "nodes",
                .namespaced = false,
                .optional = false,
-               .salvage = [](const Json& object, Object& blank) { FillNode(object, std::get<Node>(blank)); }})}};
+               .salvage = [](const Json& object, Object& blank) { FillNode(object, std::get<Node>(blank)); },
+               .protobuf = NodeSchema()})}};
 }
 
 }  // namespace muster

@@ -12,6 +12,7 @@
 #include "objects/core/constraints.h"
 #include "objects/core/pod_size.h"
 #include "objects/core/requests.h"
+#include "objects/core/schemas.h"
 #include "objects/fields.h"
 #include "objects/gpus/pod_gpus.h"
 #include "objects/wishes.h"
@@ -204,7 +205,8 @@ Api PodsApi() {
                                        .name = "Pod",
                                        .plural = "pods",
                                        .optional = false,
-                                       .salvage = SalvagePod})}};
+                                       .salvage = SalvagePod,
+                                       .protobuf = PodSchema()})}};
 }
 
 }  // namespace muster
