@@ -19,7 +19,7 @@ struct BenchFlags {
   std::vector<std::string> workloads;
   std::vector<BacklogSize> sizes;
   std::vector<std::string> only;
-  std::string muster = BuiltProgram("muster");
+  std::vector<std::string> musters = {BuiltProgram("muster")};
   double idle_seconds = 10;
 };
 
@@ -89,13 +89,15 @@ void RunWorkload(const BenchWorkload& workload, BacklogSize size, const BenchFla
   const auto start_ceiling = [&] {
     return plane.Start({BuiltProgram("ceiling"), plane.kubeconfig(), std::to_string(binds)});
   };
-  const auto start_muster = [&] {
-    return plane.Start({flags.muster, "run", "--kubeconfig=" + plane.kubeconfig(), "--listen=127.0.0.1:0"});
-  };
   const auto kube = run("kube-scheduler", {start_kube});
   const auto ceiling = workload.targets.rate_over_ceiling ? run("ceiling", {start_ceiling}) : std::nullopt;
-  if (const auto muster = run("muster", {start_muster, Seconds(flags.idle_seconds)})) {
-    PrintRatios(*muster, kube, ceiling, workload.targets);
+  for (const std::string& program : flags.musters) {
+    const auto start_muster = [&] {
+      return plane.Start({program, "run", "--kubeconfig=" + plane.kubeconfig(), "--listen=127.0.0.1:0"});
+    };
+    if (const auto muster = run("muster", {start_muster, Seconds(flags.idle_seconds)})) {
+      PrintRatios(*muster, kube, ceiling, workload.targets);
+    }
   }
 }
 
@@ -111,7 +113,8 @@ void DeclareBenchFlags(CLI::App& app, BenchFlags& flags) {
       "NODESxPODS, in place of the workload's own sizes");
   app.add_option("--only", flags.only, "Run only these contenders")
       ->check(CLI::IsMember({"kube-scheduler", "ceiling", "muster"}));
-  app.add_option("--muster", flags.muster, "The program to measure")->check(CLI::ExistingFile);
+  app.add_option("--muster", flags.musters, "The program to measure; several, to compare builds")
+      ->check(CLI::ExistingFile);
   app.add_option("--idle-seconds", flags.idle_seconds, "How long to measure Muster at rest")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();

@@ -36,19 +36,60 @@ TestPod GangMember(int index, BacklogSize size) {
           .requests = {{"cpu", "4"}, {"memory", "32Gi"}}};
 }
 
+// As an operator makes them: each job has requests of its own, all mount one volume, and each has 4 KB of environment.
+TestPod RealisticMember(int index, BacklogSize size) {
+  constexpr int kVariables = 64;
+  const int job = index / kGangSize;
+  TestPod pod = GangMember(index, size);
+  pod.requests = {{"cpu", fmt::format("{}m", 2000 + job % 4000)}, {"memory", fmt::format("{}Mi", 16384 + job)}};
+  pod.spec = "volumes: [{name: data, persistentVolumeClaim: {claimName: datasets}}], ";
+  pod.container = "volumeMounts: [{name: data, mountPath: /data}], env: [";
+  for (int i = 0; i < kVariables; ++i) {
+    pod.container += fmt::format("{{name: TRAIN_SETTING_{:02}, value: '/data/jobs/{:05}/{:031}'}}, ", i, job, i);
+  }
+  pod.container += "]";
+  return pod;
+}
+
+void CreateSharedVolume(ControlPlane& control_plane) {
+  control_plane.api().Apply(R"(
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: datasets}
+spec:
+  capacity: {storage: 1Ti}
+  accessModes: [ReadWriteMany]
+  nfs: {server: files.invalid, path: /datasets}
+  claimRef: {namespace: default, name: datasets}
+status: {phase: Bound}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: datasets, annotations: {pv.kubernetes.io/bind-completed: 'yes'}}
+spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Ti}}, volumeName: datasets}
+status: {phase: Bound}
+)");
+}
+
+using MakeMember = TestPod (*)(int index, BacklogSize size);
+
+template <MakeMember Member>
 int CreateGangs(ControlPlane& control_plane, BacklogSize size) {
   CreateBacklogNodes(control_plane, size);
-  CreateInParallel(control_plane, size.pods, [&](int i) { return PodManifest(GangMember(i, size)); });
+  CreateSharedVolume(control_plane);
+  CreateInParallel(control_plane, size.pods, [&](int i) { return PodManifest(Member(i, size)); });
   return size.pods;
 }
 
+template <MakeMember Member>
 int CreateRunningCluster(ControlPlane& control_plane, BacklogSize size) {
   CreateBacklogNodes(control_plane, size);
+  CreateSharedVolume(control_plane);
   CreateInParallel(control_plane, size.pods - 1, [&](int i) {
-    TestPod pod = GangMember(i, {.pods = size.pods - 1});
+    TestPod pod = Member(i, {.pods = size.pods - 1});
     // Each node keeps a GPU free.
     if (i / size.nodes >= kGpusPerNode - 1) pod.gpus = 0;
-    pod.spec = "nodeName: " + BacklogNode(i % size.nodes);
+    pod.spec += "nodeName: " + BacklogNode(i % size.nodes);
     return PodManifest(pod);
   });
   control_plane.api().Apply(PodManifest({.name = "waiting", .gpus = 1}));
@@ -97,11 +138,16 @@ const std::vector<BenchWorkload>& BenchWorkloads() {
       {.name = "gangs",
        .description = "a backlog of 1-GPU pods in gangs of 8",
        .sizes = {{1000, 5000}, {5000, 20000}},
-       .create = CreateGangs,
+       .create = CreateGangs<GangMember>,
        .targets = {.rate_over_kube_scheduler = 3,
                    .rate_over_ceiling = 0.75,
                    .cpu_over_kube_scheduler = 0.1,
                    .memory_over_kube_scheduler = 0.25}},
+      {.name = "realistic",
+       .description = "the same gangs, each with its own requests, a shared volume and 4 KB of environment",
+       .sizes = {{1000, 5000}},
+       .create = CreateGangs<RealisticMember>,
+       .targets = {.rate_over_ceiling = 0.9, .cpu_over_kube_scheduler = 0.05, .memory_over_kube_scheduler = 0.2}},
       {.name = "claims",
        .description = "pods with one CEL-selected ResourceClaim each, on nodes of mixed GPU models",
        .sizes = {{500, 2000}},
@@ -110,8 +156,14 @@ const std::vector<BenchWorkload>& BenchWorkloads() {
       {.name = "restart",
        .description = "the first bind in a cluster whose other pods are all bound",
        .sizes = {{5000, 50000}},
-       .create = CreateRunningCluster,
+       .create = CreateRunningCluster<GangMember>,
        .targets = {.rate_over_kube_scheduler = 1},
+       .pods_per_node = 2 * kGpusPerNode},
+      {.name = "restart-realistic",
+       .description = "the first bind in a cluster of realistic pods that are all bound",
+       .sizes = {{2000, 20000}},
+       .create = CreateRunningCluster<RealisticMember>,
+       .targets = {.rate_over_kube_scheduler = 2},
        .pods_per_node = 2 * kGpusPerNode},
   };
   return workloads;
