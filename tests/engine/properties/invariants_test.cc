@@ -14,7 +14,6 @@ namespace {
 
 // `./dev soak` counts on this number.
 constexpr int kEventsPerSeed = 60;
-constexpr uint64_t kUsualSeeds = 100;
 
 Journal RunSeed(uint64_t seed, Journal::Log log) {
   Dice dice(seed);
@@ -36,7 +35,7 @@ void ExpectEveryCaseWasMet(std::map<std::string, int> counts) {
 }
 
 TEST(Invariants, HoldThroughLagFaultsAndRestartsAndTheClusterComesToRest) {
-  const Seeds seeds(kUsualSeeds);
+  const Seeds seeds(100);
   const Journal::Log log = seeds.count == 1 ? Journal::Log::kOn : Journal::Log::kOff;
   std::map<std::string, int> counts;
   for (uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
@@ -47,11 +46,11 @@ TEST(Invariants, HoldThroughLagFaultsAndRestartsAndTheClusterComesToRest) {
       ADD_FAILURE() << fmt::format("MUSTER_SEEDS=1 MUSTER_FIRST_SEED={}: {}", seed, *journal.failure());
   }
   for (const auto& [what, count] : counts) fmt::print("{:>8} {}\n", count, what);
-  if (seeds.count >= kUsualSeeds) ExpectEveryCaseWasMet(counts);
+  if (seeds.full) ExpectEveryCaseWasMet(counts);
 }
 
 TEST(Invariants, TheSameFactsGiveTheSameDecisions) {
-  for (uint64_t seed = 1; seed <= 3; ++seed)
+  for (uint64_t seed = 1; seed <= 1 + 5 / Seeds::kDivisor; ++seed)
     EXPECT_TRUE(RunSeed(seed, Journal::Log::kOn).lines() == RunSeed(seed, Journal::Log::kOn).lines()) << seed;
 }
 

@@ -95,7 +95,9 @@ TEST(Oracle, AgreesWhetherAGangFitsOrCanPreempt) {
   }
   for (size_t twist = 0; twist < by_twist.size(); ++twist) by_twist[twist].Print(kTwistNames.at(twist));
   total.Print("all");
-  EXPECT_GE(total.Agreement(), kLeastAgreement);
+  if (seeds.full) {
+    EXPECT_GE(total.Agreement(), kLeastAgreement);
+  }
 }
 
 }  // namespace

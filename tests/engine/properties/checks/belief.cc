@@ -54,6 +54,8 @@ int Belief::UpsetsOf(const std::string& gang) const {
   return upsets_ + (own == upsets_by_gang_.end() ? 0 : own->second);
 }
 
+int Belief::RefusedBindsOf(const std::string& gang) const { return static_cast<int>(refused_binds_.count(gang)); }
+
 bool Belief::Decided(const Bind& bind, Time now) {
   const Pod* pod = seen_.FindPod(bind.pod);
   if (const Bind* sent = pod ? BindOf(*pod) : nullptr; sent && sent->node == bind.node) return false;
@@ -75,7 +77,9 @@ void Belief::Answered(const Bind& bind, BindOutcome outcome) {
   sent->second.accepted |= outcome == BindOutcome::kBound;
   if (outcome != BindOutcome::kRefused) return;
   binds_.erase(sent);
-  ++upsets_by_gang_[GangOf(*seen_.FindPod(bind.pod))];
+  const std::string gang = GangOf(*seen_.FindPod(bind.pod));
+  ++upsets_by_gang_[gang];
+  refused_binds_.insert(gang);
 }
 
 void Belief::Answered(const Evict& evict, EvictionOutcome outcome) {

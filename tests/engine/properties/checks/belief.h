@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -55,6 +56,7 @@ class Belief {
 
   // Counts the news that could spoil a plan for this gang. While it stays the same, the leader has no excuse.
   int UpsetsOf(const std::string& gang) const;
+  int RefusedBindsOf(const std::string& gang) const;
 
  private:
   struct SentBind {
@@ -76,6 +78,7 @@ class Belief {
   std::map<std::string, SentEviction> evictions_;
   int upsets_ = 0;
   std::map<std::string, int> upsets_by_gang_;
+  std::multiset<std::string> refused_binds_;  // By gang.
 };
 
 }  // namespace muster::properties

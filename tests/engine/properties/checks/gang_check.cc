@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "tests/engine/properties/checks/check.h"
 #include "tests/engine/properties/reference/gang_rules.h"
@@ -13,6 +14,16 @@ namespace {
 
 // A refused bind or eviction is tried again within this time.
 constexpr Duration kLongestRetry = std::chrono::minutes(2);
+
+// A count, and when it last changed.
+struct Counter {
+  void Set(int value, Time now) {
+    if (std::exchange(count, value) != value) changed = now;
+  }
+
+  int count = 0;
+  Time changed;
+};
 
 class GangCheck final : public Check {
  public:
@@ -35,8 +46,8 @@ class GangCheck final : public Check {
     bool maybe_whole = false;   // Going by the answers to its binds.
     bool surely_whole = false;  // Going by the watch.
     Time partial_since = kNever;
-    int upsets = 0;  // The count, and when it last changed.
-    Time upset_at;
+    Counter upsets;
+    Counter refused_binds;
   };
 
   static bool StartsNow(const Turn& turn, const Pod* pod) { return std::ranges::count(turn.started, pod) > 0; }
@@ -86,19 +97,21 @@ class GangCheck final : public Check {
     const auto enough = [&](auto counts) { return std::ranges::count_if(counted, counts) >= rules.min_members(); };
     run.maybe_whole |= enough([&](const Pod* pod) { return pod->finished() || belief.IsConfirmed(*pod); });
     run.surely_whole |= enough([](const Pod* pod) { return !pod->node_name.empty(); });
-    if (std::exchange(run.upsets, belief.UpsetsOf(name)) != run.upsets) run.upset_at = turn.now;
+    run.upsets.Set(belief.UpsetsOf(name), turn.now);
+    run.refused_binds.Set(belief.RefusedBindsOf(name), turn.now);
 
     // Late members have a timeout of their own, after which they are placed as they come.
     const bool partial = std::ssize(counted) < rules.min_members() && RoleOf(*gang.members[0]) != "leader";
     run.partial_since = partial ? std::min(run.partial_since, turn.now) : kNever;
-    if (!partial || !turn.finished || turn.now < run.upset_at + kLongestRetry) return true;
+    if (!partial || !turn.finished) return true;
+    if (turn.now >= run.refused_binds.changed + kLongestRetry) CheckFirstClaim(turn, name, gang, journal);
+    if (turn.now < run.upsets.changed + kLongestRetry) return true;
 
     const bool evictable =
         !belief.seen().Find<DisruptionBudget>(name) &&
         std::ranges::all_of(gang.staying, [&](const Place& p) { return belief.IsConfirmed(*p.pod); });
     if (!run.maybe_whole && evictable && turn.now >= run.partial_since + turn.settings.gang_timeout + kLongestRetry)
       journal.Fail("2 partial past its timeout", name + " was never whole, and keeps its place");
-    CheckFirstClaim(turn, name, gang, journal);
     return true;
   }
 
