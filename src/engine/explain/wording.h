@@ -11,6 +11,7 @@
 #include "engine/base/ids.h"
 #include "engine/base/obstacle.h"
 #include "engine/base/reason.h"
+#include "engine/gangs/gang.h"
 #include "engine/gangs/member.h"
 #include "engine/ledger/holds.h"
 #include "model/claims.h"

@@ -25,11 +25,7 @@ void QueueingHint::Add(Cluster& cluster, const Gang& gang, const Reason& reason)
   if (reason.quota && !reason.quota->queue->parent) Add(Event::kOpening);
   if (reason.by_min_resources) return;
 
-  if (reason.code == ReasonCode::kWaitingForVictims) {
-    queues.push_back(gang.queue);
-  } else if (gang.terms.may_preempt) {
-    Add(Event::kVictims);
-  }
+  if (reason.code != ReasonCode::kWaitingForVictims && gang.terms.may_preempt) Add(Event::kVictims);
   if (reason.budgets_in_the_way) Add(Event::kBudgets);
   queues.insert(queues.end(), reason.spent_guarantees.begin(), reason.spent_guarantees.end());
   // The rankings count what is kept for the gang as taken. An opening on a node of its own hold always wakes it.
@@ -39,10 +35,10 @@ void QueueingHint::Add(Cluster& cluster, const Gang& gang, const Reason& reason)
   if (reason.constrained) Add(Event::kObjects);
 
   if (const std::optional<Shortage>& shortage = reason.shortage) {
-for (const ShapeRef& shape : reason.unarranged) {
-  if (shape != shortage->shape) Add({shape});
-}
-if (reason.constrained && !reason.unarranged.empty()) Add(Event::kOpening);
+    for (const ShapeRef& shape : reason.unarranged) {
+      if (shape != shortage->shape) Add({shape});
+    }
+    if (reason.constrained && !reason.unarranged.empty()) Add(Event::kOpening);
     const int64_t room = cluster.placer.rankings().Room(shortage->shape) + shortage->wanted - shortage->room;
     return Add(
         {shortage->shape, room, reason.reach && cluster.ledger.holds().empty() ? shortage->wanted - *reason.reach : 1});

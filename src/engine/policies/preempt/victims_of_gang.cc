@@ -42,6 +42,11 @@ const QueueNode* QueueOf(const Victim& victim) {
   return gang ? gang->queue : victim.hold ? victim.hold->queue : nullptr;
 }
 
+// A gang that is partly bound comes before those that have only waited long.
+bool HasFirstClaim(const Gang& gang, const Hold& hold) {
+  return gang.phase == GangPhase::kRepairing && hold.queues_for_capacity();
+}
+
 bool MayDisplaceAny(Cluster& cluster, const Gang& gang, bool reclaims) {
   const std::optional<int32_t> lowest = cluster.ledger.holds().lowest_priority();
   return lowest && (*lowest < gang.wait->priority || reclaims || gang.phase == GangPhase::kRepairing);
@@ -109,14 +114,15 @@ void VictimsOfGang::ListOthers(const Add& add) {
 
 void VictimsOfGang::ListHold(Hold& hold, const Add& add) {
   if (hold.lifted || hold.owner == &gang_ || !listed_.insert(&hold).second) return;
-  const bool first_claim = gang_.phase == GangPhase::kRepairing && hold.queues_for_capacity();
+  const bool first_claim = HasFirstClaim(gang_, hold);
   // To take a moved pod's place is to preempt that pod.
   if (!first_claim &&
       (rights_.Over(*hold.queue, *hold.priority) == Right::kNone || (!GangOf(hold) && !gang_.terms.may_preempt)))
     return;
   Victim victim{
       .price = PriceOf(VictimKind::kHold, *hold.queue, *hold.priority, static_cast<double>(hold.places.size())),
-      .key = VictimKey(KeyKind::kHold, hold.serial),
+      // Among equals the youngest goes.
+      .key = VictimKey(KeyKind::kHold, ~hold.serial),
       .hold = &hold};
   for (Placeholder& place : hold.places) victim.allocations.push_back(&place.allocation);
   add(std::move(victim));
@@ -211,7 +217,7 @@ bool VictimsOfGang::Allows(const Victim& victim, std::span<Allocation* const> al
     return false;
   }
   const Gang* evicted = EvictedGang(victim);
-  const bool first_claim = !evicted && !victim.allocations.empty() && gang_.phase == GangPhase::kRepairing;
+  const bool first_claim = !evicted && !victim.allocations.empty() && victim.hold && HasFirstClaim(gang_, *victim.hold);
   if (const QueueNode* queue = QueueOf(victim); queue && queue != gang_.queue && !first_claim) {
     // What a queue only waits for must not expose its other work, which would later reclaim its place.
     Transaction unheld(cluster_.ledger);
