@@ -168,6 +168,35 @@ BENCHMARK(GangOf4096GpusInOneBlock)
     ->Iterations(20)
     ->Unit(benchmark::kMillisecond);
 
+// 256 subgroups of 16 pods with one GPU, each within a rack, on 5,000 nodes.
+void GangOf256Subgroups(benchmark::State& state) {
+  constexpr int kPods = 4096;
+  constexpr int kSubgroups = 256;
+  while (state.KeepRunning()) {
+    BenchCluster cluster(5000);
+    const ObjectRef ref{"scheduling.volcano.sh/PodGroup", "ml", "sliced"};
+    const SubgroupPolicy slices{.name = "slice",
+                                .match_label_keys = {"slice"},
+                                .size = kPods / kSubgroups,
+                                .min_subgroups = kSubgroups,
+                                .topology = {.required_level = std::string(kRackLabel)}};
+    cluster.engine.Set(Group{.ref = ref, .min_members = kPods, .subgroups = {slices}});
+    cluster.Settle();
+    const auto demands = Asking(1);
+    const auto gang = std::make_shared<const Membership>(Membership{.group = ref});
+    for (int i = 0; i < kPods; ++i) {
+      Pod pod = cluster.NewPod(demands);
+      pod.membership = gang;
+      pod.labels = {{"slice", fmt::to_string(i % kSubgroups)}};
+      cluster.engine.Set(std::move(pod));
+    }
+    const auto began = std::chrono::steady_clock::now();
+    if (cluster.Settle().size() != kPods) state.SkipWithError("the gang was not placed");
+    state.SetIterationTime(std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+  }
+}
+BENCHMARK(GangOf256Subgroups)->UseManualTime()->Iterations(5)->Unit(benchmark::kMillisecond);
+
 // 150,000 running pods with eight labels each: 20 a node of other schedulers', and 10 of Muster's in gangs of 5.
 // Then every pod is replaced, twice.
 void HeapWith150000Pods(benchmark::State& state) {

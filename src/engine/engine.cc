@@ -112,6 +112,7 @@ class Engine::Core {
                      NextReservationWake(cluster_), rescheduler_.NextWake(), reporter_.NextWake()});
   }
 
+  Reporter& reporter() { return reporter_; }
   int64_t last_work() const { return last_work_; }
   Inspector Inspect() { return Inspector(cluster_); }
 
@@ -337,6 +338,8 @@ void Engine::DeviceConflict(const ObjectRef& pod, const DeviceId& device, const 
 std::vector<Decision> Engine::Decide(Time now) { return core_->Decide(now); }
 Time Engine::NextWake() const { return core_->NextWake(); }
 int64_t Engine::WorkOfLastDecide() const { return core_->last_work(); }
+void Engine::SetReasonInterval(Duration interval) { core_->reporter().set_interval(interval); }
+
 Inspector Engine::Inspect() { return core_->Inspect(); }
 
 }  // namespace muster

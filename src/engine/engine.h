@@ -27,6 +27,8 @@ class Engine {
   ~Engine();
 
   void Configure(Settings settings);
+  // Reasons that have been given are looked at again no more often than this. For a simulation of days that reads few.
+  void SetReasonInterval(Duration interval);
   // Tells a Scorer what every pod to come will ask for. Muster's own policy does not listen.
   void Foretell(const std::vector<std::shared_ptr<const Demands>>& pods);
 

@@ -10,6 +10,20 @@
 
 namespace muster {
 
+namespace {
+
+// Answers mostly come in order, so the last member that awaits one goes on doing so until the end.
+bool AwaitsAnswers(Gang& gang) {
+  size_t& last = gang.last_unanswered;
+  if (last < gang.members.size() && gang.members[last]->bind_unsettled()) return true;
+  for (last = gang.members.size(); last > 0;) {
+    if (gang.members[--last]->bind_unsettled()) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
 void Binder::Bind(Member& member) {
   MUSTER_CHECK(member.placeable() && member.allocation.charged);
   member.placed = true;
@@ -46,9 +60,8 @@ void Binder::Answered(const ObjectRef& pod, BindOutcome outcome, std::string_vie
   Gang& gang = *member->gang;
   if (outcome == BindOutcome::kBound) {
     member->binding = Member::Binding::kAccepted;
-    // Only the last answer for a gang changes anything. Answers mostly come in order, so that is sought from the end.
-    if (gang.group && std::ranges::none_of(gang.members | std::views::reverse, &Member::bind_unsettled))
-      cluster_.cache.Touch(gang);
+    // Only the last answer for a gang changes anything.
+    if (gang.group && !AwaitsAnswers(gang)) cluster_.cache.Touch(gang);
     return;
   }
   member->bind_failures = static_cast<uint8_t>(std::min(member->bind_failures + 1, 10));

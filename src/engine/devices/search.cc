@@ -213,8 +213,8 @@ bool DeviceSearch::Serve(size_t depth) {
   const std::optional<size_t> state = StateAt(depth);
   if (state && !dead_ends_.insert(*state).second) return false;
   Level& level = levels_[depth];
-  const auto rank = [](const Candidate& c) {
-    return std::tie(c.last_resort, c.rivals, c.room, c.scarcity, c.position);
+  const auto rank = [this](const Candidate& c) {
+    return std::tie(c.last_resort, c.rivals, c.room, c.scarcity, inventory_[c.use.device].memory, c.position);
   };
   for (const DeviceOption& option : level.want->options) {
     if (result_.failure || MeetsFailure(*level.want, option)) return false;

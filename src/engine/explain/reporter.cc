@@ -108,7 +108,7 @@ void Reporter::ReportFresh() {
 }
 
 void Reporter::EndSweep() {
-  rest_until_ = cluster_.now +
+  rest_until_ = cluster_.now + interval_ +
                 kRestPerClass * std::ranges::count_if(queue_.classes(),
                                                       [](const auto& item) { return !item.second->gangs.empty(); }) +
                 kRestPerWrite * sweep_writes_;

@@ -36,6 +36,7 @@ class Reporter {
   // `stalled` says that active gangs are not being served, so there is no use in waiting for their turns.
   void Report(bool stalled);
   Time NextWake() const;
+  void set_interval(Duration interval) { interval_ = interval; }
 
  private:
   using Gangs = std::map<uint64_t, Gang*>;  // By serial.
@@ -60,6 +61,7 @@ class Reporter {
   bool sweeping_ = false;
   int64_t sweep_writes_ = 0;
   Time sweep_at_ = kNever;
+  Duration interval_{0};  // The least rest between sweeps.
   Time rest_until_;
   Time busy_since_ = kNever;
 };

@@ -139,6 +139,7 @@ struct Gang final : HoldOwner {
   Time forecast_at;                   // When a place was last sought for its starving hold,
   uint64_t forecast_after = 0;        // and how many departures and changes of nodes that had seen.
   std::optional<uint64_t> lapsed_at;  // The cache's departures when its hold expired.
+  size_t last_unanswered = 0;         // Where in `members` a bind without an answer was last seen.
   bool history_known = false;         // Muster started it, or has judged from its pods whether it was ever whole.
   bool was_whole = false;
   bool ran_whole = false;       // The kubelets admitted its whole minimum.

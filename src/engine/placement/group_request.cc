@@ -18,14 +18,17 @@ std::vector<PodRequest> GroupRequest::AllPods() const {
 }
 
 bool HarderToFit(const Shape& a, const Shape& b) {
+  const auto size = [](const Shape& shape) {
+    return std::tuple(shape.uses_devices, shape.gpu_milli, shape.Request(kCpuId), shape.Request(kMemoryId));
+  };
+  if (const auto order = size(a) <=> size(b); std::is_neq(order)) return std::is_gt(order);
   // Serials differ from one leader to the next, so they come last.
-  const auto hardness = [](const Shape& shape) {
+  const auto rest = [](const Shape& shape) {
     const Demands& demands = *shape.demands;
-    return std::tuple(shape.uses_devices, shape.gpu_milli, shape.Request(kCpuId), shape.Request(kMemoryId),
-                      demands.direct_gpus.count, demands.node_affinity.has_value(),
+    return std::tuple(demands.direct_gpus.count, demands.node_affinity.has_value(),
                       demands.node_selector.requirements.size(), ~shape.serial);
   };
-  return hardness(a) > hardness(b);
+  return rest(a) > rest(b);
 }
 
 GroupRequest GroupRequest::WithoutHints() const {

@@ -195,7 +195,7 @@ const Packing::Baseline& Packing::BaselineOf(NodeId id) const {
   const NodeState& node = ledger_.state(id);
   if (std::exchange(known.last_change, ledger_.last_change(id)) == ledger_.last_change(id)) return known;
   known.free_milli = node.GpuMilli(node.free);
-  if (!model_) return known;
+  if (!model_ || !ledger_.nodes().Get(id)) return known;
 
   if (std::exchange(known.spec_version, node.spec_version) != node.spec_version) {
     known.pool = &model_->PoolOf(id);

@@ -19,6 +19,8 @@ class Replayer {
         cluster_(trace, std::move(settings), policy),
         courses_(trace.jobs.size()),
         faults_by_node_(trace.nodes.size()) {
+    // Only the reasons of jobs that never start are shown.
+    cluster_.SetReasonInterval(std::chrono::hours(1));
     result_.jobs.resize(trace.jobs.size());
     for (const TraceJob& job : trace.jobs) longest_job_ = std::max(longest_job_, job.duration);
   }

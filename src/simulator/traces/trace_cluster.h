@@ -37,6 +37,8 @@ class TraceCluster {
   // The trace must outlive this. Under a policy without queues, jobs have no priorities either.
   TraceCluster(const Trace& trace, Settings settings, const TracePolicy& policy);
 
+  void SetReasonInterval(Duration interval) { engine_.SetReasonInterval(interval); }
+
   // An index is into the trace's jobs, or for SetDown its nodes.
   void Submit(size_t index, Duration now);
   void Withdraw(size_t index);

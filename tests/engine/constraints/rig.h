@@ -43,10 +43,12 @@ class ConstraintRig {
     ledger_.SetNode(name, std::move(node));
   }
   void Set(const Object& object) {
+    if (const auto* inventory = std::get_if<GpuNode>(&object)) ledger_.SetInventory(inventory->ref.name, *inventory);
     constraints_.Set(object);
     ledger_.devices().Set(object);
   }
   void Forget(const Object& object) {
+    if (const auto* inventory = std::get_if<GpuNode>(&object)) ledger_.SetInventory(inventory->ref.name, std::nullopt);
     constraints_.Forget(object);
     ledger_.devices().Forget(object);
   }

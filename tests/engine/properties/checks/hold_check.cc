@@ -127,7 +127,7 @@ class HoldCheck final : public Check {
       if (gpus >= booked) continue;
       for (const Place& place : turn.belief.Places()) {
         if (place.node == node && reservation.owners.Matches(place.pod->labels))
-          gpus += place.pod->demands->requests.Get(kGpu);
+          gpus += GpuAskOf(turn.belief.seen(), *place.pod).count;
       }
       if (gpus < booked) {
         journal.Fail("3 reservation displaced",
