@@ -95,7 +95,7 @@ class Turns::Turn {
     if (Place(gang_, first)) return std::move(outcome_);
     std::optional<GangRequest> easiest = Excused([&] { return EasiestRequest(cluster_, gang_); });
     if (easiest && Place(gang_, *easiest)) return std::move(outcome_);
-    const GangRequest& request = easiest ? *easiest : first;
+    const GangRequest& request = easiest && !gang_.HoldAwaits(Hold::Awaits::kVictims) ? *easiest : first;
     Reason reason = Excused([&] { return Diagnose(cluster_, gang_, request); });
     if (!reason.quota) turns_.applier_.Admit(gang_);
     if (OthersMustWait()) return HoldsUpOthers{};
@@ -110,10 +110,7 @@ class Turns::Turn {
     if (gang_.HoldAwaits(Hold::Awaits::kVictims)) {
       if (!Excused([&] { return turns_.preemption_.AwaitsVictims(gang_, request); })) return EndHold();
       reason.code = ReasonCode::kWaitingForVictims;
-    } else if (Step([&] {
-                 return turns_.Apply(turns_.preemption_.MakeRoom(gang_, request, reason, &state_.victims));
-               }) ||
-               Step([&] { return HoldSomething(request); })) {
+    } else if (Step([&] { return Preempt(request, reason); }) || Step([&] { return HoldSomething(request); })) {
       return std::move(outcome_);
     }
     if (easiest) hint_.Add(cluster_, gang_, Diagnose(cluster_, gang_, first));
@@ -126,6 +123,12 @@ class Turns::Turn {
     }
     turns_.Evict(gang_, EvictIfStranded(cluster_, gang_));
     return Sleep(reason);
+  }
+
+  bool Preempt(const GangRequest& request, Reason& reason) {
+    // Nobody goes for a gang that is itself about to be evicted.
+    return !EvictIfStranded(cluster_, gang_) &&
+           turns_.Apply(turns_.preemption_.MakeRoom(gang_, request, reason, &state_.victims));
   }
 
   Outcome EndHold() {

@@ -441,5 +441,26 @@ TEST_F(Dra, SelectorsGetKubeSchedulersVerdict) {
   EXPECT_THAT(seen, ElementsAre("error", "match", "no match"));
 }
 
+TEST_F(Dra, AGangWhosePairsNeverMatchDelaysNobodyAndCostsNoLease) {
+  // Four devices to a root, but the last is alone, which leaves seven pairs where the gang needs eight.
+  Names devices;
+  Names requests;
+  Names constraints;
+  for (int i = 0; i < 16; ++i) {
+    devices.push_back(fmt::format("name: d{}, attributes: {{root: {{int: {}}}}}", i, i == 15 ? i : i / 4));
+    requests.push_back(fmt::format("name: r{}, exactly: {{deviceClassName: gpu}}", i));
+    if (i % 2 == 1)
+      constraints.push_back(fmt::format("requests: [r{}, r{}], matchAttribute: gpu.example.com/root", i - 1, i));
+  }
+  CreateTemplate("pairs", fmt::format("requests: [{{{}}}], constraints: [{{{}}}]", fmt::join(requests, "}, {"), fmt::join(constraints, "}, {")));
+  for (const std::string& node : PodNames(30, "n")) CreateNode(node, devices);
+  Process& muster = StartMuster({.flags = {"--leader-elect-lease-duration=5s"}, .leader_elect = true});
+  Apply(PodManifests(8, {.name = "hard", .gang = "hard", .min_members = 8, .spec = FromTemplate("pairs")}));
+  Apply(PodManifest({.name = "easy", .spec = FromTemplate("one")}));
+  WaitBound({"easy"});
+  WaitForReason("hard-7", "gang hard needs");
+  EXPECT_THAT(muster.Log(), testing::Not(HasSubstr("lost the lease")));
+}
+
 }  // namespace
 }  // namespace muster

@@ -10,6 +10,15 @@ namespace muster {
 std::vector<Member*> PlaceableMembers(const Gang& gang) {
   std::vector<Member*> members;
   std::ranges::copy_if(gang.members, std::back_inserter(members), &Member::placeable);
+  // Those for whom a place is kept come first, or another would be picked and leave it unused.
+  boost::unordered_flat_set<std::string_view> held;
+  if (gang.HoldAwaits(Hold::Awaits::kVictims)) {
+    for (const Placeholder& place : gang.hold->places) held.insert(place.pod.ref.uid);
+  }
+  const auto has_place = [&](const Member* member) {
+    return member->migration || (gang.hold ? held.contains(member->pod.ref.uid) : !member->pod.nominated_node.empty());
+  };
+  if (std::ranges::any_of(members, has_place)) std::ranges::stable_partition(members, has_place);
   return members;
 }
 

@@ -39,13 +39,13 @@ Verdict OracleVerdict(const ClusterState& state, const std::string& gang, Journa
 }
 
 Verdict EngineVerdict(UnrulyCluster& cluster, const std::string& gang) {
-  const size_t pods = cluster.api().state().All<Pod>().size();
   cluster.Restart();
   cluster.ComeToRest();
   const std::vector<Place> places = PlacesIn(cluster.api().state());
   if (std::ranges::none_of(places, [&](const Place& place) { return GangOf(*place.pod) == gang; }))
     return Verdict::kWaits;
-  return cluster.api().state().All<Pod>().size() == pods ? Verdict::kFits : Verdict::kPreempts;
+  // Members above the minimum may preempt afterwards.
+  return cluster.evicted_before_any_bind() ? Verdict::kPreempts : Verdict::kFits;
 }
 
 // Cases by the oracle's verdict.

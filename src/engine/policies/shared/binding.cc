@@ -31,8 +31,12 @@ bool CoversQuota(const Cluster& cluster, const Shape& place, const Quota& quota)
 // Takes no more than was kept for the gang, so holds that wait behind it lose nothing. Requires: its holds are lifted.
 bool PlaceOnOwnHolds(Cluster& cluster, Gang& gang, const GangRequest& request, Transaction& txn) {
   if (gang.hold && gang.hold->lifted) {
+    // Holds on devices can lie side by side on a node, so the gang goes ahead of others only if it is crowded out.
+    if (cluster.placer.PlaceAtHints(request.group, txn)) return true;
     Transaction juniors(cluster.ledger);
-    juniors.LiftJuniors(*gang.hold);
+    // A hold for repair can cover fewer pods than the gang needs.
+    if (gang.hold->places.size() >= request.members.size() + request.placeholders.size())
+      juniors.LiftJuniors(*gang.hold);
     if (cluster.placer.PlaceAtHints(request.group, txn)) return true;
   }
   return std::ranges::any_of(gang.wait->bookings, [&](const Booking* booking) {

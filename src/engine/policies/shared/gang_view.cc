@@ -22,7 +22,7 @@ void LiftOwnHolds(Cluster& cluster, Gang& gang, Transaction& txn) {
   if (own ? !gang.hold->places.empty() : !gang.wait->bookings.empty()) {
     for (Hold* waiting : holds.InTurnForQuota()) txn.Lift(*waiting);
   }
-  for (const Member* member : gang.members) {
+  for (const Member* member : gang.wait->required.empty() ? gang.members : gang.wait->required) {
     if (member->migration && member->migration->hold) txn.Lift(*member->migration->hold);
   }
   for (const Booking* booking : gang.wait->bookings) {

@@ -27,7 +27,15 @@ class ExhaustiveSearch {
 
   std::optional<std::vector<Place>> Run() {
     if (!PlaceFrom(0, 0)) return std::nullopt;
-    return std::vector(members_.begin() + already_bound_, members_.end());
+    // The search passes through members that the gang turns out not to need.
+    std::vector<Place> needed;
+    for (const Place& place : std::span(members_).subspan(already_bound_)) {
+      std::erase(counted_, place.pod);
+      if (rules_.WhyShort(counted_).empty() && (&place != &members_.back() || !needed.empty())) continue;
+      counted_.push_back(place.pod);
+      needed.push_back(place);
+    }
+    return needed;
   }
 
  private:

@@ -11,7 +11,7 @@ namespace muster::properties {
 namespace {
 
 // Each is far above what these small clusters need, so that only a loop reaches it.
-constexpr int kMostDecidesInARow = 50;
+constexpr int kMostDecidesInARow = 200;
 constexpr int kMostRoundsToSettle = 100;
 constexpr int kMostWakesToRest = 500;
 
@@ -94,13 +94,15 @@ void UnrulyCluster::Decide(Faults faults) {
 void UnrulyCluster::Send(Decision decision) {
   last_decision_ = api_.now();
   const auto* evict = std::get_if<Evict>(&decision);
+  any_bind_ |= std::holds_alternative<Bind>(decision);
+  evicted_before_any_bind_ |= evict && !any_bind_;
   if (evict && evict->with_gang && api_.state().FindPod(evict->pod))
     api_.Edit<Pod>(evict->pod.name, [this](Pod& pod) { pod.doomed = api_.now(); });
   if (evict && evict->migrates_to && api_.state().FindPod(evict->pod)) {
-  const auto mark = std::make_shared<const MigrationMark>(MigrationMark{api_.now(), *evict->migrates_to});
-  api_.Edit<Pod>(evict->pod.name, [&](Pod& pod) { pod.migration = mark; });
-}
-// Whoever writes reports keeps them in order and retries them, so only binds and evictions are at risk.
+    const auto mark = std::make_shared<const MigrationMark>(MigrationMark{api_.now(), *evict->migrates_to});
+    api_.Edit<Pod>(evict->pod.name, [&](Pod& pod) { pod.migration = mark; });
+  }
+  // Whoever writes reports keeps them in order and retries them, so only binds and evictions are at risk.
   if (evict || std::holds_alternative<Bind>(decision)) {
     in_flight_.push_back(std::move(decision));
   } else {

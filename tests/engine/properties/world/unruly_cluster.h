@@ -33,6 +33,8 @@ class UnrulyCluster {
   // Binds and evictions that have yet to reach the API server.
   const std::vector<Decision>& in_flight() const { return in_flight_; }
 
+  bool evicted_before_any_bind() const { return evicted_before_any_bind_; }
+
  private:
   enum class Faults : uint8_t { kOff, kOn };
 
@@ -50,6 +52,8 @@ class UnrulyCluster {
   Controllers controllers_{api_};
   std::optional<Leader> leader_;
   std::vector<Decision> in_flight_;
+  bool any_bind_ = false;
+  bool evicted_before_any_bind_ = false;
   Time last_decision_ = api_.now();
 };
 
