@@ -58,6 +58,7 @@ std::optional<size_t> VictimSearch::CheapestScope(const GroupRequest& group,
     pool_.ReturnAll();
     if (!cleared && ledger_.work().exhausted()) return std::nullopt;
     progress_->taken.clear();
+    progress_->most_taken = 0;
     ++progress_->position;
     if (cleared && (!best || price < best->first)) best = {price, next};
     if (best && best->first == Price{}) next = scopes.size();
@@ -77,6 +78,7 @@ bool VictimSearch::Clear(const GroupRequest& group, Scope scope) {
     progress_->taken.clear();
     for (const Victim* victim : pool_.Chosen())
       progress_->taken.emplace_back(victim->allocations[0]->node, victim->key);
+    for (; progress_->most_taken < progress_->taken.size(); ++progress_->most_taken) ++progress_->position;
     return false;
   }
   if (!by_offers && (reach_ || !ReachesAll(scope) || !TakeUntilFits(group, scope))) return false;
@@ -139,6 +141,7 @@ size_t VictimSearch::MakeRoom(std::span<const PodRequest> pods, Scope scope) {
   OfferMemo* memo = memo_ && (!constrained || memo_ == &progress_->memo) ? memo_ : nullptr;
   if (memo && std::exchange(memo->shape, shape) != shape) memo->by_node.clear();
   if (memo) memo->by_node.resize(ledger_.nodes().size());
+  progress_->looked_at.resize(ledger_.nodes().size());
 
   // Each node bids a lower bound, so that its offer is worked out only if it could win.
   using Bid = std::pair<Price, NodeId>;
@@ -162,12 +165,17 @@ size_t VictimSearch::MakeRoom(std::span<const PodRequest> pods, Scope scope) {
     std::ranges::pop_heap(bids, std::greater());
     const NodeId node = bids.back().second;
     bids.pop_back();
+    const int64_t before = ledger_.work().spent();
     while (!pods.empty() && placer_.picker().PlaceAt(*pods[0].allocation, node, placed_)) pods = pods.subspan(1);
     if (pods.empty()) break;
 
     const std::optional<VictimPool::Offer> offer =
         pool_.OfferOn(node, *pods[0].allocation, constrained, std::ssize(pods));
-    ++progress_->position;
+    const bool again = progress_->looked_at[Index(node)];
+    progress_->looked_at[Index(node)] = true;
+    progress_->position += again ? 0 : 1;
+    // After a pause, the nodes that have already given all they can are asked once more.
+    if (again && !offer) ledger_.work().Excuse(ledger_.work().spent() - before);
     if (memo) memo->by_node[Index(node)] = {ledger_.revision(node), offer ? std::optional(offer->price) : std::nullopt};
     if (!offer || offer->victims.empty()) continue;
     if (!bids.empty() && Bid(offer->price, node) > bids.front()) {

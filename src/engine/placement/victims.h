@@ -79,7 +79,11 @@ struct VictimProgress {
   // Among the domains of a required topology.
   size_t next_scope = 0;
   std::optional<std::pair<Price, size_t>> best_scope;
-  int64_t position = 0;  // Grows as the search gets further.
+  // Grows as the search gets further: with each node that it first looks at, and each victim beyond the most so far.
+  // That has a bound, so a search that goes round in circles is seen to.
+  int64_t position = 0;
+  std::vector<bool> looked_at;
+  size_t most_taken = 0;
 };
 
 }  // namespace muster
