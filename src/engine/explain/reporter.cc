@@ -38,7 +38,7 @@ void Reporter::Note(Gang& gang) {
 }
 
 void Reporter::Note(const EquivalenceClass& equivalents) {
-  if (!equivalents.message) due_.push_back(equivalents.serial);
+  if (passed_over_.erase(equivalents.serial) > 0 || !equivalents.message) due_.push_back(equivalents.serial);
 }
 
 void Reporter::Forget(Gang& gang) {
@@ -57,6 +57,7 @@ void Reporter::Report(bool stalled) {
   if (cluster_.now >= sweep_at_ && !std::exchange(sweeping_, true)) {
     swept_changes_ = cluster_.events.changes();
     sweep_writes_ = 0;
+    passed_over_.clear();
     for (const auto& [serial, equivalents] : queue_.classes()) due_.push_back(serial);
   }
   const WorkMeter::Limit limit(cluster_.work, cluster_.settings.work_per_decide / 2 + 1);
@@ -89,6 +90,8 @@ void Reporter::ExplainDue() {
           }))
         return;
       Explain(*found->second);
+    } else if (found != queue_.classes().end() && !found->second->gangs.empty()) {
+      passed_over_.insert(found->first);
     }
     due_.pop_front();
     ReportFresh();

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "engine/base/ids.h"
@@ -55,8 +56,9 @@ class Reporter {
   std::vector<Decision>& decisions_;
   StatusReporter statuses_;
   Gangs fresh_;
-  Gangs deferred_;            // Until the next sweep: they are probably still being created.
-  std::deque<uint64_t> due_;  // The serials of the classes to explain.
+  Gangs deferred_;                  // Until the next sweep: they are probably still being created.
+  std::deque<uint64_t> due_;        // The serials of the classes to explain.
+  std::set<uint64_t> passed_over_;  // And of those that were awake when they were due.
   uint64_t swept_changes_ = 0;
   bool sweeping_ = false;
   int64_t sweep_writes_ = 0;

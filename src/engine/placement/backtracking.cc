@@ -88,7 +88,8 @@ class NodePicker::Backtracker {
 
   bool Run() {
     if (PlaceFrom(0)) return true;
-    picker_.gave_up_ |= OutOfWork();
+    // If only the turn's work has run out, the search is made again after the pause.
+    picker_.gave_up_ |= work_.spent() > work_limit_;
     return false;
   }
 

@@ -36,8 +36,10 @@ bool Preemption::AwaitsVictims(Gang& gang, const GangRequest& request) {
   if (FitsAtHintsAfterDrain(gang, request, txn)) return true;
   // By affinity, a victim on another node can be in the way.
   LiftLeaving(cluster_, txn);
-  return !QuotaRefusalFor(cluster_, gang, request.quota, Drain::kAfter) &&
-         (cluster_.placer.PlaceAtHints(request.group, txn) || cluster_.placer.Fits(request.group));
+  if (QuotaRefusalFor(cluster_, gang, request.quota, Drain::kAfter)) return false;
+  if (cluster_.placer.PlaceAtHints(request.group, txn) || cluster_.placer.Fits(request.group)) return true;
+  // Work has been evicted for this hold, so it is not given up on a search that proved nothing.
+  return cluster_.work.exhausted() && !cluster_.cache.leaving().empty();
 }
 
 std::optional<Plan> Preemption::MakeRoom(Gang& gang, const GangRequest& request, Reason& reason,
@@ -66,10 +68,10 @@ std::optional<Plan> Preemption::MakeRoom(Gang& gang, const GangRequest& request,
   if (!search.Solve(request.group, progress)) {
     if (search.reach() && reason.shortage && search.reach()->shape == reason.shortage->shape) {
       reason.reach = search.reach()->count;
-} else if (reason.shortage) {
-  // Victims could have made up for the shortage, so room for any other member may be what is missing.
-  for (const ShapeCount& item : CountShapes(request.group.AllPods())) reason.unarranged.push_back(item.shape);
-}
+    } else if (reason.shortage) {
+      // Victims could have made up for the shortage, so room for any other member may be what is missing.
+      for (const ShapeCount& item : CountShapes(request.group.AllPods())) reason.unarranged.push_back(item.shape);
+    }
     return std::nullopt;
   }
   Plan plan = hold_what_is_placed();
