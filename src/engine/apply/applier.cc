@@ -92,6 +92,8 @@ void Applier::Begin(Hold hold) {
 
 void Applier::End(Hold& hold) {
   if (hold.queues_for_capacity()) cluster_.events.Raise(Event::kStarvationEnded);
+  // A hold on quota alone leaves no opening to tell of its end.
+  if (hold.places.empty()) cluster_.events.CountChange();
   TouchOwner(*hold.owner);
   cluster_.ledger.holds().End(hold, cluster_.now);
 }

@@ -154,7 +154,6 @@ DeviceIndex DeviceInventory::Intern(const DeviceId& id) {
 
 void DeviceInventory::Count(const Use& use, int change) {
   DeviceState& state = devices_[Index(use.device)];
-  if (state.spec == nullptr && change < 0) stale_ = true;  // So that its index can be freed.
   if (use.vacated) {
     state.leavers += change;
     return;

@@ -1,5 +1,7 @@
 #include "engine/ledger/holds.h"
 
+#include <algorithm>
+
 #include "engine/base/check.h"
 #include "engine/ledger/ledger.h"
 #include "engine/nodes/domains.h"
@@ -22,17 +24,19 @@ std::vector<NodeId> Hold::Nodes() const {
 }
 
 bool Hold::Precedes(const Hold& other) const {
-  const auto precedence = [](const Hold& hold) {
-    const bool by_age = hold.awaits != Awaits::kPods && hold.priority;
-return std::pair(hold.awaits, by_age ? hold.serial + 1 : 0);
-  };
-  return precedence(*this) < precedence(other);
+  if (awaits == Awaits::kPods || other.awaits == Awaits::kPods) return other.awaits != Awaits::kPods;
+  if (awaits == Awaits::kVictims) return seniority < other.seniority;
+  return other.queues_for_capacity() && (!priority || serial < other.serial);
 }
 
 Hold& Holds::Begin(Hold hold, Time now) {
   MUSTER_CHECK(hold.owner && hold.queue);
-  if (hold.owner->hold) End(*hold.owner->hold, now);
-  hold.serial = next_serial_++;
+  hold.seniority = hold.serial = next_serial_++;
+  if (Hold* old = hold.owner->hold) {
+    if (old->awaits == hold.awaits && std::ranges::includes(old->Nodes(), hold.Nodes()))
+      hold.seniority = old->seniority;
+    End(*old, now);
+  }
   Hold& begun = holds_.emplace_hint(holds_.end(), hold.serial, std::move(hold))->second;
   begun.owner->hold = &begun;
   by_start_[{begun.interval.start, begun.serial}] = &begun;
@@ -90,7 +94,5 @@ void Holds::SetStart(Hold& hold, Time start) {
   by_start_[{start, hold.serial}] = &hold;
   for (Placeholder& place : hold.places) ledger_.SetInterval(place.allocation, hold.interval);
 }
-
-
 
 }  // namespace muster

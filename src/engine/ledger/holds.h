@@ -62,6 +62,7 @@ struct Hold {
 
   // Set by Holds.
   uint64_t serial = 0;
+  uint64_t seniority = 0;  // The serial with which its owner came to these nodes. Drawing it down keeps that.
   Usage promise;
   bool lifted = false;  // By a transaction.
 
@@ -72,8 +73,9 @@ struct Hold {
   void Cover(const Allocation& allocation);
   // Ascending, each once.
   std::vector<NodeId> Nodes() const;
-  // Holds that wait for pods to go may overlap others. Where two do, this says whose the capacity is: one that was
-  // laid on free capacity comes first, then one that work was evicted for, then one that cannot be displaced, then the older.
+  // Holds that wait for pods to go may overlap others. Where two do, this says whether this one's owner goes first.
+  // One that was laid on free capacity precedes all. One that work was evicted for was laid around those before it, and
+  // precedes all later ones. A gang's place in line for capacity comes after reservations, and after older such places.
   bool Precedes(const Hold& other) const;
 };
 

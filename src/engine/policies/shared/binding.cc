@@ -28,6 +28,17 @@ bool CoversQuota(const Cluster& cluster, const Shape& place, const Quota& quota)
   });
 }
 
+// A gang that preempted beside a reservation left it its room, unless it is an owner and counted on that room itself.
+void LiftLaterPreemptors(Cluster& cluster, const Booking& booking, const std::vector<NodeId>& nodes, Transaction& txn) {
+  for (const NodeId node : nodes) {
+    for (Allocation* other : std::vector(cluster.ledger.state(node).allocations)) {
+      const Hold* hold = other->hold;
+      if (!hold || hold->awaits != Hold::Awaits::kVictims || hold->Precedes(*booking.hold)) continue;
+      if (std::ranges::count(GangOf(*hold)->wait->bookings, &booking) == 0) txn.Lift(*other);
+    }
+  }
+}
+
 // Takes no more than was kept for the gang, so holds that wait behind it lose nothing. Requires: its holds are lifted.
 bool PlaceOnOwnHolds(Cluster& cluster, Gang& gang, const GangRequest& request, Transaction& txn) {
   if (gang.hold && gang.hold->lifted) {
@@ -47,6 +58,7 @@ bool PlaceOnOwnHolds(Cluster& cluster, Gang& gang, const GangRequest& request, T
     }
     Transaction juniors(cluster.ledger);
     juniors.LiftJuniors(*booking->hold);
+    LiftLaterPreemptors(cluster, *booking, nodes, juniors);
     return !nodes.empty() && cluster.placer.Place(request.group, txn, &nodes);
   });
 }

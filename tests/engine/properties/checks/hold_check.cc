@@ -123,7 +123,10 @@ class HoldCheck final : public Check {
     for (const std::string& node : nodes) {
       if (!turn.belief.seen().Find<Node>(node)) continue;
       int64_t gpus = turn.held.MilliOn(node, name) / kWholeGpu;
-      const int64_t booked = std::ranges::count(nodes, node) * reservation.shapes[0].demands->requests.Get(kGpu);
+      // A node's devices can be withdrawn before the node goes.
+      const int64_t booked =
+          std::min<int64_t>(std::ranges::count(nodes, node) * reservation.shapes[0].demands->requests.Get(kGpu),
+                            CountGpusOn(turn.belief.seen(), node));
       if (gpus >= booked) continue;
       for (const Place& place : turn.belief.Places()) {
         if (place.node == node && reservation.owners.Matches(place.pod->labels))

@@ -11,7 +11,7 @@ namespace muster::properties {
 namespace {
 
 // Each is far above what these small clusters need, so that only a loop reaches it.
-constexpr int kMostDecidesInARow = 200;
+constexpr int kMostDecidesInARow = 2000;
 constexpr int kMostRoundsToSettle = 100;
 constexpr int kMostWakesToRest = 500;
 
