@@ -217,6 +217,9 @@ class Engine::Core {
     }
     const uint64_t news = cluster_.cache.departures() + cluster_.ledger.nodes().layout_version();
     if (std::exchange(seen_departures_, news) != news) cluster_.events.Raise(Event::kDeparture);
+    // A node that has come, or is in service again, may have a place for a gang that could get no hold.
+    if (std::exchange(seen_specs_, cluster_.ledger.spec_changes()) != cluster_.ledger.spec_changes())
+      cluster_.events.Raise(Event::kRoomForHolds);
     const WorkMeter::Limit limit(cluster_.work, cluster_.settings.work_per_decide / 4);
     sleepers_.Opened(openings);
   }
@@ -315,6 +318,7 @@ class Engine::Core {
   std::optional<std::deque<ObjectRef>> to_resume_;  // A pod of each gang that may have had a hold.
   bool blocked_ = false;                            // By a gang that holds up the others, until capacity comes back.
   uint64_t seen_departures_ = 0;
+  uint64_t seen_specs_ = 0;
   int64_t last_work_ = 0;
 };
 

@@ -170,7 +170,7 @@ class Turns::Turn {
       const bool moves = starvation.plan && starvation.plan->hold;
       if (turns_.Apply(std::move(starvation.plan)) && moves) return true;
       hint_.at = std::min(hint_.at, starvation.ask_again_at);
-      if (starvation.must_queue) hint_.Add(Event::kStarvationEnded);
+      if (starvation.must_queue) hint_.Add(Event::kRoomForHolds);
       if (starving && starvation.ask_again_at == kNever) hint_.Add(Event::kDeparture);
     }
     if (gang_.hold)

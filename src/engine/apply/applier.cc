@@ -75,7 +75,7 @@ void Applier::TouchOwner(HoldOwner& owner) {
 
 void Applier::Begin(Hold hold) {
   if (hold.owner->hold && hold.owner->hold->queues_for_capacity() && !hold.queues_for_capacity())
-    cluster_.events.Raise(Event::kStarvationEnded);
+    cluster_.events.Raise(Event::kRoomForHolds);
   const Hold& begun = cluster_.ledger.holds().Begin(std::move(hold), cluster_.now);
   TouchOwner(*begun.owner);
   if (begun.awaits != Hold::Awaits::kRunningWork) return;
@@ -91,7 +91,7 @@ void Applier::Begin(Hold hold) {
 }
 
 void Applier::End(Hold& hold) {
-  if (hold.queues_for_capacity()) cluster_.events.Raise(Event::kStarvationEnded);
+  if (hold.awaits != Hold::Awaits::kVictims) cluster_.events.Raise(Event::kRoomForHolds);
   // A hold on quota alone leaves no opening to tell of its end.
   if (hold.places.empty()) cluster_.events.CountChange();
   TouchOwner(*hold.owner);

@@ -123,7 +123,7 @@ bool AddCures(const Cluster& cluster, const Shape& shape, int64_t lacking, Sente
   int64_t total = 0;
   const Shape tolerant = ToleratingAll(shape);
   ForEachNode(nullptr, cluster.ledger.nodes().size(), [&](NodeId node) {
-    // Lifting a cordon or a taint is no use on a node that is obstacle in another way too.
+    // Lifting a cordon or a taint is no use on a node that is unsuitable in another way too.
     Obstacle cause = cluster.ledger.Filter(node, tolerant).obstacle;
     if (cause == Obstacle::kNone) cause = cluster.ledger.Filter(node, shape).obstacle;
     const NodeState& state = cluster.ledger.state(node);

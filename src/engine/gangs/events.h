@@ -14,9 +14,9 @@ enum class Event : uint8_t {
   kArrival,  // A pod came to a node.
   kObjects,  // A volume, a device or the like changed.
   kBudgets,
-  kStarvationEnded,
-  kVictims,    // Running work has lost some of its protection from eviction.
-  kDeparture,  // Work has ended, so another place may now be free sooner. It wakes only a few gangs, in turn.
+  kRoomForHolds,  // A hold ended or a node changed, so a starving gang that could get no hold may get one.
+  kVictims,       // Running work has lost some of its protection from eviction.
+  kDeparture,     // Work has ended, so another place may now be free sooner. It wakes only a few gangs, in turn.
 };
 inline constexpr size_t kEvents = 7;
 

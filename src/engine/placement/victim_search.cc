@@ -146,10 +146,17 @@ size_t VictimSearch::MakeRoom(std::span<const PodRequest> pods, Scope scope) {
   // Each node bids a lower bound, so that its offer is worked out only if it could win.
   using Bid = std::pair<Price, NodeId>;
   std::vector<Bid> bids;
+  // Asking the constraints is dear, so they are asked only about a node that wins on amounts alone.
+  std::vector<bool> screened(ledger_.nodes().size(), !constrained);
+  // Under affinity or spread, a node that is refused now may do once other pods of the gang are placed.
+  const bool may_open = NeedsCompany(*pods[0].allocation->pod);
+  std::vector<NodeId> refused;
+  size_t left_when_refused = pods.size();
   const std::span<const FilterResult::Verdict> verdicts = placer_.rankings().Verdicts(shape);
   ForEachNode(scope, verdicts.size(), [&](NodeId node) {
     if (verdicts[Index(node)].obstacle != Obstacle::kNone) return;
     const bool known = memo && memo->by_node[Index(node)].revision == ledger_.revision(node);
+    if (known) screened[Index(node)] = true;
     if (const std::optional<Price> floor =
             known ? memo->by_node[Index(node)].price : policy_.Floor(node, *shape, std::ssize(pods)))
       bids.emplace_back(*floor, node);
@@ -161,7 +168,11 @@ size_t VictimSearch::MakeRoom(std::span<const PodRequest> pods, Scope scope) {
     std::ranges::push_heap(bids, std::greater());
   };
 
-  while (!pods.empty() && !bids.empty() && !ledger_.work().exhausted()) {
+  while (!pods.empty() && !ledger_.work().exhausted()) {
+    if (bids.empty() && std::exchange(left_when_refused, pods.size()) > pods.size()) {
+      for (const NodeId node : std::exchange(refused, {})) bid({}, node);
+    }
+    if (bids.empty()) break;
     std::ranges::pop_heap(bids, std::greater());
     const NodeId node = bids.back().second;
     bids.pop_back();
@@ -169,16 +180,22 @@ size_t VictimSearch::MakeRoom(std::span<const PodRequest> pods, Scope scope) {
     while (!pods.empty() && placer_.picker().PlaceAt(*pods[0].allocation, node, placed_)) pods = pods.subspan(1);
     if (pods.empty()) break;
 
+    const bool screens = !screened[Index(node)];
+    screened[Index(node)] = true;
     const std::optional<VictimPool::Offer> offer =
-        pool_.OfferOn(node, *pods[0].allocation, constrained, std::ssize(pods));
+        pool_.OfferOn(node, *pods[0].allocation, constrained && !screens, std::ssize(pods));
     const bool again = progress_->looked_at[Index(node)];
     progress_->looked_at[Index(node)] = true;
     progress_->position += again ? 0 : 1;
     // After a pause, the nodes that have already given all they can are asked once more.
-    if (again && !offer) ledger_.work().Excuse(ledger_.work().spent() - before);
+    if (again && !offer && !may_open) ledger_.work().Excuse(ledger_.work().spent() - before);
+    if (!offer && may_open && !screens) {
+      refused.push_back(node);
+      continue;
+    }
     if (memo) memo->by_node[Index(node)] = {ledger_.revision(node), offer ? std::optional(offer->price) : std::nullopt};
-    if (!offer || offer->victims.empty()) continue;
-    if (!bids.empty() && Bid(offer->price, node) > bids.front()) {
+    if (!offer || (offer->victims.empty() && !screens)) continue;
+    if (screens || (!bids.empty() && Bid(offer->price, node) > bids.front())) {
       bid(offer->price, node);
       continue;
     }

@@ -60,7 +60,7 @@ Starvation HoldForStarving(Cluster& cluster, Forecaster& forecaster, Gang& gang,
   if (has_places && gang.forecast_after == news) return {};
   if (has_places && cluster.now < gang.forecast_at + kReplanInterval)
     return {.ask_again_at = gang.forecast_at + kReplanInterval};
-  if (!cluster.placer.FitsEmptyCluster(request.group)) return {};
+  if (!cluster.placer.FitsEmptyCluster(request.group)) return {.must_queue = true};
 
   Hold hold = HoldFor(cluster, gang, Hold::Label::kStarvation, Hold::Awaits::kRunningWork, kNever);
   // The hold that a new leader finds again began when the gang first starved.

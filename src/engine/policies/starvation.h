@@ -19,7 +19,7 @@ Time StarvesAt(const Cluster& cluster, const Gang& gang);
 
 struct Starvation {
   std::optional<Plan> plan;
-  bool must_queue = false;  // Other starving gangs have all that may be held, or all that it could have.
+  bool must_queue = false;  // Other holds have all that may be held, or the nodes have no place for it.
   Time ask_again_at = kNever;
 };
 

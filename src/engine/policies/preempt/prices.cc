@@ -52,6 +52,7 @@ VictimFloors::Floor VictimFloors::Measure(NodeId node) const {
                                                  priority, /*last_resort=*/false));
     floor.priority = std::min(floor.priority, priority);
     floor.saved_at = std::max(floor.saved_at, SavedAt(*member));
+    floor.largest = std::max(floor.largest, member->shape().gpu_milli);
     // What a share given as memory takes is not in its shape.
     floor.evictable += member->shape().gpu_milli + int64_t{member->shape().direct_gpus().count} * kWholeGpu;
   }

@@ -35,6 +35,7 @@ class VictimFloors {
     Time saved_at;                 // The latest of any pod that might be evicted.
     int64_t free_after_drain = 0;  // In thousandths of a GPU, as is the next.
     int64_t evictable = 0;
+    int64_t largest = 1;  // The most that one of those pods has.
   };
 
   explicit VictimFloors(Ledger& ledger) : ledger_(ledger) {}

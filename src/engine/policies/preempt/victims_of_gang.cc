@@ -14,6 +14,9 @@ namespace {
 
 using Right = PreemptionRights::Right;
 
+// Far less than any work lost, so it only decides between equals: the fewest pods go.
+constexpr double kLossPerPod = 2;
+
 enum class KeyKind : uint8_t { kWhole, kMember, kSubgroup, kHold };
 uint64_t VictimKey(KeyKind kind, uint64_t serial, int part = 0) {
   return (serial << 20 | static_cast<uint64_t>(part)) << 2 | static_cast<uint64_t>(kind);
@@ -87,7 +90,9 @@ std::optional<Price> VictimsOfGang::Floor(NodeId node, const Shape& shape, int64
       gang_.terms.may_preempt && floor.rank != INT64_MAX && (reclaims_ || floor.priority < gang_.wait->priority);
   // A gang's late members' places go with it.
   if (!any || (lacking > floor.evictable && cluster_.ledger.state(node).held_allocations == 0)) return std::nullopt;
-  return Price{floor.rank, WorkLost(std::max<int64_t>(lacking, 0), floor.saved_at, cluster_.now)};
+  const int64_t freed = std::max<int64_t>(lacking, 0);
+  const int64_t fewest = (freed + floor.largest - 1) / floor.largest;
+  return Price{floor.rank, WorkLost(freed, floor.saved_at, cluster_.now) + kLossPerPod * static_cast<double>(fewest)};
 }
 
 Price VictimsOfGang::PriceOf(VictimKind kind, const QueueNode& queue, int32_t priority, double loss) const {
@@ -147,7 +152,7 @@ void VictimsOfGang::ListWhole(Gang& other, const Add& add) {
   for (Member* member : other.members) {
     if (!member->bound()) continue;
     if (!IsRipe(*member)) return;
-    loss += WorkLost(GpusAtStake(cluster_.ledger, *member), SavedAt(*member), cluster_.now);
+    loss += WorkLost(GpusAtStake(cluster_.ledger, *member), SavedAt(*member), cluster_.now) + kLossPerPod;
     victim.allocations.push_back(&member->allocation);
   }
   if (other.holds_for_late_members()) {
@@ -174,7 +179,7 @@ void VictimsOfGang::ListSpares(Gang& other, const Add& add) {
     const double order = 1 - static_cast<double>(i + 1) / static_cast<double>(bound.size());
     losses[&member] =
         WorkLost(GpusAtStake(cluster_.ledger, member), index(&member) ? earliest : SavedAt(member), cluster_.now) +
-        order;
+        kLossPerPod + order;
     for (int part = member.part; part > 0; part = other.spec.parts[part].parent) by_part[part].push_back(bound[i]);
   }
   const auto offer = [&](std::span<Member* const> members, uint64_t key) {

@@ -33,7 +33,7 @@ namespace {
 // Looking for a place costs O(pods), so one that found none does not look again at every change.
 constexpr Duration kBookingRetry = std::chrono::seconds(1);
 
-// Owners look at reservations when they are surveyed.
+// Owners look at reservations when they are synced.
 void TouchOwners(Cluster& cluster, const Booking& booking) {
   for (Gang& gang : cluster.cache.gangs()) {
     const bool owns =
