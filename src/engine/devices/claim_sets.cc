@@ -72,16 +72,16 @@ std::optional<ClaimDemand> ClaimSets::DemandOf(const Pod& pod, const std::functi
   return demand;
 }
 
-int64_t ClaimSets::MilliOf(const std::string& path) {
-  const ClaimRecord* record = world_.claims.Find(path);
-  const ResourceClaim* claim = record ? record->claim() : nullptr;
-  if (!claim) return 0;
-  if (claim->allocation) {
+int64_t ClaimSets::MilliOf(const std::string& claim) {
+  const ClaimRecord* record = world_.claims.Find(claim);
+  const ResourceClaim* stored = record ? record->claim() : nullptr;
+  if (!stored) return 0;
+  if (stored->allocation) {
     ClaimDemand demand;
-    AddAllocated(*claim->allocation, demand);
+    AddAllocated(*stored->allocation, demand);
     return demand.most_milli;
   }
-  const std::shared_ptr<ClaimSet> set = Intern({&claim, 1});
+  const std::shared_ptr<ClaimSet> set = Intern({&stored, 1});
   const WorkMeter::Limit unlimited(world_.work, INT32_MAX);
   Prepare(*set);
   return set->most_milli;

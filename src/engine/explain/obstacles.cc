@@ -45,7 +45,10 @@ Finding Examine(Ledger& ledger, NodeId id, const Shape& shape, const Ranking* ra
   ledger.work().Spend(4);
   const NodeState& node = ledger.state(id);
   const int room = ranking ? ranking->RoomOn(id) : Room(node, node.free, shape);
-  if (room > 0) return for_more ? LimitOn(node, shape, room) : Finding{};
+  if (room > 0) {
+    const Finding limit = for_more ? LimitOn(node, shape, room) : Finding{};
+    return for_more && ranking && limit == Finding{} ? Finding{Obstacle::kDevicesInUse, {}} : limit;
+  }
   if (ranking && ranking->ClaimsObstacleOn(id) != Obstacle::kNone) return {ranking->ClaimsObstacleOn(id), {}};
   if (ranking && ledger.devices().claim_sets().CopiesIfEmpty(*shape.claims.unallocated, id) == 0)
     return {Obstacle::kNoMatchingDevice, {}};
