@@ -10,9 +10,7 @@ namespace {
 using enum ProtoType;
 
 constexpr ProtoField kOwnerReference[] = {
-    {3, "name"},
-    {4, "uid"},
-    {6, "controller", kOptionalBool},
+    {1, "kind"}, {3, "name"}, {4, "uid"}, {5, "apiVersion"}, {6, "controller", kOptionalBool},
 };
 constexpr ProtoField kObjectMeta[] = {
     {1, "name"},

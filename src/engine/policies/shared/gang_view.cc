@@ -15,7 +15,7 @@ void LiftOwnHolds(Cluster& cluster, Gang& gang, Transaction& txn) {
   Holds& holds = cluster.ledger.holds();
   if (holds.empty()) return;
   // A spare member must leave the late members their places.
-  const bool own = gang.hold && !(gang.phase == GangPhase::kGrowing && gang.holds_for_late_members());
+  const bool own = gang.hold && (gang.phase != GangPhase::kGrowing || !gang.holds_for_late_members());
   if (own) txn.Lift(*gang.hold);
   // A gang that waits for its turn at a quota is promised more than the queue has. What others were promised comes
   // first.
