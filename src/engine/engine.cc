@@ -87,8 +87,11 @@ class Engine::Core {
     sleepers_.Tick();
     if (cluster_.resumed || ResumeHolds()) {
       Serve();
+      const size_t decided = applier_.decisions().size();
       rescheduler_.RunStrategies();
       Settle();
+      // A gang that pods are moved for has its turn at once, so that it is nominated before they are evicted.
+      if (applier_.decisions().size() > decided) Serve(EquivalenceKey::Stage::kFirstClaim);
     }
     reporter_.Report(blocked_);
     cluster_.ledger.ForgetGoneNodes();

@@ -83,7 +83,14 @@ void SetMinimum(const Gang& gang, Terms& terms, GangSpec& spec) {
     const bool in_turns =
         !gang.workload_definition()->stages.empty() ||
         std::ranges::any_of(workload.roles, [](const Role* role) { return role->late_template.has_value(); });
-    if (in_turns || (!gang.definition() && !stated)) own = workload;
+    // Where both give one minimum, the roles say who must be among it: a launcher may be created after its workers.
+    const auto in_a_role = [&](const Member* member) {
+      return std::ranges::any_of(workload.roles,
+                                 [&](const Role* role) { return SameRole(role->name, member->role()); });
+    };
+    const bool agrees = gang.definition() && own.roles.empty() && own.min_members == workload.min_members &&
+                        std::ranges::all_of(gang.members, in_a_role);
+    if (in_turns || agrees || (!gang.definition() && !stated)) own = workload;
   }
   terms.roles = std::move(own.roles);
   SetRoleMinimums(gang, terms.roles, spec);
