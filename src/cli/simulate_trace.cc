@@ -61,8 +61,7 @@ void CheckTraceOptions(const TraceOptions& options) {
 std::vector<TracePolicy> ChosenPolicies(const TraceOptions& options) {
   std::vector<TracePolicy> offered = TracePolicies();
   // Nothing waits in a fill.
-  if (options.fill)
-    std::erase_if(offered, [](const TracePolicy& p) { return !p.queues_and_holds; });
+  if (options.fill) std::erase_if(offered, [](const TracePolicy& p) { return !p.queues_and_holds; });
   if (options.policies.empty()) return {offered.front()};
   std::vector<TracePolicy> chosen;
   const auto choose = [&](const TracePolicy& policy) {

@@ -452,7 +452,8 @@ TEST_F(Dra, AGangWhosePairsNeverMatchDelaysNobodyAndCostsNoLease) {
     if (i % 2 == 1)
       constraints.push_back(fmt::format("requests: [r{}, r{}], matchAttribute: gpu.example.com/root", i - 1, i));
   }
-  CreateTemplate("pairs", fmt::format("requests: [{{{}}}], constraints: [{{{}}}]", fmt::join(requests, "}, {"), fmt::join(constraints, "}, {")));
+  CreateTemplate("pairs", fmt::format("requests: [{{{}}}], constraints: [{{{}}}]", fmt::join(requests, "}, {"),
+                                      fmt::join(constraints, "}, {")));
   for (const std::string& node : PodNames(30, "n")) CreateNode(node, devices);
   Process& muster = StartMuster({.flags = {"--leader-elect-lease-duration=5s"}, .leader_elect = true});
   Apply(PodManifests(8, {.name = "hard", .gang = "hard", .min_members = 8, .spec = FromTemplate("pairs")}));

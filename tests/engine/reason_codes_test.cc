@@ -55,8 +55,10 @@ TEST(ReasonCodes, NameTheCause) {
       {"InsufficientCapacity", [](Pod& pod) { pod.demands = Asking(8); }},
       {"ClaimNotReady", related({.volume_claims = {{"absent"}}})},
       {"ConstraintsUnmet", related({.host_ports = {{.port = 80}}})},
-      {"TopologyUnmet", [](Pod& pod) { pod.wishes = Wishing({.topology = {.required_level = std::string(kRackLabel)}}); }},
-      {"WaitingForVictims", [](Pod& pod) {
+      {"TopologyUnmet",
+       [](Pod& pod) { pod.wishes = Wishing({.topology = {.required_level = std::string(kRackLabel)}}); }},
+      {"WaitingForVictims",
+       [](Pod& pod) {
          pod.demands = Asking(8);
          pod.priority = 10;
        }},

@@ -184,8 +184,8 @@ Settings RandomSettings(Dice& dice) {
   if (dice.Chance(45)) settings.holds.starvation_delay.reset();
   settings.holds.taint_nodes = dice.Chance(30);
   if (dice.Chance(15)) settings.max_binds_in_flight = 2;
-// So little that searches are paused even on these clusters.
-if (dice.Chance(35)) settings.work_per_decide = 600;
+  // So little that searches are paused even on these clusters.
+  if (dice.Chance(35)) settings.work_per_decide = 600;
   if (dice.Chance(50)) {
     settings.rescheduling.defragment = Rescheduling::Defragment{.after = 10s};
     settings.rescheduling.cool_down = 1min;

@@ -21,7 +21,9 @@ ResourceSlice SliceOf(const GpuNode& inventory) {
   for (const Gpu& gpu : inventory.gpus) {
     const bool large = slice.devices.size() % 2 == 1;
     slice.devices.push_back(
-        {.name = gpu.uuid, .kind = Device::Kind::kGpu, .attributes = {{std::string(kLargeAttribute), large}, {slice.driver + "/uuid", gpu.uuid}}});
+        {.name = gpu.uuid,
+         .kind = Device::Kind::kGpu,
+         .attributes = {{std::string(kLargeAttribute), large}, {slice.driver + "/uuid", gpu.uuid}}});
   }
   return slice;
 }

@@ -41,10 +41,10 @@ void Leader::Answer(const Evict& evict, EvictionOutcome outcome) {
 std::vector<Decision> Leader::Decide(Time now, bool informed) {
   std::vector<Decision> decisions = engine_.Decide(now);
   // A paused search, the other gangs' turns, claims, wake-ups and reports each have a share of their own.
-constexpr int64_t kMostBudgets = 4;
-if (engine_.WorkOfLastDecide() > kMostBudgets * Settings{}.work_per_decide)
-  journal_.Fail("8 too much work", fmt::format("one Decide took {} steps", engine_.WorkOfLastDecide()));
-const HeldCapacity before = std::exchange(held_, HeldCapacity::Of(engine_));
+  constexpr int64_t kMostBudgets = 4;
+  if (engine_.WorkOfLastDecide() > kMostBudgets * Settings{}.work_per_decide)
+    journal_.Fail("8 too much work", fmt::format("one Decide took {} steps", engine_.WorkOfLastDecide()));
+  const HeldCapacity before = std::exchange(held_, HeldCapacity::Of(engine_));
   Turn turn{.now = now,
             .settings = settings_,
             .decisions = decisions,
