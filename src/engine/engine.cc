@@ -24,6 +24,7 @@
 #include "engine/gangs/events.h"
 #include "engine/gangs/gang.h"
 #include "engine/gangs/member.h"
+#include "engine/gangs/run_time.h"
 #include "engine/gangs/sync.h"
 #include "engine/ledger/allocation.h"
 #include "engine/ledger/capacity.h"
@@ -33,6 +34,8 @@
 #include "engine/policies/backfill.h"
 #include "engine/policies/device_conflict.h"
 #include "engine/policies/plan.h"
+#include "engine/policies/replacement.h"
+#include "engine/policies/reservations/lending.h"
 #include "engine/policies/reservations/reservations.h"
 #include "engine/policies/shared/forecast.h"
 #include "engine/policies/shared/gang_view.h"
@@ -71,8 +74,8 @@ class Engine::Core {
 
   // Answers are acted on in Decide, which knows the time.
   struct Answer {
-    ObjectRef pod;
-    std::variant<BindOutcome, EvictionOutcome> outcome;
+    ObjectRef about;
+    std::variant<BindOutcome, EvictionOutcome, SuspensionOutcome> outcome;
     std::string detail;
   };
   void Note(Answer answer) { answers_.push_back(std::move(answer)); }
@@ -112,7 +115,8 @@ class Engine::Core {
                           (MayServe() && (queue_.any_active() || queue_.any_paused()));
     if (has_news || has_work) return cluster_.now;
     return std::min({cluster_.cache.NextWake(), sleepers_.NextWake(), applier_.NextWake(),
-                     NextReservationWake(cluster_), rescheduler_.NextWake(), reporter_.NextWake()});
+                     std::max(cluster_.calendar.NextWake(), cluster_.now), rescheduler_.NextWake(),
+                     reporter_.NextWake()});
   }
 
   Reporter& reporter() { return reporter_; }
@@ -121,10 +125,11 @@ class Engine::Core {
 
  private:
   void CatchUp() {
-    for (const auto& [pod, outcome, detail] : answers_) {
-      const auto* bind = std::get_if<BindOutcome>(&outcome);
-      bind ? applier_.binder().Answered(pod, *bind, detail)
-           : applier_.evictor().Answered(pod, std::get<EvictionOutcome>(outcome));
+    for (const auto& [about, outcome, detail] : answers_) {
+      if (const auto* bind = std::get_if<BindOutcome>(&outcome)) applier_.binder().Answered(about, *bind, detail);
+      if (const auto* eviction = std::get_if<EvictionOutcome>(&outcome)) applier_.evictor().Answered(about, *eviction);
+      if (const auto* suspension = std::get_if<SuspensionOutcome>(&outcome))
+        applier_.evictor().Answered(about, *suspension);
     }
     answers_.clear();
     cluster_.cache.Tick(cluster_.now);
@@ -141,14 +146,15 @@ class Engine::Core {
   void StartAfresh() {
     for (Gang& gang : cluster_.cache.gangs()) queue_.Leave(gang);
     queue_.Sweep(wake_, /*all=*/true);
-    // A turn at a quota is a turn in the tree as it was.
+    // A turn at a quota is a turn in the tree as it was. Kept places are held again in the new one.
     for (Gang& gang : cluster_.cache.gangs()) {
-      if (gang.hold && gang.hold->short_queue) applier_.Apply({.ended = {gang.hold}});
+      if (gang.hold && (gang.hold->short_queue || gang.HoldAwaits(Hold::Awaits::kReplacements)))
+        applier_.Apply({.ended = {gang.hold}});
     }
     cluster_.ledger.queues().Rebuild();
     applier_.QueuesChanged();
     cluster_.cache.TouchAll();
-    for (auto& [name, booking] : cluster_.bookings) booking.stale = true;
+    cluster_.calendar.MarkAllStale();
     Settle();
     cluster_.ledger.queues().Purge();
   }
@@ -157,7 +163,7 @@ class Engine::Core {
   void Settle() {
     do {
       SyncTouched();
-      if (!cluster_.bookings.empty()) KeepReservations(cluster_, forecaster_, reservation_hooks_);
+      if (!cluster_.calendar.empty()) KeepReservations(cluster_, forecaster_, reservation_hooks_);
       if (cluster_.ledger.has_openings()) Open(cluster_.ledger.TakeOpenings());
     } while (cluster_.cache.has_touched() || cluster_.ledger.has_openings());
     for (const QueueNode* queue : cluster_.ledger.queues().TakeEased()) sleepers_.Eased(*queue);
@@ -195,6 +201,8 @@ class Engine::Core {
 
   void Retire(Gang& gang) {
     if (gang.hold) applier_.Apply({.ended = {gang.hold}});
+    NoteEndOfRun(cluster_, gang);
+    cluster_.long_broken.erase(gang.rank.serial);
     reporter_.Forget(gang);
     cluster_.cache.Retire(gang, cluster_.now);
   }
@@ -249,9 +257,10 @@ class Engine::Core {
       if (member && member->gang && member->gang->equivalents) turns_.Resume(*member->gang);
       Settle();
     }
+    for (Gang& gang : cluster_.cache.gangs()) InferVacancies(cluster_, gang);
     // Only now may a reservation look for places that it did not have.
     cluster_.resumed = true;
-    for (auto& [name, booking] : cluster_.bookings) booking.stale = true;
+    cluster_.calendar.MarkAllStale();
     Settle();
     return true;
   }
@@ -305,9 +314,10 @@ class Engine::Core {
   Sleepers sleepers_{cluster_, queue_};
   const std::function<void(EquivalenceClass&)> wake_ = [this](EquivalenceClass& each) { sleepers_.Wake(each); };
   Forecaster forecaster_{cluster_};
+  Lending lending_{cluster_};
   Turns turns_;
   const ReservationHooks reservation_hooks_{apply_,
-                                            [this](Hold& hold) { return EvictOverruns(cluster_, hold, apply_); },
+
                                             [this](const Reason& reason, const GroupRequest& group) {
                                               return "reservation " + Explain(cluster_, reason, group).text;
                                             }};
@@ -339,6 +349,8 @@ void Engine::BindEnded(const ObjectRef& pod, BindOutcome outcome, std::string_vi
   core_->Note({pod, outcome, std::string(detail)});
 }
 void Engine::EvictionEnded(const ObjectRef& pod, EvictionOutcome outcome) { core_->Note({pod, outcome}); }
+void Engine::SuspensionEnded(const ObjectRef& job, SuspensionOutcome outcome) { core_->Note({job, outcome}); }
+
 void Engine::DeviceConflict(const ObjectRef& pod, const DeviceId& device, const ObjectRef& rival) {
   core_->device_conflicts().Add(pod, device, rival);
 }

@@ -38,10 +38,12 @@ class Engine {
   // The object is gone. Only its type and `ref` are read. For a pod, a UID that is not the current one is ignored.
   void Remove(Object object);
 
-  // Every Bind and every Evict needs exactly one answer, before or after the watch shows its effect. `detail` is the
+  // Every Bind, Evict and Suspend needs exactly one answer, before or after the watch shows its effect. `detail` is the
   // server's reason for a failure, which the pod's owner will see.
   void BindEnded(const ObjectRef& pod, BindOutcome outcome, std::string_view detail = {});
   void EvictionEnded(const ObjectRef& pod, EvictionOutcome outcome);
+
+  void SuspensionEnded(const ObjectRef& job, SuspensionOutcome outcome);
 
   // Another scheduler's claim has been given a device that this pod was bound with a moment ago.
   void DeviceConflict(const ObjectRef& pod, const DeviceId& device, const ObjectRef& rival);

@@ -9,6 +9,8 @@
 #include "engine/devices/devices.h"
 #include "engine/devices/gpu_classes.h"
 #include "engine/gangs/gang.h"
+#include "engine/gangs/run_time.h"
+#include "engine/nodes/node_traits.h"
 #include "engine/nodes/topology.h"
 #include "engine/policies/reservations/reservations.h"
 #include "engine/quota/queue_specs.h"
@@ -49,6 +51,7 @@ void Facts::Configure(Settings settings) {
 }
 
 void Facts::CatchUp() {
+  cluster_.rejections.Tick(cluster_.now);
   const bool devices_changed = cluster_.ledger.RefreshDevices();
   if (std::exchange(templates_changed_, false) || devices_changed) {
     cluster_.cache.claim_users().DevicesChanged();
@@ -62,12 +65,31 @@ void Facts::CatchUp() {
   cluster_.cache.ReadClaims();
 }
 
+void Facts::Absorb(History&& history, bool present) {
+  if (!present || cluster_.now != Time{} || history.ref.name != HistoryNameFor(cluster_.settings)) return;
+  cluster_.history.Restore(history);
+}
+
 void Facts::Absorb(Pod&& pod, bool present) {
+  if (present && pod.rejected_by_kubelet) {
+    const Member* known = cluster_.cache.Find(pod.ref);
+    if (!known || !known->pod.rejected_by_kubelet)
+      cluster_.rejections.Note(pod, /*just_now=*/known && cluster_.resumed);
+  }
   present ? cluster_.cache.SetPod(std::move(pod)) : cluster_.cache.RemovePod(pod.ref);
 }
 
 void Facts::Absorb(Node&& node, bool present) {
   const std::string name = node.ref.name;
+  const NodeId id = cluster_.ledger.NodeNamed(name);
+  // Pods that terminate on an unreachable node take no quota.
+  if (IsUnreachable(present ? &node : nullptr) != IsUnreachable(cluster_.ledger.nodes().Get(id))) {
+    for (const Allocation* allocation : cluster_.ledger.state(id).allocations) {
+      const Member* member = MemberOf(*allocation);
+      if (member && member->gang && member->leaving()) cluster_.cache.Touch(*member->gang);
+    }
+    cluster_.events.CountChange();
+  }
   cluster_.ledger.SetNode(name, present ? std::optional(std::move(node)) : std::nullopt);
 }
 

@@ -43,6 +43,7 @@ class Facts {
   void Absorb(DisruptionBudget&& budget, bool present);
   void Absorb(PriorityClass&& priority_class, bool present);
   void Absorb(Namespace&& ns, bool present);
+  void Absorb(History&& history, bool present);
   // The other kinds concern only devices and constraints.
   template <typename T>
   void Absorb(T&& /*object*/, bool /*present*/) {}

@@ -63,6 +63,7 @@ void Rescheduler::Screen(Object& object, bool present) {
   } else if (auto* gpus = std::get_if<GpuNode>(&object)) {
     if (present) *gpus = reports_.Set(*gpus).Tempered();
     if (!present) reports_.Remove(ref.name);
+    if (reports_.suspected().contains(ref.name)) suspects_.NoteNews();
     news = true;
   } else if (std::holds_alternative<ResourceClaim>(object) || std::holds_alternative<DeviceTaintRule>(object)) {
     const auto* claim = std::get_if<ResourceClaim>(&object);
@@ -88,6 +89,8 @@ void Rescheduler::ActOnHealth() {
 }
 
 void Rescheduler::RunStrategies() {
+  broken_gangs_.Look(hooks_.unplaced_gangs);
+  suspects_.Look();
   for (Slot& slot : slots_) {
     if (cluster_.now < slot.due) continue;
     const WorkMeter::Limit limit(cluster_.work, cluster_.settings.work_per_decide);
@@ -96,8 +99,8 @@ void Rescheduler::RunStrategies() {
 }
 
 Time Rescheduler::NextWake() const {
-  return std::min({health_due_, cluster_.migrations.NextWake(), conflicts_.NextWake(),
-                   std::ranges::min_element(slots_, {}, &Slot::due)->due});
+  return std::min({health_due_, cluster_.migrations.NextWake(), conflicts_.NextWake(), suspects_.NextWake(),
+                   broken_gangs_.NextWake(), std::ranges::min_element(slots_, {}, &Slot::due)->due});
 }
 
 }  // namespace muster

@@ -7,6 +7,7 @@
 
 #include "engine/gangs/cluster.h"
 #include "engine/gangs/gang.h"
+#include "engine/policies/broken_gangs.h"
 #include "engine/policies/device_conflict.h"
 #include "engine/policies/migration.h"
 #include "engine/policies/plan.h"
@@ -14,14 +15,15 @@
 #include "engine/policies/rebalance/strategy.h"
 #include "engine/policies/shared/gpu_reports.h"
 #include "engine/policies/shared/move.h"
+#include "engine/policies/suspect_gpus.h"
 #include "engine/policies/withholding.h"
 #include "model/object.h"
 #include "model/time.h"
 
 namespace muster {
 
-// Runs the policies that take running pods off their nodes for their own or the cluster's good: bad GPUs, device
-// conflicts and the strategies. With healthy GPUs and no strategy it does nothing, and never asks to be woken.
+// Runs the policies that take running pods off their nodes for their own or the cluster's good: bad GPUs, broken gangs,
+// device conflicts and the strategies. With healthy GPUs and no strategy it does nothing, and never asks to be woken.
 class Rescheduler {
  public:
   struct Hooks {
@@ -57,6 +59,8 @@ class Rescheduler {
   GpuReports reports_{cluster_, hooks_.apply};
   Quarantine quarantine_{cluster_, reports_, mover_, hooks_.apply};
   Withholding withholding_{cluster_, reports_, hooks_.apply};
+  SuspectGpus suspects_{cluster_, reports_, mover_};
+  BrokenGangs broken_gangs_{cluster_, hooks_.apply};
   DeviceConflicts conflicts_{cluster_};
   std::vector<Slot> slots_;
   bool migrations_resumed_ = false;

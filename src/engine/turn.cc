@@ -21,8 +21,11 @@
 #include "engine/policies/allocate.h"
 #include "engine/policies/backfill.h"
 #include "engine/policies/repair.h"
+#include "engine/policies/replacement.h"
 #include "engine/policies/shared/gang_view.h"
 #include "engine/policies/starvation.h"
+#include "engine/policies/time_limit.h"
+#include "engine/policies/unknown_operator.h"
 
 namespace muster {
 
@@ -32,7 +35,7 @@ class Turns::Turn {
       : turns_(turns), cluster_(turns.cluster_), equivalents_(equivalents), gang_(equivalents.head()), state_(state) {}
 
   Outcome Take() {
-    if (const std::optional<Reason> reason = DiagnoseMinResources(cluster_, gang_)) return Sleep(*reason);
+    if (const std::optional<Reason> reason = DiagnoseMinResources(cluster_, gang_)) return SeekMinResources(*reason);
     if (gang_.phase == GangPhase::kAwaitingAdmission) {
       turns_.applier_.Admit(gang_);
       cluster_.cache.Touch(gang_);
@@ -65,8 +68,9 @@ class Turns::Turn {
   }
 
   bool Place(Gang& gang, GangRequest& request) {
-    return Step([&] { return turns_.Apply(Backfill(cluster_, gang, request, &state_.placement)); }) ||
-           Step([&] { return turns_.Apply(Allocate(cluster_, gang, request, &state_.placement)); });
+    const auto backfill = [&] { return turns_.Apply(Backfill(cluster_, gang, request, &state_.placement)); };
+    const auto allocate = [&] { return turns_.Apply(Allocate(cluster_, gang, request, &state_.placement)); };
+    return BackfillsFirst(cluster_, gang) ? Step(backfill) || Step(allocate) : Step(allocate) || Step(backfill);
   }
 
   // For what a turn needs again each time that it goes on.
@@ -88,6 +92,28 @@ class Turns::Turn {
 
   bool OthersMustWait() const {
     return turns_.ordering_ && turns_.ordering_->HoldsUpOthers(gang_.rank.priority, gang_.rank.created);
+  }
+
+  // Nothing is evicted for a gang with no pods, which may fit no node. It is admitted where it could preempt or has
+  // starved, and its pods then do the rest.
+  Outcome SeekMinResources(Reason reason) {
+    const bool has_pods = gang_.phase == GangPhase::kStarting;
+    if (reason.quota->for_good() || !(has_pods || gang_.phase == GangPhase::kAwaitingAdmission)) return Sleep(reason);
+    GangRequest request = has_pods ? MinimumRequest(cluster_, gang_) : GangRequest{};
+    for (const auto& [resource, amount] : gang_.wait->min_resources)
+      request.quota.Add(resource, amount - request.quota.Find(resource).value_or(0));
+    std::optional<Plan> plan = Excused([&] { return turns_.preemption_.MakeRoom(gang_, request, reason); });
+    if (has_pods) return turns_.Apply(std::move(plan)) ? Outcome(Acted{}) : Sleep(reason);
+
+    const Time starves_at = StarvesAt(cluster_, gang_);
+    if (!plan && cluster_.now < starves_at) {
+      hint_.at = starves_at;
+      return Sleep(reason);
+    }
+    gang_.asked_admission_at = gang_.wait->since;
+    turns_.applier_.Admit(gang_);
+    cluster_.cache.Touch(gang_);
+    return Acted{};
   }
 
   Outcome Complete() {
@@ -173,10 +199,7 @@ class Turns::Turn {
       if (starvation.must_queue) hint_.Add(Event::kRoomForHolds);
       if (starving && starvation.ask_again_at == kNever) hint_.Add(Event::kDeparture);
     }
-    if (gang_.hold)
-      hint_.at = std::min(hint_.at, EvictOverruns(cluster_, *gang_.hold, [this](Plan plan) {
-                            return turns_.applier_.Apply(std::move(plan));
-                          }));
+    if (gang_.hold) hint_.at = std::min(hint_.at, EvictOverruns(cluster_, *gang_.hold, turns_.apply_));
     return false;
   }
 
@@ -318,6 +341,9 @@ void Turns::Resume(Gang& gang) {
 
 void Turns::Review(Gang& gang) {
   if (gang.hold && Apply(EndNeedlessHold(gang))) SetPhase(gang);
+  if (gang.vacancies) KeepPlaces(cluster_, gang, apply_);
+  EnforceTimeLimit(cluster_, gang, apply_);
+  Apply(TellOfUnknownOperator(gang));
   if (!gang.partial()) return;
   if (!gang.queued()) Evict(gang, EvictIfStranded(cluster_, gang));
   Evict(gang, FinishEviction(cluster_, gang));

@@ -38,7 +38,7 @@ class Turns {
   Outcome Take(EquivalenceClass& equivalents, int64_t work);
   // For a new leader: gives a gang that was already preempting or starving its hold back.
   void Resume(Gang& gang);
-  // After each Sync: ends a hold that the gang has no more use for, and evicts it if it is stranded out of line.
+  // After each Sync: keeps or ends its hold, and stops it if it is stranded out of line or out of time.
   void Review(Gang& gang);
 
  private:
@@ -52,6 +52,7 @@ class Turns {
   Forecaster& forecaster_;
   Applier& applier_;
   const std::shared_ptr<const Ordering> ordering_;
+  const PlanSink apply_ = [this](Plan plan) { return applier_.Apply(std::move(plan)); };
   Preemption preemption_{cluster_};
 };
 

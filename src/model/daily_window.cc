@@ -9,15 +9,23 @@ namespace {
 // How long until the wall clock next shows `hour`: more than 0, and at most a day.
 Duration UntilClockShows(const DailyWindow& window, Duration hour, Time time) {
   constexpr Duration kDay = std::chrono::days(1);
-  const auto next = window.utc_offsets.upper_bound(time);
-  const Duration offset = next == window.utc_offsets.begin() ? Duration{0} : std::prev(next)->second;
+  const Duration offset = UtcOffsetAt(window.utc_offsets, time);
   return kDay - ((time.time_since_epoch() + offset - hour) % kDay + kDay) % kDay;
 }
 
 }  // namespace
 
 bool DailyWindow::OpenAt(Time time) const {
-  return UntilClockShows(*this, end, time) <= UntilClockShows(*this, start, time);
+  const auto opened_on = std::chrono::floor<std::chrono::days>(time + UtcOffsetAt(utc_offsets, time) - start);
+  return weekdays[std::chrono::weekday(opened_on).c_encoding()] &&
+         UntilClockShows(*this, end, time) <= UntilClockShows(*this, start, time);
+}
+
+Time DailyWindow::NextClosing(Time time) const {
+  for (const Time week_later = time + std::chrono::days(8); time < week_later; time = NextChange(time)) {
+    if (!OpenAt(time)) return time;
+  }
+  return kNever;
 }
 
 Time DailyWindow::NextChange(Time time) const {

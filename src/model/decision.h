@@ -8,6 +8,7 @@
 
 #include "model/grants.h"
 #include "model/group.h"
+#include "model/history.h"
 #include "model/object_ref.h"
 #include "model/queue.h"
 #include "model/reason_code.h"
@@ -36,12 +37,29 @@ struct Evict {
   bool with_gang = false;  // All its gang goes, and gets kGangEvictionCondition first.
   // Set for a move: the node that is held for its replacement, or empty. It gets kMigrationCondition first.
   std::optional<std::string> migrates_to;
-  std::string preemptor;  // The title of the gang that it makes room for, unless it is moved.
+  std::string preemptor;          // The title of the gang that it makes room for, unless it is moved.
+  std::optional<Duration> grace;  // In place of its own, which is longer.
+  bool only_hastens = false;      // It is terminating already, and is only to be given `grace`.
 };
 
 enum class EvictionOutcome : uint8_t {
   kAccepted,  // Also for a pod that is already gone.
   kRefused,   // By a disruption budget or for lack of permission.
+  kUnknown,
+};
+
+// Stop these pods by suspending their job, which does not count that as a failure. They are marked and told as if
+// they were evicted, and their disruption budgets must allow it. Answer with Engine::SuspensionEnded.
+struct Suspend {
+  ObjectRef job;
+  std::vector<Evict> pods;
+  int requeues = 0;  // With this one. A job that shows as many has been suspended already. 0: it is not to be resumed.
+};
+
+enum class SuspensionOutcome : uint8_t {
+  kAccepted,    // Also for a job that is gone, or that its user has suspended.
+  kRefused,     // By a disruption budget.
+  kImpossible,  // For lack of permission, or because the job will not have it.
   kUnknown,
 };
 
@@ -59,6 +77,29 @@ struct ReportWaiting {
 struct Nominate {
   ObjectRef pod;
   std::string node;
+};
+
+// Ends the suspension with this count, unless someone else has suspended the job since.
+struct Resume {
+  ObjectRef job;
+  int requeues = 0;
+};
+
+// Sets kStopAtKey; kNever removes it.
+struct AnnounceStop {
+  ObjectRef pod;
+  Time at = kNever;
+};
+
+// Sets kBackfillCondition.
+struct MarkBackfill {
+  ObjectRef pod;
+  Time end;
+};
+
+// Creates or replaces the object.
+struct SaveHistory {
+  History history;
 };
 
 struct ReportGroup {
@@ -101,6 +142,6 @@ struct Notice {
 };
 
 using Decision = std::variant<Bind, Evict, ReportWaiting, Nominate, ReportGroup, ReportQueue, ReportReservation,
-                              MarkHeld, Withhold, Notice>;
+                              MarkHeld, Withhold, Notice, Suspend, Resume, AnnounceStop, MarkBackfill, SaveHistory>;
 
 }  // namespace muster

@@ -30,6 +30,7 @@ struct DescribedKind {
   std::string role_label;
   std::string index_label;
   std::vector<Role> roles;
+  bool suspendable = false;  // By `spec.suspend`, even where an object leaves that out.
 
   bool operator==(const DescribedKind&) const = default;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,6 +45,9 @@ struct Gpu {
   std::optional<std::vector<std::string>> users;
   std::optional<int64_t> idle_since;  // Unix seconds; unset while it works.
 
+  // It takes no work until it has passed its first burn-in, but nothing is wrong with it.
+  bool awaits_burn_in() const { return health == GpuHealth::kSuspect && cause == "BurnInPending"; }
+
   bool operator==(const Gpu&) const = default;
 };
 
@@ -52,6 +56,14 @@ struct GpuNode {
   ObjectRef ref;
   std::vector<Gpu> gpus;
   std::vector<std::string> cordoned;  // UUIDs that an administrator took out of use.
+
+  // What the administrator said of a cordoned GPU, by UUID.
+  struct Cordon {
+    std::string reason;
+    bool waits = false;  // Its present user may stay.
+    bool operator==(const Cordon&) const = default;
+  };
+  std::map<std::string, Cordon> cordons;
 
   bool operator==(const GpuNode&) const = default;
 };

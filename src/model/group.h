@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/lifecycle.h"
 #include "model/links.h"
 #include "model/pod.h"
 
@@ -51,6 +52,8 @@ struct GroupStatus {
   std::string waiting_message;  // Why its minimum is not bound; empty when it is, or when it has no pods to place.
   bool lacks_members = false;   // The cause is too few pods rather than too little room.
 
+  bool has_run = false;  // Its minimum has been bound at some time.
+
   bool operator==(const GroupStatus&) const = default;
 };
 
@@ -77,6 +80,7 @@ struct Group {
   std::string admitted_by;
   bool evicted_whole = false;  // Its spare members are not evicted without the rest.
   GroupLinks links;
+  Lifecycle lifecycle;
 };
 
 }  // namespace muster

@@ -25,7 +25,6 @@ struct GroupLinks {
   // Of a Job or StatefulSet.
   std::string labelled_gang;  // The `muster.dev/gang` of its pods, or else its own.
   bool states_minimum = false;
-  bool ended = false;
 
   bool operator==(const GroupLinks&) const = default;
 };

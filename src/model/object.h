@@ -5,6 +5,7 @@
 #include "model/claims.h"
 #include "model/gpu.h"
 #include "model/group.h"
+#include "model/history.h"
 #include "model/hyper_node.h"
 #include "model/load.h"
 #include "model/node.h"
@@ -18,7 +19,7 @@ namespace muster {
 using Object =
     std::variant<Node, Pod, Group, Namespace, PriorityClass, DisruptionBudget, Queue, Reservation, GpuNode,
                  ResourceClass, HyperNode, VolumeClaim, Volume, StorageClass, AttachLimits, CsiDriver, StorageCapacity,
-                 ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim, ClaimTemplate, LoadReading>;
+                 ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim, ClaimTemplate, LoadReading, History>;
 
 const ObjectRef& RefOf(const Object& object);
 

@@ -50,6 +50,13 @@ inline constexpr std::string_view kGangEvictionCondition = "muster.dev/GangEvict
 // Put on a pod before it is evicted to be moved, so that a new leader can hold a place for its replacement again.
 inline constexpr std::string_view kMigrationCondition = "muster.dev/Migration";
 
+// Put on a pod that is let into held capacity. Its message is the time by which it has promised to end: unlike an
+// annotation, its owner cannot edit that.
+inline constexpr std::string_view kBackfillCondition = "muster.dev/Backfill";
+
+// The annotation that tells a pod when it will be stopped, unless it saves a checkpoint sooner.
+inline constexpr std::string_view kStopAtKey = "muster.dev/stop-at";
+
 struct MigrationMark {
   Time since;
   std::string node;  // Where a place is held; empty if none was found.
@@ -65,6 +72,9 @@ struct Pod {
   std::string scheduler_name;
   std::string controller_uid;  // Of the owner that would recreate it; empty for a bare pod.
 
+  // Its operator's workload, or else its controller unless that only keeps replicas. It has no UID.
+  std::shared_ptr<const ObjectRef> job;
+
   std::shared_ptr<const Demands> demands;
   std::shared_ptr<const Relations> relations;
   std::shared_ptr<const Membership> membership;
@@ -73,6 +83,8 @@ struct Pod {
   int32_t priority = 0;
   bool may_preempt = true;  // False under `preemptionPolicy: Never`.
   bool gated = false;
+  bool of_unknown_operator = false;  // Its `job` is of a kind that Muster does not read.
+  Duration grace_period = std::chrono::seconds(30);
   // What is malformed or not understood. Unbound, such a pod waits with this reason; bound, it still counts.
   std::string problem;
 
@@ -85,6 +97,9 @@ struct Pod {
   std::optional<Time> scheduled;                   // When it was bound, or failing that started.
   std::optional<Time> doomed;                      // When it got kGangEvictionCondition.
   std::shared_ptr<const MigrationMark> migration;  // From kMigrationCondition.
+  Time deletion = kNever;                          // When the grace period of a terminating pod ends.
+  Time stop_at = kNever;                           // From kStopAtKey.
+  Time promised_end = kNever;                      // From kBackfillCondition.
   std::string nominated_node;
   std::string waiting_message;  // Of its `PodScheduled=False` condition.
 

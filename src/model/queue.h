@@ -7,10 +7,14 @@
 #include <vector>
 
 #include "model/pod.h"
+#include "model/time_zone.h"
 
 namespace muster {
 
 inline constexpr std::string_view kDefaultQueue = "default";
+
+// Among gangs of one queue and priority.
+enum class QueueOrder : uint8_t { kAge, kThroughput };
 
 // A Muster Queue, a Volcano Queue or an ElasticQuota. They share one space of names, in which an ElasticQuota is
 // `namespace/name` and a Muster Queue hides any other of its name.
@@ -28,6 +32,11 @@ struct Queue {
   std::vector<std::string> namespaces;  // Empty admits every namespace.
   // An ElasticQuota: it takes its namespace's pods that name no queue, and borrows only from other ElasticQuotas.
   bool covers_namespace = false;
+  // These hold below it too. Of two limits the lower does, and otherwise the nearer setting.
+  std::optional<Duration> max_runtime;
+  std::optional<Duration> default_runtime;
+  std::optional<Duration> max_grace_period;
+  std::optional<QueueOrder> order;
   std::string problem;
   std::shared_ptr<const Queue> in_force;  // From its status. Only a scheduler that is starting reads it.
 
@@ -58,6 +67,9 @@ struct ReservationStatus {
   std::string queue;               // The `spec.queue` that had room for those places.
   std::string message;             // Why it is pending.
 
+  std::optional<Time> booked_at;  // Since when it has been sure of these nodes.
+  std::optional<Time> start;      // Of the present or next time, for one that recurs.
+
   bool operator==(const ReservationStatus&) const = default;
 };
 
@@ -76,6 +88,18 @@ struct Reservation {
   Time expiry = kNever;
   ReservationStatus status;
   std::string problem;
+
+  std::optional<LabelSelector> nodes;  // Takes these whole, in place of shapes.
+  bool has_owners = true;
+  bool preempt = false;  // Preemptible work may use it until it starts.
+
+  // `start` and `expiry` are then those of the first time.
+  struct Recurrence {
+    int days = 1;
+    UtcOffsets utc_offsets;
+    Time until = kNever;  // None starts from then on.
+  };
+  std::optional<Recurrence> recurrence;
 };
 
 }  // namespace muster

@@ -24,8 +24,10 @@ std::string_view NameOf(ReasonCode code) {
                                                            "ConstraintsUnmet",
                                                            "TopologyUnmet",
                                                            "WaitingForVictims",
-                                                           "SearchIncomplete"});
-  static_assert(kNames.size() == static_cast<size_t>(ReasonCode::kSearchIncomplete) + 1);
+                                                           "SearchIncomplete",
+                                                           "JobRequeued",
+                                                           "TimeLimitExceeded"});
+  static_assert(kNames.size() == static_cast<size_t>(ReasonCode::kTimeLimitExceeded) + 1);
   return kNames[static_cast<size_t>(code)];
 }
 

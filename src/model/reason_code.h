@@ -27,6 +27,8 @@ enum class ReasonCode : uint8_t {
   kTopologyUnmet,
   kWaitingForVictims,
   kSearchIncomplete,
+  kJobRequeued,
+  kTimeLimitExceeded,
 };
 
 // `QuotaExceeded`; empty for kNone.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "model/daily_window.h"
+#include "model/labels.h"
 #include "model/resources.h"
 #include "model/time.h"
 
@@ -32,8 +33,20 @@ struct Rescheduling {
   Duration cool_down = std::chrono::minutes(10);     // A pod that was bound more recently is not moved.
   Duration hold_timeout = std::chrono::minutes(10);  // How long a place is kept for a pod's replacement.
 
+  bool volcano_preemptable_moves = false;  // `volcano.sh/preemptable` counts as `muster.dev/movable`.
+
+  // Which work a strategy may take, and in what order.
+  struct Victims {
+    enum class Order : uint8_t { kOwn, kYoungest, kLargest, kMostReplicas };
+
+    std::vector<std::string> queues;  // With those below them. Empty for all.
+    LabelSelector pods;
+    Order order = Order::kOwn;
+  };
+
   struct Load {
     bool dry_run = false;
+    Victims victims;
     // Percentages of allocatable, for the same resources. Work leaves nodes above any target for nodes below every
     // threshold.
     Resources target = {{kCpu, 80}, {kMemory, 80}};
@@ -46,6 +59,7 @@ struct Rescheduling {
 
   struct Defragment {
     bool dry_run = false;
+    Victims victims;
     Duration after = std::chrono::minutes(1);  // How long a gang waits before pods are moved for it.
     int max_pods = 8;                          // For one gang.
   };
@@ -53,12 +67,14 @@ struct Rescheduling {
 
   struct TimeWindows {
     bool dry_run = false;
+    Victims victims;
     std::map<std::string, DailyWindow, std::less<>> zones;
   };
   std::optional<TimeWindows> time_windows;
 
   struct IdleGpus {
     bool dry_run = false;
+    Victims victims;
     Duration after = std::chrono::hours(1);
     bool evict = false;
   };

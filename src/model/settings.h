@@ -9,6 +9,7 @@
 #include "model/described_kind.h"
 #include "model/gpu.h"
 #include "model/labels.h"
+#include "model/queue.h"
 #include "model/rescheduling.h"
 #include "model/time.h"
 
@@ -67,6 +68,17 @@ struct Settings {
   // How long a gang that was never whole may stay partly bound, unless it names its own timeout.
   Duration gang_timeout = std::chrono::minutes(10);
 
+  // How long a gang that once was whole may stay broken while it is in others' way. Unset: 30 minutes for training
+  // jobs, and for ever for the rest.
+  std::optional<Duration> broken_gang_timeout;
+
+  QueueOrder order = QueueOrder::kAge;
+
+  struct Requeue {
+    bool suspend = true;  // A whole job is stopped by suspending it, where that can be done.
+    Duration max_notice = std::chrono::hours(1);
+  } requeue;
+
   struct Holds {
     // How long a gang waits before capacity is held for it. Unset holds none.
     std::optional<Duration> starvation_delay = std::chrono::hours(2);
@@ -76,6 +88,8 @@ struct Settings {
     int starvation_percent = 10;
     // How long a place is kept for members that have yet to be created.
     Duration late_members_timeout = std::chrono::minutes(30);
+    // How long the place of a running gang's member is kept for its replacement. 0 keeps none.
+    Duration replacement_timeout = std::chrono::minutes(5);
     bool taint_nodes = false;  // Shows holds to other schedulers.
   } holds;
 

@@ -18,7 +18,11 @@ void Wishes::FillFrom(const Wishes& other) {
   if (!last_checkpoint) last_checkpoint = other.last_checkpoint;
   if (!preemptible) preemptible = other.preemptible;
   if (!movable) movable = other.movable;
+  if (!notice) notice = other.notice;
+  if (!may_suspend) may_suspend = other.may_suspend;
+  if (user.empty()) user = other.user;
   revocable |= other.revocable;
+  volcano_preemptable |= other.volcano_preemptable;
 }
 
 }  // namespace muster

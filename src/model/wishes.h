@@ -33,9 +33,14 @@ struct Wishes {
   std::optional<GpuRequest> gpu_share;  // Only on a group; a pod's own is in its demands.
   std::optional<Duration> max_runtime;
   std::optional<Time> last_checkpoint;
+  std::optional<Duration> notice;  // How long before it is stopped it wants to be told.
+  std::optional<bool> may_suspend;
+  std::string user;
   std::optional<bool> preemptible;
   std::optional<bool> movable;
   bool revocable = false;  // By Volcano's keys, it may borrow a node for a time window.
+
+  bool volcano_preemptable = false;
 
   // Takes from `other` whatever this leaves unsaid.
   void FillFrom(const Wishes& other);

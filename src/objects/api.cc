@@ -1,6 +1,7 @@
 #include "objects/api.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 namespace muster {
@@ -50,6 +51,18 @@ std::span<const Api> AllApis() {
 }
 
 std::optional<Membership> ReadMembership(const PodKeys& pod) { return JoinGang(pod, Linked::kJoin); }
+
+std::shared_ptr<const ObjectRef> ReadJobOfPod(const PodKeys& pod, const std::optional<Membership>& membership) {
+  const std::optional<Membership> operated =
+      membership ? FirstToJoin(&Api::operator_gang, pod, Linked::kSkip) : std::nullopt;
+  if (operated && FindKind(operated->group.kind) != nullptr) return std::make_shared<const ObjectRef>(operated->group);
+
+  constexpr std::array<std::string_view, 4> kKeepers = {"apps/ReplicaSet", "apps/DaemonSet", "ReplicationController",
+                                                        "Node"};
+  ObjectRef controller = ReadController(pod.metadata, pod.ns);
+  if (controller.empty() || std::ranges::count(kKeepers, controller.kind) > 0) return nullptr;
+  return std::make_shared<const ObjectRef>(std::move(controller));
+}
 
 std::shared_ptr<const PodLinks> ReadPodLinks(const PodKeys& pod, const std::optional<Membership>& membership) {
   const bool linked = membership && std::ranges::count(AllApis(), membership->group.kind, &Api::linked_kind) > 0;

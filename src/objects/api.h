@@ -58,6 +58,7 @@ struct Api {
   API(KaiQueues)         \
   API(ElasticQuotas)     \
   API(Reservations)      \
+  API(Histories)         \
   API(VolcanoPodGroups)  \
   API(SigsPodGroups)     \
   API(KaiPodGroups)      \
@@ -86,6 +87,9 @@ std::span<const Api> AllApis();
 
 // Nothing for a pod in no gang. Throws FieldError.
 std::optional<Membership> ReadMembership(const PodKeys& pod);
+// As Pod::job. Throws FieldError.
+std::shared_ptr<const ObjectRef> ReadJobOfPod(const PodKeys& pod, const std::optional<Membership>& membership);
+
 // Null unless some other object has a say in the gang of a pod with this membership. Throws FieldError.
 std::shared_ptr<const PodLinks> ReadPodLinks(const PodKeys& pod, const std::optional<Membership>& membership);
 

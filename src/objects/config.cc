@@ -23,11 +23,6 @@ std::vector<std::string> ReadSchedulerNames(const Json& value) {
   return value.Strings();
 }
 
-// A label selector, or just its labels.
-LabelSelector ReadNodePool(const Json& value) {
-  return value["matchLabels"] || value["matchExpressions"] ? *ReadLabelSelector(value) : ReadMatchLabels(value);
-}
-
 void ReadHoldSettings(const Json& section, Settings::Holds& holds) {
   const auto delay = [](const Json& v) { return v.Scalar() == "never" ? std::nullopt : ReadDuration(v); };
   ReadSection(section,
@@ -36,6 +31,7 @@ void ReadHoldSettings(const Json& section, Settings::Holds& holds) {
                   {"starvationTimeout", [&](const Json& v) { holds.starvation_timeout = ReadPositiveDuration(v); }},
                   {"starvationPercent", [&](const Json& v) { holds.starvation_percent = ReadPercent(v); }},
                   {"lateMembersTimeout", [&](const Json& v) { holds.late_members_timeout = ReadPositiveDuration(v); }},
+                  {"replacementTimeout", [&](const Json& v) { holds.replacement_timeout = *ReadDuration(v); }},
                   {"taintNodes", [&](const Json& v) { holds.taint_nodes = v.Bool(); }},
               });
 }
@@ -52,6 +48,17 @@ void ReadPreemptionSettings(const Json& section, Settings::Preemption& preemptio
                            {"mode", [&](const Json& v) { preemption.mode = ReadPreemptionMode(v); }},
                            {"minRuntime", [&](const Json& v) { preemption.min_runtime = *ReadDuration(v); }},
                        });
+}
+
+void ReadRequeueSettings(const Json& section, Settings::Requeue& requeue) {
+  ReadSection(section, {
+                           {"suspend", [&](const Json& v) { requeue.suspend = v.Bool(); }},
+                           {"maxNotice", [&](const Json& v) { requeue.max_notice = *ReadDuration(v); }},
+                       });
+}
+
+Duration ReadTimeoutOrNever(const Json& value) {
+  return value.Scalar() == "never" ? kNever.time_since_epoch() : ReadPositiveDuration(value);
 }
 
 // Adds to the built-in traits, or replaces one of that name.
@@ -76,23 +83,27 @@ void ReadShareSettings(const Json& section, Settings::GpuShares& shares) {
 }
 
 void ReadTopSettings(const Json& root, Settings& settings) {
-  ReadSection(root, {
-                        {"apiVersion", [](const Json& v) { ExpectText(v, "muster.dev/v1"); }},
-                        {"kind", [](const Json& v) { ExpectText(v, "Config"); }},
-                        {"schedulerNames", [&](const Json& v) { settings.scheduler_names = ReadSchedulerNames(v); }},
-                        {"nodePool", [&](const Json& v) { settings.node_pool = ReadNodePool(v); }},
-                        {"topologyLevels", [&](const Json& v) { settings.topology_levels = v.Strings(); }},
-                        {"traits", [&](const Json& v) { ReadTraits(v, settings.traits); }},
-                        {"kinds", [&](const Json& v) { settings.kinds = ReadDescribedKinds(v); }},
-                        {"gpuShares", [&](const Json& v) { ReadShareSettings(v, settings.gpu_shares); }},
-                        {"gangTimeout", [&](const Json& v) { settings.gang_timeout = ReadPositiveDuration(v); }},
-                        {"holds", [&](const Json& v) { ReadHoldSettings(v, settings.holds); }},
-                        {"preemption", [&](const Json& v) { ReadPreemptionSettings(v, settings.preemption); }},
-                        {"gpuHealth", [&](const Json& v) { ReadGpuHealthSettings(v, settings.gpu_health); }},
-                        {"rescheduling", [&](const Json& v) { ReadRescheduling(v, settings.rescheduling); }},
-                        {"usageHalfLife", [&](const Json& v) { settings.usage_half_life = ReadPositiveDuration(v); }},
-                        {"maxBindsInFlight", [&](const Json& v) { settings.max_binds_in_flight = *ReadCount(v, 1); }},
-                    });
+  ReadSection(root,
+              {
+                  {"apiVersion", [](const Json& v) { ExpectText(v, "muster.dev/v1"); }},
+                  {"kind", [](const Json& v) { ExpectText(v, "Config"); }},
+                  {"schedulerNames", [&](const Json& v) { settings.scheduler_names = ReadSchedulerNames(v); }},
+                  {"nodePool", [&](const Json& v) { settings.node_pool = ReadSelectorOrLabels(v); }},
+                  {"topologyLevels", [&](const Json& v) { settings.topology_levels = v.Strings(); }},
+                  {"traits", [&](const Json& v) { ReadTraits(v, settings.traits); }},
+                  {"kinds", [&](const Json& v) { settings.kinds = ReadDescribedKinds(v); }},
+                  {"gpuShares", [&](const Json& v) { ReadShareSettings(v, settings.gpu_shares); }},
+                  {"gangTimeout", [&](const Json& v) { settings.gang_timeout = ReadPositiveDuration(v); }},
+                  {"brokenGangTimeout", [&](const Json& v) { settings.broken_gang_timeout = ReadTimeoutOrNever(v); }},
+                  {"order", [&](const Json& v) { settings.order = ReadQueueOrder(v).value_or(QueueOrder::kAge); }},
+                  {"requeue", [&](const Json& v) { ReadRequeueSettings(v, settings.requeue); }},
+                  {"holds", [&](const Json& v) { ReadHoldSettings(v, settings.holds); }},
+                  {"preemption", [&](const Json& v) { ReadPreemptionSettings(v, settings.preemption); }},
+                  {"gpuHealth", [&](const Json& v) { ReadGpuHealthSettings(v, settings.gpu_health); }},
+                  {"rescheduling", [&](const Json& v) { ReadRescheduling(v, settings.rescheduling); }},
+                  {"usageHalfLife", [&](const Json& v) { settings.usage_half_life = ReadPositiveDuration(v); }},
+                  {"maxBindsInFlight", [&](const Json& v) { settings.max_binds_in_flight = *ReadCount(v, 1); }},
+              });
 }
 
 }  // namespace
@@ -105,6 +116,15 @@ void ReadSection(const Json& section, const std::vector<ConfigKey>& keys) {
   for (const ConfigKey& key : keys) {
     if (const Json value = section[key.name]) key.read(value);
   }
+}
+
+LabelSelector ReadSelectorOrLabels(const Json& value) {
+  return value["matchLabels"] || value["matchExpressions"] ? *ReadLabelSelector(value) : ReadMatchLabels(value);
+}
+
+std::optional<QueueOrder> ReadQueueOrder(const Json& value) {
+  return ReadChoice<std::optional<QueueOrder>>(value, std::nullopt,
+                                               {{"age", QueueOrder::kAge}, {"throughput", QueueOrder::kThroughput}});
 }
 
 Duration ReadPositiveDuration(const Json& value) {

@@ -80,6 +80,7 @@ DescribedKind ReadDescribedKind(const Json& entry) {
                          {"nameLabel", [&](const Json& v) { kind.name_label = v.String(); }},
                          {"roleLabel", [&](const Json& v) { kind.role_label = v.String(); }},
                          {"indexLabel", [&](const Json& v) { kind.index_label = v.String(); }},
+                         {"suspendable", [&](const Json& v) { kind.suspendable = v.Bool(); }},
                          {"roles", [&](const Json& v) { ReadDescribedRoles(v, kind); }},
                      });
   for (const char* key : {"apiVersion", "kind", "plural", "roles"}) Required(entry, key);

@@ -21,6 +21,16 @@ void ReadStrategy(const Json& value, std::optional<Strategy>& strategy, void (*r
   if (value.Bool()) strategy.emplace(Strategy{});
 }
 
+void ReadVictims(const Json& section, Rescheduling::Victims& victims) {
+  using enum Rescheduling::Victims::Order;
+  const auto order = [](const Json& v) {
+    return ReadChoice(v, kOwn, {{"youngest", kYoungest}, {"largest", kLargest}, {"mostReplicas", kMostReplicas}});
+  };
+  ReadSection(section, {{"queues", [&](const Json& v) { victims.queues = v.Strings(); }},
+                        {"labels", [&](const Json& v) { victims.pods = ReadSelectorOrLabels(v); }},
+                        {"order", [&](const Json& v) { victims.order = order(v); }}});
+}
+
 Resources ReadLoadPercents(const Json& value) {
   Resources percents;
   ReadSection(value, {{"cpu", [&](const Json& v) { percents.Set(kCpu, ReadPercent(v)); }},
@@ -68,6 +78,7 @@ void ReadPrometheus(const Json& section, PrometheusSource& source) {
 void ReadLoadStrategy(const Json& section, Rescheduling::Load& load) {
   load.metrics_api = !section["prometheus"];
   ReadSection(section, {{"dryRun", [&](const Json& v) { load.dry_run = v.Bool(); }},
+                        {"victims", [&](const Json& v) { ReadVictims(v, load.victims); }},
                         {"target", [&](const Json& v) { ReadLoadTarget(v, load); }},
                         {"threshold", [&](const Json& v) { ReadLoadThreshold(v, load); }},
                         {"maxAge", [&](const Json& v) { load.max_age = ReadPositiveDuration(v); }},
@@ -80,6 +91,7 @@ void ReadLoadStrategy(const Json& section, Rescheduling::Load& load) {
 
 void ReadDefragment(const Json& section, Rescheduling::Defragment& defragment) {
   ReadSection(section, {{"dryRun", [&](const Json& v) { defragment.dry_run = v.Bool(); }},
+                        {"victims", [&](const Json& v) { ReadVictims(v, defragment.victims); }},
                         {"after", [&](const Json& v) { defragment.after = *ReadDuration(v); }},
                         {"maxPods", [&](const Json& v) { defragment.max_pods = *ReadCount(v, 1); }}});
 }
@@ -97,36 +109,33 @@ void ReadWindowHours(const Json& value, DailyWindow& window) {
   window.end = *end;
 }
 
-std::map<Time, Duration> ReadUtcOffsets(const Json& name) {
-  constexpr int kLastYear = 2100;
-  cctz::time_zone zone;
-  if (!cctz::load_time_zone(std::string(name.String()), &zone)) {
-    name.Fail(fmt::format("this system's tzdata has no time zone \"{}\"; expected a name such as Europe/Berlin",
-                          name.String()));
+std::bitset<7> ReadWeekdays(const Json& list) {
+  std::bitset<7> days;
+  for (const Json& day : list.Items()) {
+    if (day.String().empty()) day.Fail("expected a day such as Sat");
+    days.set(ReadChoice(day, 0, {{"Mon", 1}, {"Tue", 2}, {"Wed", 3}, {"Thu", 4}, {"Fri", 5}, {"Sat", 6}, {"Sun", 0}}));
   }
-  std::map<Time, Duration> offsets;
-  cctz::time_zone::civil_transition shift;
-  for (cctz::time_point<cctz::seconds> at;; at = zone.lookup(shift.to).trans) {
-    offsets.emplace(at, std::chrono::seconds(zone.lookup(at).offset));
-    if (!zone.next_transition(at, &shift) || shift.to.year() > kLastYear) return offsets;
-  }
+  if (days.none()) list.Fail("list at least one day, or leave this out for every day");
+  return days;
 }
 
 void ReadTimeWindows(const Json& section, Rescheduling::TimeWindows& windows) {
-  std::map<Time, Duration> offsets;
+  UtcOffsets offsets;
   const auto read_zones = [&](const Json& zones) {
     for (const auto& [name, value] : zones.Fields()) {
       DailyWindow& window = windows.zones[std::string(name)];
       window.utc_offsets = offsets;
       const bool detailed = value.type() == Json::Type::kObject;
       if (detailed) {
-        RefuseUnknownKeys(value, {"hours", "timeZone"});
+        RefuseUnknownKeys(value, {"hours", "days", "timeZone"});
+        if (value["days"]) window.weekdays = ReadWeekdays(value["days"]);
         if (value["timeZone"]) window.utc_offsets = ReadUtcOffsets(value["timeZone"]);
       }
       ReadWindowHours(detailed ? Required(value, "hours") : value, window);
     }
   };
   ReadSection(section, {{"dryRun", [&](const Json& v) { windows.dry_run = v.Bool(); }},
+                        {"victims", [&](const Json& v) { ReadVictims(v, windows.victims); }},
                         {"timeZone", [&](const Json& v) { offsets = ReadUtcOffsets(v); }},
                         {"zones", read_zones}});
   if (windows.zones.empty()) section.Fail("list at least one zone under zones");
@@ -134,11 +143,27 @@ void ReadTimeWindows(const Json& section, Rescheduling::TimeWindows& windows) {
 
 void ReadIdleGpus(const Json& section, Rescheduling::IdleGpus& idle) {
   ReadSection(section, {{"dryRun", [&](const Json& v) { idle.dry_run = v.Bool(); }},
+                        {"victims", [&](const Json& v) { ReadVictims(v, idle.victims); }},
                         {"after", [&](const Json& v) { idle.after = ReadPositiveDuration(v); }},
                         {"evict", [&](const Json& v) { idle.evict = v.Bool(); }}});
 }
 
 }  // namespace
+
+UtcOffsets ReadUtcOffsets(const Json& name) {
+  constexpr int kLastYear = 2100;
+  cctz::time_zone zone;
+  if (!cctz::load_time_zone(std::string(name.String()), &zone)) {
+    name.Fail(fmt::format("this system's tzdata has no time zone \"{}\"; expected a name such as Europe/Berlin",
+                          name.String()));
+  }
+  UtcOffsets offsets;
+  cctz::time_zone::civil_transition shift;
+  for (cctz::time_point<cctz::seconds> at;; at = zone.lookup(shift.to).trans) {
+    offsets.emplace(at, std::chrono::seconds(zone.lookup(at).offset));
+    if (!zone.next_transition(at, &shift) || shift.to.year() > kLastYear) return offsets;
+  }
+}
 
 void ReadGpuHealthSettings(const Json& section, GpuHealthSettings& health) {
   ReadSection(section,
@@ -152,6 +177,7 @@ void ReadRescheduling(const Json& section, Rescheduling& rescheduling) {
       section,
       {{"interval", [&](const Json& v) { r.interval = ReadPositiveDuration(v); }},
        {"maxEvictionsPerMinute", [&](const Json& v) { r.max_evictions_per_minute = *ReadCount(v, 1); }},
+       {"volcanoPreemptableMoves", [&](const Json& v) { r.volcano_preemptable_moves = v.Bool(); }},
        {"coolDown", [&](const Json& v) { r.cool_down = *ReadDuration(v); }},
        {"holdTimeout", [&](const Json& v) { r.hold_timeout = ReadPositiveDuration(v); }},
        {"load", [&](const Json& v) { ReadStrategy(v, r.load, ReadLoadStrategy); }},

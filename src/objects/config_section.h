@@ -23,6 +23,11 @@ struct ConfigKey {
 void ReadSection(const Json& section, const std::vector<ConfigKey>& keys);
 Duration ReadPositiveDuration(const Json& value);
 int ReadPercent(const Json& value);
+std::optional<QueueOrder> ReadQueueOrder(const Json& value);
+// A label selector, or just its labels.
+LabelSelector ReadSelectorOrLabels(const Json& value);
+// From the name of a time zone.
+UtcOffsets ReadUtcOffsets(const Json& name);
 
 // Sections with a file of their own.
 std::vector<DescribedKind> ReadDescribedKinds(const Json& list);

@@ -99,8 +99,11 @@ void ReadWishes(const Metadata& metadata, Wishes& wishes) {
   wishes.preemptible = ReadPreemptible(metadata);
   wishes.gpu_share = ReadGpuShare(metadata);
   wishes.movable = ReadFlag(metadata.Either("muster.dev/movable"));
-  wishes.revocable = ReadText(metadata.annotations["volcano.sh/revocable-zone"]) == "*" ||
-                     (metadata.Either("volcano.sh/preemptable") && wishes.preemptible == true);
+  wishes.volcano_preemptable = metadata.Either("volcano.sh/preemptable") && wishes.preemptible == true;
+  wishes.revocable = ReadText(metadata.annotations["volcano.sh/revocable-zone"]) == "*" || wishes.volcano_preemptable;
+  wishes.user = ReadText(metadata.Either("muster.dev/user"));
+  wishes.may_suspend = ReadFlag(metadata.Either("muster.dev/suspendable"));
+  wishes.notice = ReadDuration(metadata.Either("muster.dev/notice"));
   wishes.needs = ReadCommaList(metadata.Either("muster.dev/needs"));
   wishes.prefers = ReadCommaList(metadata.Either("muster.dev/prefers"));
   ReadTopologyWishes(metadata, wishes);

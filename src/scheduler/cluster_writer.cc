@@ -14,6 +14,8 @@ constexpr std::string_view kWaitingTopic = "waiting";
 constexpr std::string_view kStatusTopic = "status";
 constexpr std::string_view kEvictionTopic = "eviction";
 constexpr std::string_view kHoldTopic = "hold";
+constexpr std::string_view kStopTopic = "stop";
+constexpr std::string_view kBackfillTopic = "backfill";
 
 }  // namespace
 
@@ -38,7 +40,7 @@ void ClusterWriter::Execute(std::vector<Decision> decisions) {
 }
 
 Executor::Backlog ClusterWriter::backlog() const {
-  if (!pods_.idle()) return Backlog::kBindsOrEvictions;
+  if (!pods_.idle() || !suspender_.idle()) return Backlog::kBindsOrEvictions;
   return reporter_.idle() ? Backlog::kNone : Backlog::kReports;
 }
 
@@ -49,6 +51,27 @@ void ClusterWriter::Carry(Evict evict) {
   if (evict.with_gang || evict.migrates_to)
     reporter_.Report(ReportWriter::Lane::kHold, kEvictionTopic, AmendmentFor(evict, WallTime()));
   reporter_.AfterHolds([this, evict = std::move(evict)] { pods_.Start(evict); });
+}
+
+void ClusterWriter::Carry(Suspend suspend) {
+  reporter_.AfterHolds([this, suspend = std::move(suspend)] { suspender_.Start(suspend); });
+}
+
+void ClusterWriter::Carry(const Resume& resume) {
+  reporter_.Report(ReportWriter::Lane::kHold, kHoldTopic, AmendmentFor(resume, WallTime()),
+                   Notice{resume.job, false, "Requeued", "Its pods have gone, and it keeps its place in line"});
+}
+
+void ClusterWriter::Carry(const AnnounceStop& announcement) {
+  reporter_.Report(ReportWriter::Lane::kHold, kStopTopic, AmendmentFor(announcement, WallTime()));
+}
+
+void ClusterWriter::Carry(const MarkBackfill& mark) {
+  reporter_.Report(ReportWriter::Lane::kHold, kBackfillTopic, AmendmentFor(mark, WallTime()));
+}
+
+void ClusterWriter::Carry(const SaveHistory& save) {
+  reporter_.Report(ReportWriter::Lane::kStatus, kStatusTopic, AmendmentFor(save, WallTime()));
 }
 
 void ClusterWriter::Carry(const ReportWaiting& report) {
@@ -95,9 +118,20 @@ void ClusterWriter::BindEnded(const Bind& bind, BindOutcome outcome, const std::
 }
 
 void ClusterWriter::EvictionEnded(const Evict& evict, EvictionOutcome outcome, bool evicted) {
-  metrics_.CountEviction(evict, outcome);
-  if (evicted) Carry(EvictedNotice(evict));
+  if (!evict.only_hastens) metrics_.CountEviction(evict, outcome);
+  if (evicted && !evict.only_hastens) Carry(EvictedNotice(evict));
   answers_.eviction_ended(evict.pod, outcome);
+}
+
+void ClusterWriter::SuspensionEnded(const Suspend& suspend, SuspensionOutcome outcome, bool changed) {
+  for (const Evict& evict : suspend.pods) {
+    if (outcome == SuspensionOutcome::kRefused) metrics_.CountEviction(evict, EvictionOutcome::kRefused);
+    if (outcome != SuspensionOutcome::kAccepted) continue;
+    metrics_.CountEviction(evict, EvictionOutcome::kAccepted);
+    Carry(EvictedNotice(evict));
+  }
+  if (changed) Carry(Notice{suspend.job, true, suspend.pods[0].reason, suspend.pods[0].message});
+  answers_.suspension_ended(suspend.job, outcome);
 }
 
 }  // namespace muster

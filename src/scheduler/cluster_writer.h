@@ -6,6 +6,7 @@
 #include "scheduler/executor.h"
 #include "scheduler/pod_writer.h"
 #include "scheduler/reporter.h"
+#include "scheduler/suspender.h"
 #include "scheduler/withholder.h"
 
 namespace muster {
@@ -21,6 +22,11 @@ class ClusterWriter : public Executor {
  private:
   void Carry(Bind bind);
   void Carry(Evict evict);
+  void Carry(Suspend suspend);
+  void Carry(const Resume& resume);
+  void Carry(const AnnounceStop& announcement);
+  void Carry(const MarkBackfill& mark);
+  void Carry(const SaveHistory& save);
   void Carry(const ReportWaiting& report);
   void Carry(const Nominate& nominate);
   void Carry(const ReportGroup& report);
@@ -32,12 +38,15 @@ class ClusterWriter : public Executor {
   void BindEnded(const Bind& bind, BindOutcome outcome, const std::string& detail, double seconds);
   void EvictionEnded(const Evict& evict, EvictionOutcome outcome, bool evicted);
 
+  void SuspensionEnded(const Suspend& suspend, SuspensionOutcome outcome, bool changed);
+
   const WriteAccess access_;
   const Answers answers_;
   SchedulerMetrics& metrics_;
   Complaints complaints_;
   ReportWriter reporter_;
   PodWriter pods_;
+  Suspender suspender_{access_, std::bind_front(&ClusterWriter::SuspensionEnded, this)};
   Withholder withholder_{access_};
 };
 

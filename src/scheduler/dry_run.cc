@@ -37,6 +37,12 @@ std::optional<Intent> IntentOf(const Bind& bind) {
   return Intent{"bind", bind.pod, bind.node, GrantedDevices(bind.grants)};
 }
 std::optional<Intent> IntentOf(const Evict& evict) { return Intent{"evict", evict.pod, {}, evict.message}; }
+std::optional<Intent> IntentOf(const Suspend& suspend) {
+  return Intent{"suspend", suspend.job, {}, suspend.pods[0].message};
+}
+
+std::optional<Intent> IntentOf(const Resume& resume) { return Intent{"resume", resume.job}; }
+
 std::optional<Intent> IntentOf(const ReportWaiting& report) { return Intent{"wait", report.pod, {}, report.message}; }
 std::optional<Intent> IntentOf(const Notice& notice) { return Intent{"notice", notice.about, {}, notice.message}; }
 std::optional<Intent> IntentOf(const MarkHeld& mark) { return Intent{mark.held ? "taint" : "untaint", mark.node}; }
@@ -78,6 +84,10 @@ void DryRun::Execute(std::vector<Decision> decisions) {
     if (intent) fmt::print("{}\n", IntentLine(*intent, format_, time));
     if (const auto* bind = std::get_if<Bind>(&decision)) binds_.push_back(bind->pod);
     if (const auto* evict = std::get_if<Evict>(&decision)) evictions_.push_back(evict->pod);
+    if (const auto* suspend = std::get_if<Suspend>(&decision)) {
+      for (const Evict& evict : suspend->pods) fmt::print("{}\n", IntentLine(*IntentOf(evict), format_, time));
+      suspensions_.push_back(*suspend);
+    }
   }
   std::fflush(stdout);
   if (!answer_.pending()) answer_.Start({}, [this] { Answer(); });
@@ -86,6 +96,10 @@ void DryRun::Execute(std::vector<Decision> decisions) {
 // The engine keeps an accepted bind's place until a watch shows the pod somewhere else, or gone.
 void DryRun::Answer() {
   for (const ObjectRef& pod : std::exchange(binds_, {})) answers_.bind_ended(pod, BindOutcome::kBound, {});
+  for (const Suspend& suspend : std::exchange(suspensions_, {})) {
+    answers_.suspension_ended(suspend.job, SuspensionOutcome::kAccepted);
+    for (const Evict& evict : suspend.pods) evicted_(evict.pod);
+  }
   for (const ObjectRef& pod : std::exchange(evictions_, {})) {
     answers_.eviction_ended(pod, EvictionOutcome::kAccepted);
     evicted_(pod);

@@ -30,6 +30,7 @@ class DryRun : public Executor {
   const std::function<void(const ObjectRef& pod)> evicted_;
   std::vector<ObjectRef> binds_;
   std::vector<ObjectRef> evictions_;
+  std::vector<Suspend> suspensions_;
   Timer answer_;
 };
 

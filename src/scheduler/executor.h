@@ -9,10 +9,11 @@
 
 namespace muster {
 
-// How an executor answers the engine: once for each Bind and each Evict, and never from inside Execute.
+// How an executor answers the engine: once for each Bind, Evict and Suspend, and never from inside Execute.
 struct Answers {
   std::function<void(const ObjectRef& pod, BindOutcome outcome, std::string_view detail)> bind_ended;
   std::function<void(const ObjectRef& pod, EvictionOutcome outcome)> eviction_ended;
+  std::function<void(const ObjectRef& job, SuspensionOutcome outcome)> suspension_ended;
   // Not an answer but news: see Engine::DeviceConflict.
   std::function<void(const ObjectRef& pod, const DeviceId& device, const ObjectRef& rival)> device_conflict;
 };

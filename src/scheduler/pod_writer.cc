@@ -33,6 +33,10 @@ bool MayYetSucceed(const ApiResponse& response) {
 
 }  // namespace
 
+bool RefusedByBudget(const ApiResponse& response) {
+  return !response.ok() && (Mentions(response, "DisruptionBudget") || Mentions(response, "disruption budget"));
+}
+
 PodWriter::PodWriter(const WriteAccess& access, PodWriterHandlers handlers, std::chrono::seconds preparation_timeout)
     : loop_(access.client.loop()),
       handlers_(std::move(handlers)),
@@ -117,8 +121,7 @@ void PodWriter::Start(Evict evict) {
 
 void PodWriter::EvictionAnswered(EvictionRef job, const ApiResponse& response) {
   if (response.ok()) return Finish(job, EvictionOutcome::kAccepted, /*evicted=*/true);
-  const bool by_budget = Mentions(response, "DisruptionBudget") || Mentions(response, "disruption budget");
-  if (!by_budget && MayYetSucceed(response)) {
+  if (!RefusedByBudget(response) && MayYetSucceed(response)) {
     return job->timer.Start(response.retry_after.value_or(0s), [this, job] { Finish(job, EvictionOutcome::kUnknown); });
   }
   channel_.Amend(CheckPod(job->evict.pod, /*unbound=*/false), [this, job, response](const Amended& check) {

@@ -11,6 +11,9 @@
 
 namespace muster {
 
+// For the answer to an eviction.
+bool RefusedByBudget(const ApiResponse& response);
+
 struct PodWriterHandlers {
   std::function<void(const Bind& bind, BindOutcome outcome, const std::string& detail, double seconds)> bind_ended;
   // `evicted`: by this request, rather than gone already.

@@ -78,6 +78,11 @@ Answers Scheduler::answers() {
                 engine_.EvictionEnded(pod, outcome);
                 DecideSoon();
               },
+          .suspension_ended =
+              [this](const ObjectRef& job, SuspensionOutcome outcome) {
+                engine_.SuspensionEnded(job, outcome);
+                DecideSoon();
+              },
           .device_conflict =
               [this](const ObjectRef& pod, const DeviceId& device, const ObjectRef& rival) {
                 engine_.DeviceConflict(pod, device, rival);

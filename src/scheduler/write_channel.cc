@@ -38,9 +38,12 @@ void WriteChannel::Amend(Amendment amendment, std::function<void(const Amended&)
   const std::string path = ObjectPath(amendment.object, access_.api_version(amendment.object.kind));
   requests_.Send({.path = path, .urgent = urgent_},
                  [this, path, amendment = std::move(amendment), done = std::move(done)](const ApiResponse& read) {
-                   Amended result = PlanAmendment(amendment, read);
-                   if (result.change.need != Change::Need::kPatch) return done(result);
-                   Send(PatchWrite(path, result.change), [result, done](const ApiResponse& written) mutable {
+                   const bool creates = read.status == 404 && !amendment.if_missing.empty();
+                   Amended result = creates ? Amended{} : PlanAmendment(amendment, read);
+                   if (!creates && result.change.need != Change::Need::kPatch) return done(result);
+                   Write write = creates ? Write{.path = path.substr(0, path.rfind('/')), .body = amendment.if_missing}
+                                         : PatchWrite(path, result.change);
+                   Send(std::move(write), [result, done](const ApiResponse& written) mutable {
                      if (!written.ok()) result.failure = written;
                      done(result);
                    });

@@ -40,6 +40,9 @@ void Controllers::Derive(const ObjectRef& ref, const std::vector<std::string>& w
   now.reserve(workloads.size());
   JsonParser parser;
   for (const std::string& workload : workloads) now.push_back(Submit(parser.Parse(workload)));
+  for (const ObjectRef& made : now) {
+    if (const auto place = places_.find(made.Key()); place != places_.end()) owners_[place->second].parent = ref;
+  }
   for (const ObjectRef& old : std::exchange(derived_[ref.Key()], now)) {
     if (std::ranges::count(now, old) == 0) Delete(old);
   }
@@ -101,7 +104,25 @@ std::vector<const Controllers::Child*> Controllers::DueChildren(Owner& owner) {
   return due;
 }
 
+bool Controllers::IsSuspended(const Owner& owner) {
+  return owner.ref.kind != "Pod" &&
+         (world_.IsSuspended(owner.ref) || (!owner.parent.empty() && world_.IsSuspended(owner.parent)));
+}
+
 bool Controllers::CreateDue(Owner& owner) {
+  if (IsSuspended(owner)) {
+    // The scheduler is behind it, so these pods do not count as deleted by the user.
+    std::vector<ObjectRef> running;
+    const PodsByPath& pods = world_.Pods();
+    for (const Child& child : owner.children) {
+      const auto pod = pods.find(child.ref.Path());
+      if (pod == pods.end() || pod->second.terminating || pod->second.finished()) continue;
+      if (pod->second.node_name.empty()) deleted_uids_.insert(pod->second.ref.uid);
+      running.push_back(child.ref);
+    }
+    for (const ObjectRef& pod : running) world_.Delete(pod);
+    return !running.empty();
+  }
   const std::vector<const Child*> due = DueChildren(owner);
   for (const Child* child : due) {
     const std::string& json = child->manifest.json;
@@ -119,7 +140,7 @@ bool Controllers::Reconcile() {
 std::vector<std::pair<std::string, std::string>> Controllers::Withheld() {
   std::vector<std::pair<std::string, std::string>> withheld;
   for (const Owner& owner : owners_) {
-    const std::string admission = AwaitedAdmission(owner);
+    const std::string admission = IsSuspended(owner) ? "it to be resumed" : AwaitedAdmission(owner);
     const PodsByPath& pods = world_.Pods();
     for (const Child& child : owner.children) {
       if (child.retired || pods.contains(child.ref.Path())) continue;

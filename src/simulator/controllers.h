@@ -37,6 +37,7 @@ class Controllers {
   struct Owner {
     ObjectRef ref;  // Of the workload, or of the pod itself if it was submitted alone.
     std::vector<Child> children;
+    ObjectRef parent;  // The workload that made it, if any.
   };
 
   void Derive(const ObjectRef& ref, const std::vector<std::string>& workloads);
@@ -44,6 +45,7 @@ class Controllers {
   std::vector<const Child*> DueChildren(Owner& owner);
   bool CreateDue(Owner& owner);
   void DeletePod(const ObjectRef& pod);
+  bool IsSuspended(const Owner& owner);
   // Empty if nothing holds them back.
   std::string AwaitedAdmission(const Owner& owner);
   static std::string AwaitedPod(const Child& child, const PodsByPath& pods);

@@ -21,13 +21,24 @@ void KeepProgress(const Pod& old, Pod& pod) {
   pod.node_name = old.node_name;
   pod.gpus = old.gpus;
   pod.terminating = old.terminating;
+  pod.deletion = old.deletion;
+  pod.stop_at = old.stop_at;
+  pod.promised_end = old.promised_end;
+  pod.migration = old.migration;
   pod.scheduled = old.scheduled;
   pod.nominated_node = old.nominated_node;
   pod.waiting_message = old.waiting_message;
 }
 
 void KeepProgress(const Object& old, Object& object) {
-  if (auto* group = std::get_if<Group>(&object)) group->status = std::get<Group>(old).status;
+  if (auto* group = std::get_if<Group>(&object)) {
+    const Group& before = std::get<Group>(old);
+    group->status = before.status;
+    group->lifecycle.requeues = std::max(group->lifecycle.requeues, before.lifecycle.requeues);
+    // A manifest that says that it is suspended has the last word.
+    if (before.lifecycle.requeued && !group->lifecycle.suspended)
+      group->lifecycle.requeued = group->lifecycle.suspended = true;
+  }
   if (auto* reservation = std::get_if<Reservation>(&object)) reservation->status = std::get<Reservation>(old).status;
   if (auto* queue = std::get_if<Queue>(&object); queue && !queue->in_force)
     queue->in_force = std::get<Queue>(old).in_force;

@@ -41,6 +41,10 @@ class SimulatedWorld : public World {
   bool Step(Time limit) override { return simulation_.Step(limit); }
   const PodsByPath& Pods() override { return simulation_.pods(); }
   std::optional<ObjectStatus> StatusOf(const ObjectRef& object) override { return simulation_.StatusOf(object); }
+  bool IsSuspended(const ObjectRef& workload) override {
+    const auto* group = std::get_if<Group>(simulation_.Find(workload));
+    return group != nullptr && group->lifecycle.suspended;
+  }
   std::vector<ClusterEvent> Events() override { return events_; }
   void SetBindFault(const std::string& pod, BindFault fault) override { simulation_.SetBindFault(pod, fault); }
   void SetWatchesBroken(bool broken) override { simulation_.SetWatchesBroken(broken); }

@@ -88,10 +88,12 @@ void Simulation::StartIfBound(Pod& pod) const {
   if (!pod.scheduled) pod.scheduled = now_;
 }
 
-void Simulation::Terminate(Pod& pod) {
+void Simulation::Terminate(Pod& pod, std::optional<Duration> most_grace) {
   pod.terminating = true;
+  pod.deletion = std::min(pod.deletion, now_ + most_grace.value_or(pod.grace_period));
   Publish(pod);
-  const Duration grace = options_.grace_period ? options_.grace_period(pod) : std::chrono::seconds(30);
+  Duration grace = options_.grace_period ? options_.grace_period(pod) : std::chrono::seconds(30);
+  if (most_grace) grace = std::min(grace, *most_grace);
   // Never in no time, so that even an eviction loop moves the clock and ends with the run.
   At(now_ + std::max(grace, Duration(1)), [this, ref = pod.ref] {
     if (FindPod(ref) != nullptr && !slow_.contains({ref.Path(), Slowness::kToStop})) Remove(ref);
@@ -263,10 +265,59 @@ bool Simulation::CarryOut(const Evict& evict) {
   const bool leaving = pod == nullptr || pod->terminating;
   const bool allowed = leaving || SpendBudget(*pod);
   engine_.EvictionEnded(evict.pod, allowed ? EvictionOutcome::kAccepted : EvictionOutcome::kRefused);
+  if (pod != nullptr && evict.only_hastens) Terminate(*pod, evict.grace);
   if (leaving || !allowed) return false;
-  if (evict.migrates_to)
-    pod->migration = std::make_shared<const MigrationMark>(MigrationMark{now_, *evict.migrates_to});
-  DeletePod(evict.pod.Path());
+  Stop(*pod, evict);
+  return true;
+}
+
+void Simulation::Stop(Pod& pod, const Evict& evict) {
+  if (evict.migrates_to) pod.migration = std::make_shared<const MigrationMark>(MigrationMark{now_, *evict.migrates_to});
+  pod.finished() ? DeletePod(evict.pod.Path()) : Terminate(pod, evict.grace);
+}
+
+bool Simulation::CarryOut(const Suspend& suspend) {
+  engine_has_news_ = true;
+  engine_.SuspensionEnded(suspend.job, SuspensionOutcome::kAccepted);
+  Update<Group>(suspend.job, [&](Group& job) {
+    if (std::exchange(job.lifecycle.suspended, true) || suspend.requeues == 0) return;
+    job.lifecycle.requeued = true;
+    job.lifecycle.requeues = suspend.requeues;
+  });
+  for (const Evict& evict : suspend.pods) {
+    Pod* pod = FindPod(evict.pod);
+    if (pod == nullptr || pod->terminating) continue;
+    Stop(*pod, evict);
+    if (options_.on_decision) options_.on_decision(evict);
+  }
+  return true;
+}
+
+bool Simulation::CarryOut(const Resume& resume) {
+  Update<Group>(resume.job, [](Group& job) {
+    if (std::exchange(job.lifecycle.requeued, false)) job.lifecycle.suspended = false;
+  });
+  return true;
+}
+
+bool Simulation::CarryOut(const AnnounceStop& announcement) {
+  Pod* pod = FindPod(announcement.pod);
+  if (pod == nullptr) return false;
+  pod->stop_at = announcement.at;
+  Publish(*pod);
+  return true;
+}
+
+bool Simulation::CarryOut(const MarkBackfill& mark) {
+  Pod* pod = FindPod(mark.pod);
+  if (pod == nullptr) return false;
+  pod->promised_end = mark.end;
+  Publish(*pod);
+  return true;
+}
+
+bool Simulation::CarryOut(const SaveHistory& save) {
+  Set(save.history);
   return true;
 }
 

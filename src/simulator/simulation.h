@@ -24,6 +24,7 @@ class Simulation {
     Settings settings;
     Time start;
     // Called after the decision has been carried out. A bind or an eviction that was refused is left out.
+    // A pod that is stopped by suspending its job is also told of as an Evict.
     std::function<void(const Decision&)> on_decision;
     std::function<void(const Pod&)> on_pod_gone;
     // How long a pod takes to stop. Unset: 30 seconds.
@@ -71,10 +72,11 @@ class Simulation {
   void SetPod(Pod pod);
   void RemovePod(PodsByPath::iterator pod);
   void StartIfBound(Pod& pod) const;
-  void Terminate(Pod& pod);
+  void Terminate(Pod& pod, std::optional<Duration> most_grace = std::nullopt);
   void RefreshBudgets();
   bool SpendBudget(const Pod& pod);
   void GrantVolume(const VolumeGrant& grant, const std::string& node);
+  void Stop(Pod& pod, const Evict& evict);
   // Null unless the UID matches too.
   Pod* FindPod(const ObjectRef& ref);
   template <typename T, typename Edit>
@@ -83,6 +85,11 @@ class Simulation {
   // Each returns whether the server accepted it.
   bool CarryOut(const Bind& bind);
   bool CarryOut(const Evict& evict);
+  bool CarryOut(const Suspend& suspend);
+  bool CarryOut(const Resume& resume);
+  bool CarryOut(const AnnounceStop& announcement);
+  bool CarryOut(const MarkBackfill& mark);
+  bool CarryOut(const SaveHistory& save);
   bool CarryOut(const ReportWaiting& report);
   bool CarryOut(const Nominate& nominate);
   bool CarryOut(const ReportGroup& report);

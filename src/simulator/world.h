@@ -68,6 +68,8 @@ class World {
 
   // Valid until the next call of any method.
   virtual const PodsByPath& Pods() = 0;
+  // Whether a workload is suspended now. False if there is none.
+  virtual bool IsSuspended(const ObjectRef& workload) = 0;
   // Of a PodGroup, Queue or Reservation. Nothing while it has none.
   virtual std::optional<ObjectStatus> StatusOf(const ObjectRef& object) = 0;
   virtual std::vector<ClusterEvent> Events() = 0;

@@ -8,6 +8,7 @@
 
 #include "objects/fields.h"
 #include "objects/kinds.h"
+#include "objects/workloads/lifecycle.h"
 
 namespace muster {
 namespace {
@@ -122,6 +123,11 @@ const PodsByPath& RealWorld::Pods() {
     pods_.emplace(pod.key(), std::get<Pod>(ReadLeniently(KindOf("Pod"), pod.json())));
   }
   return pods_;
+}
+
+bool RealWorld::IsSuspended(const ObjectRef& workload) {
+  const auto stored = api_.Find(ApiKind(workload), workload.Path());
+  return stored && ReadLifecycle(stored->json()).suspended;
 }
 
 std::optional<ObjectStatus> RealWorld::StatusOf(const ObjectRef& object) {

@@ -27,6 +27,7 @@ class RealWorld : public World {
 
   const PodsByPath& Pods() override;
   std::optional<ObjectStatus> StatusOf(const ObjectRef& object) override;
+  bool IsSuspended(const ObjectRef& workload) override;
   std::vector<ClusterEvent> Events() override;
 
  private:

@@ -41,6 +41,8 @@ class Applier {
   void End(Hold& hold);
   void Displace(Hold& hold, const Plan& plan);
   void Expire(Hold& hold);
+  bool Prolong(Hold& hold);
+  void TouchSlowLeavers(const Hold& hold);
   void TouchOwner(HoldOwner& owner);
   void BeginMigrations(const Plan& plan);
 

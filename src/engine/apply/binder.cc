@@ -56,6 +56,9 @@ void Binder::Answered(const ObjectRef& pod, BindOutcome outcome, std::string_vie
   constexpr Duration kLongestRetry = std::chrono::seconds(30);
   if (awaiting_volumes_.erase(pod.uid) == 0) --in_flight_;
   Member* member = cluster_.cache.Find(pod);
+  const bool applied = member && (outcome == BindOutcome::kBound || !member->pod.node_name.empty());
+  if (applied && member->promised_end < member->pod.promised_end)
+    decisions_.emplace_back(MarkBackfill{pod, member->promised_end});
   if (!member || member->binding != Member::Binding::kSent) return;
   Gang& gang = *member->gang;
   if (outcome == BindOutcome::kBound) {

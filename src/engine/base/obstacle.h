@@ -63,6 +63,8 @@ enum class Obstacle : uint8_t {
   kLentToMovableOnly,
   kNoTimeWindow,
   kOutsideTimeWindow,
+  kOutlastsTimeWindow,
+  kLentToPreemptibleOnly,
 };
 
 }  // namespace muster

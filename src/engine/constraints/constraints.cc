@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "engine/constraints/gang_links.h"
 #include "engine/constraints/pods/host_ports.h"
 #include "engine/constraints/pods/pod_affinity.h"
 #include "engine/constraints/pods/topology_spread.h"
@@ -60,12 +61,20 @@ void Constraints::Remove(const Allocation& allocation) {
   for (const std::unique_ptr<Constraint>& constraint : builtin_) constraint->Remove(allocation);
 }
 
-Checks Constraints::For(const Allocation& allocation) const {
+Checks Constraints::For(const Allocation& allocation, std::optional<int> followers) const {
   const Pod& pod = *allocation.pod;
   Checks checks;
   for (const std::unique_ptr<Constraint>& constraint : std::span(builtin_).last(pod.relations ? builtin_.size() : 1))
     checks.Add(constraint->Check(pod));
-  checks.Add(ledger_.devices().Check(pod, *allocation.shape));
+  GangGpusOn gang_gpus;
+  if (LinksWithGang(allocation)) {
+    checks.Add(CheckGangLinks(ledger_, allocation));
+    if (allocation.shape->claims.any)
+      gang_gpus = [this, &allocation, followers](NodeId node) {
+        return GangGpusOf(ledger_, allocation, node, followers);
+      };
+  }
+  checks.Add(ledger_.devices().Check(pod, *allocation.shape, gang_gpus));
   for (Constraint* constraint : consulted_) checks.Add(constraint->Check(pod));
   if (checks.empty()) return checks;
   ledger_.work().Spend(15);

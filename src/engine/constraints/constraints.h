@@ -50,7 +50,8 @@ class Constraints final : private LedgerObserver {
   // For a policy that has a say in placement. It is asked about every pod, and must outlive the asking.
   void Consult(Constraint& constraint) { consulted_.push_back(&constraint); }
 
-  Checks For(const Allocation& allocation) const;
+  // `followers` are the pods like it that are placed next, if that is known.
+  Checks For(const Allocation& allocation, std::optional<int> followers = std::nullopt) const;
 
  private:
   void Add(const Allocation& allocation) override;

@@ -124,7 +124,9 @@ const DeviceSearch::Result& ClaimsCheck::Search(NodeId node) const {
     }
   }
   searched_ = node;
-  found_ = world_.search.Run(node, wants_on_node_, world_.LinksOn(node, *shape_.demands));
+  DeviceSearch::Links links = world_.LinksOn(node, *shape_.demands);
+  if (links.required && gang_gpus_) links.gang = gang_gpus_(node);
+  found_ = world_.search.Run(node, wants_on_node_, links);
   return found_;
 }
 
@@ -156,6 +158,7 @@ void ClaimsCheck::Grant(NodeId node, Grants& grants) const {
   std::vector<DevicePick> picks = Search(node).picks;
   if (DeviceSearch::Links links = world_.LinksOn(node, *shape_.demands); links.gpus) {
     links.best = true;
+    if (gang_gpus_) links.gang = gang_gpus_(node);
     const DeviceSearch::Result& linked = world_.search.Run(node, wants_on_node_, links);
     if (linked.refusal == Obstacle::kNone) picks = linked.picks;
   }

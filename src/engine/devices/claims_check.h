@@ -23,7 +23,8 @@ namespace muster {
 // Whether each node can serve all of one pod's claims. The Add functions return what makes that impossible anywhere.
 class ClaimsCheck final : public NodeCheck {
  public:
-  ClaimsCheck(DeviceWorld& world, const Pod& pod, const Shape& shape) : world_(world), pod_(pod), shape_(shape) {}
+  ClaimsCheck(DeviceWorld& world, const Pod& pod, const Shape& shape, GangGpusOn gang_gpus)
+      : world_(world), pod_(pod), shape_(shape), gang_gpus_(std::move(gang_gpus)) {}
 
   std::string AddClaim(const ClaimUse& use);
   // Each request is named as a resource, and counts only on nodes where no device plugin advertises that.
@@ -51,6 +52,7 @@ class ClaimsCheck final : public NodeCheck {
   DeviceWorld& world_;
   const Pod& pod_;
   const Shape& shape_;
+  const GangGpusOn gang_gpus_;
   std::vector<Wanted> claims_;
   std::deque<DeviceWant> wants_;
   ResourceClaim extended_;

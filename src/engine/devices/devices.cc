@@ -99,13 +99,13 @@ std::vector<DeviceRequest> Devices::ExtendedRequests(const Pod& pod) {
   return requests;
 }
 
-std::unique_ptr<NodeCheck> Devices::Check(const Pod& pod, const Shape& shape) {
+std::unique_ptr<NodeCheck> Devices::Check(const Pod& pod, const Shape& shape, const GangGpusOn& gang_gpus) {
   const bool has_claims = pod.relations && !pod.relations->device_claims.empty();
   if (!has_claims && class_of_resource_.empty()) return nullptr;
   std::vector<DeviceRequest> extended = ExtendedRequests(pod);
   if (!has_claims && extended.empty()) return nullptr;
 
-  auto check = std::make_unique<ClaimsCheck>(world_, pod, shape);
+  auto check = std::make_unique<ClaimsCheck>(world_, pod, shape, gang_gpus);
   std::string problem;
   for (size_t i = 0; has_claims && problem.empty() && i < pod.relations->device_claims.size(); ++i) {
     problem = check->AddClaim(pod.relations->device_claims[i]);

@@ -15,6 +15,7 @@
 #include "engine/devices/claim_sets.h"
 #include "engine/devices/device_world.h"
 #include "engine/devices/inventory.h"
+#include "engine/devices/link_choice.h"
 #include "engine/nodes/node_table.h"
 #include "model/allocation.h"
 #include "model/claims.h"
@@ -50,7 +51,7 @@ class Devices {
   uint64_t version() const { return version_ + world_.selections.demand_version(); }
 
   // Null, and quickly, for a pod that needs no DRA device.
-  std::unique_ptr<NodeCheck> Check(const Pod& pod, const Shape& shape);
+  std::unique_ptr<NodeCheck> Check(const Pod& pod, const Shape& shape, const GangGpusOn& gang_gpus);
 
   ClaimBook& claims() { return world_.claims; }
   const ClaimBook& claims() const { return world_.claims; }

@@ -13,7 +13,8 @@ UnfitGpus UnfitGpusOf(const GpuNode* node) {
   UnfitGpus unfit;
   if (node == nullptr) return unfit;
   for (const Gpu& gpu : node->gpus) {
-    if (gpu.health != GpuHealth::kHealthy) unfit[gpu.uuid] = gpu.health;
+    if (gpu.health != GpuHealth::kHealthy)
+      unfit[gpu.uuid] = gpu.awaits_burn_in() ? GpuHealth::kQuarantined : gpu.health;
   }
   for (const std::string& uuid : node->cordoned) unfit[uuid] = GpuHealth::kQuarantined;
   return unfit;

@@ -104,9 +104,10 @@ class LinkedSetSearch {
     });
   }
 
-  uint32_t Best(size_t count) {
+  // `count` includes the first `fixed`, which are always taken.
+  uint32_t Best(size_t count, size_t fixed) {
     if (AllAlike()) return (1U << count) - 1;
-    Extend(0, 0, 0, count);
+    Extend((1U << fixed) - 1, 0, fixed, count - fixed);
     if (equals_.size() == 1) return equals_[0];
     if (count == 1 && size_ > kMostPairedForOne) return LeastAttached();
     pairings_.assign(size_t{1} << size_, -1);
@@ -179,17 +180,39 @@ class LinkedSetSearch {
   std::vector<int64_t> pairings_;  // By set; -1 until known.
 };
 
+std::vector<int> BestBeside(const GpuNode& node, std::span<const int> fixed, std::span<const int> candidates,
+                            size_t count) {
+  std::vector<int> weighed(fixed.begin(), fixed.end());
+  weighed.insert(weighed.end(), candidates.begin(), candidates.end());
+  weighed.resize(std::min(weighed.size(), kMostWeighed));
+  if (fixed.size() + count >= weighed.size())
+    return {candidates.begin(), candidates.begin() + static_cast<ptrdiff_t>(count)};
+  std::vector<int> chosen;
+  chosen.reserve(count);
+  uint32_t set = LinkedSetSearch(node, weighed).Best(fixed.size() + count, fixed.size()) >> fixed.size();
+  for (; set != 0; set &= set - 1) chosen.push_back(candidates[std::countr_zero(set)]);
+  return chosen;
+}
+
 }  // namespace
 
 std::vector<int> BestLinkedGpus(const GpuNode& node, std::span<const int> candidates, size_t count) {
-  const std::span<const int> weighed = candidates.first(std::min(candidates.size(), kMostWeighed));
-  if (count >= weighed.size()) return {candidates.begin(), candidates.begin() + static_cast<ptrdiff_t>(count)};
-  std::vector<int> chosen;
-  chosen.reserve(count);
-  for (uint32_t set = LinkedSetSearch(node, weighed).Best(count); set != 0; set &= set - 1) {
-    chosen.push_back(weighed[std::countr_zero(set)]);
+  return BestBeside(node, {}, candidates, count);
+}
+
+std::vector<int> BestLinkedGpus(const GpuNode& node, std::span<const int> candidates, size_t count,
+                                const GangGpus& gang) {
+  for (size_t pods = std::min(count + gang.to_come, candidates.size()) / count; pods > 1; --pods) {
+    const std::vector<int> all = BestBeside(node, gang.placed, candidates, pods * count);
+    if (JoinsByNvlink(node, all, gang)) return BestBeside(node, gang.placed, all, count);
   }
-  return chosen;
+  return BestBeside(node, gang.placed, candidates, count);
+}
+
+bool JoinsByNvlink(const GpuNode& node, std::span<const int> gpus, const GangGpus& gang) {
+  std::vector<int> all = gang.placed;
+  all.insert(all.end(), gpus.begin(), gpus.end());
+  return CountNvlinkedSets(node, all, all.size()) == 1;
 }
 
 int CountNvlinkedSets(const GpuNode& node, std::span<const int> candidates, size_t count) {

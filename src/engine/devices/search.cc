@@ -153,7 +153,7 @@ std::vector<int> DeviceSearch::WholeGpusOf(std::span<const Candidate> candidates
   for (const Candidate& candidate : candidates) {
     const int gpu = GpuOf(candidate.use.device);
     if (std::ranges::count(gpus, gpu) > 0) return {};
-    if (gpu >= 0) gpus.push_back(gpu);
+    if (gpu >= 0 && std::ranges::count(links_.gang.placed, gpu) == 0) gpus.push_back(gpu);
   }
   return gpus;
 }
@@ -170,12 +170,13 @@ void DeviceSearch::PutBestLinkedFirst(Level& level, size_t count) const {
   const Candidate& first = level.candidates[0];
   const auto end = std::ranges::find_if(level.candidates, [&](const Candidate& c) {
     return c.last_resort ||
-           (count == 1 && std::tie(c.rivals, c.room, c.scarcity) != std::tie(first.rivals, first.room, first.scarcity));
+           (count == 1 && links_.gang.empty() &&
+            std::tie(c.rivals, c.room, c.scarcity) != std::tie(first.rivals, first.room, first.scarcity));
   });
   const std::span<Candidate> weighed(level.candidates.begin(), end);
   const std::vector<int> gpus = WholeGpusOf(weighed);
   if (gpus.size() < count) return;
-  const std::vector<int> best = BestLinkedGpus(*links_.gpus, gpus, count);
+  const std::vector<int> best = BestLinkedGpus(*links_.gpus, gpus, count, links_.gang);
   std::ranges::stable_partition(weighed,
                                 [&](const Candidate& c) { return std::ranges::count(best, GpuOf(c.use.device)) > 0; });
 }
@@ -187,8 +188,10 @@ bool DeviceSearch::PicksAreNvlinked(const Level& level) const {
     if (pick.want != level.want) continue;
     if (const int gpu = GpuOf(pick.use.device); std::ranges::count(gpus, gpu) == 0) gpus.push_back(gpu);
   }
-  return gpus.size() == 1 ||
-         (std::ranges::count(gpus, -1) == 0 && CountNvlinkedSets(*links_.gpus, gpus, gpus.size()) == 1);
+  if (std::ranges::count(gpus, -1) > 0) return gpus.size() == 1;
+  // It may share a GPU with another member.
+  std::erase_if(gpus, [this](int gpu) { return std::ranges::count(links_.gang.placed, gpu) > 0; });
+  return JoinsByNvlink(*links_.gpus, gpus, links_.gang);
 }
 
 // For a level that has been served, with the picks of the earlier levels still taken.

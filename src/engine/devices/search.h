@@ -13,6 +13,7 @@
 #include "engine/base/work_meter.h"
 #include "engine/devices/fitness.h"
 #include "engine/devices/inventory.h"
+#include "engine/devices/link_choice.h"
 #include "engine/devices/selections.h"
 #include "model/claims.h"
 #include "model/gpu.h"
@@ -58,7 +59,8 @@ class DeviceSearch {
   struct Links {
     const GpuNode* gpus = nullptr;  // Needed for either of these.
     bool best = false;              // Each request gets the best-linked GPUs, which takes longer.
-    bool required = false;          // NVLinks must connect the GPUs of each request.
+    bool required = false;          // NVLinks must connect the GPUs of each request, and those of the gang.
+    GangGpus gang;
   };
 
   DeviceSearch(DeviceInventory& inventory, const DeviceFitness& fitness, const Selections& selections, WorkMeter& work)

@@ -78,6 +78,20 @@ std::string DescribeNodes(const Obstacles::Counts& counts, const ResourceNames& 
   return fmt::format(". {} {}, {}", opening, Plural(total, "node"), Listed(std::move(parts)));
 }
 
+std::string HeldFor(const std::set<std::string>& holders) {
+  return holders.empty() ? "" : ". Capacity is held for " + FirstFew(holders);
+}
+
+// Those that have been promised some of what the queue lacks.
+std::set<std::string> HoldersOfQuota(Cluster& cluster, const QuotaRefusal& refusal) {
+  std::set<std::string> holders;
+  for (const Hold& hold : cluster.ledger.holds().all()) {
+    if (!hold.lifted && refusal.queue->Covers(*hold.queue) && hold.quota.Find(refusal.resource) > 0)
+      holders.insert(hold.owner->Title());
+  }
+  return holders;
+}
+
 std::string DescribeGpus(const GpuRequest& gpus) {
   const std::string model = gpus.models.empty() ? "" : fmt::format("{} ", fmt::join(gpus.models, " or "));
   const std::string devices = Plural(gpus.count, model + "GPU");
@@ -149,7 +163,7 @@ WaitingMessage ExplainShortage(Cluster& cluster, std::vector<PodKind> kinds, con
   const ReasonCode code = gave_up                      ? ReasonCode::kSearchIncomplete
                           : empty.on_suited_nodes == 0 ? ReasonCode::kNoSuitableNode
                                                        : ReasonCode::kInsufficientCapacity;
-  return {code, text + DescribeNodes(obstacles.counts, cluster.ledger.resources())};
+  return {code, text + DescribeNodes(obstacles.counts, cluster.ledger.resources()) + HeldFor(obstacles.holders)};
 }
 
 bool HasRoomByItself(Cluster& cluster, const PodKind& kind, std::vector<NodeId> beside) {
@@ -166,7 +180,8 @@ std::optional<WaitingMessage> ExplainLeftover(Cluster& cluster, const std::vecto
   const std::vector<PodRequest> left = cluster.placer.picker().Greedy(pods, {}, own, txn);
   if (left.empty() || cluster.work.exhausted()) return std::nullopt;
   const Allocation& allocation = *left[0].allocation;
-  Obstacles::Counts counts = FindObstacles(cluster, allocation.shape, /*for_more=*/false).counts;
+  Obstacles obstacles = FindObstacles(cluster, allocation.shape, /*for_more=*/false);
+  Obstacles::Counts& counts = obstacles.counts;
   const bool refused = counts.erase({Obstacle::kNone, ResourceId{}}) > 0;
   {
     const Checks checks = cluster.constraints.For(allocation);
@@ -177,7 +192,11 @@ std::optional<WaitingMessage> ExplainLeftover(Cluster& cluster, const std::vecto
                                 : fmt::format("cannot place {}: {}", allocation.pod->ref.name, checks.problem())};
     }
     cluster.placer.rankings().ForEachFit(allocation.shape, nullptr, [&](NodeId node, const NodeFit& /*fit*/) {
-      return ++counts[{checks.Refusal(node), {}}] > 0;
+      const Obstacle refusal = checks.Refusal(node);
+      for (const Booking* booking : cluster.calendar.On(node)) {
+        if (refusal == Obstacle::kLentToPreemptibleOnly && booking->lent) obstacles.holders.insert(booking->Title());
+      }
+      return ++counts[{refusal, {}}] > 0;
     });
   }
   const std::string needs = Needs(cluster, kinds);
@@ -190,7 +209,8 @@ std::optional<WaitingMessage> ExplainLeftover(Cluster& cluster, const std::vecto
     return WaitingMessage{code, needs + "; each has room by itself, but no way to place them together was found" +
                                     DescribeNodes(counts, names, fmt::format("With {} placed, of", placed))};
   }
-  return WaitingMessage{code, needs + (pods.size() > 1 ? Fit(placed) : "") + DescribeNodes(counts, names)};
+  return WaitingMessage{
+      code, needs + (pods.size() > 1 ? Fit(placed) : "") + DescribeNodes(counts, names) + HeldFor(obstacles.holders)};
 }
 
 const GroupRequest* FirstBoundSubgroup(Cluster& cluster, const GroupRequest& group) {
@@ -261,7 +281,10 @@ WaitingMessage Explain(Cluster& cluster, const Reason& reason, const GroupReques
   if (std::string blocker = DescribeBlocker(reason); !blocker.empty()) return {reason.code, std::move(blocker)};
   if (reason.quota) {
     return {reason.code, Describe(*reason.quota, cluster.ledger.resources()) +
-                             (reason.by_min_resources ? ". It asks for that in minResources" : "")};
+                             (reason.by_min_resources ? ". It asks for that in minResources" : "") +
+                             (reason.quota->promised > 0 && !reason.quota->for_good()
+                                  ? HeldFor(HoldersOfQuota(cluster, *reason.quota))
+                                  : "")};
   }
   const WorkMeter::Limit limit(cluster.work, cluster.settings.work_per_decide / 2 + 10'000);
   const std::vector<PodRequest> pods = group.AllPods();

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <algorithm>
 #include <cstdint>
 #include <map>
@@ -13,11 +14,13 @@
 #include "engine/explain/grounds.h"
 #include "engine/explain/inspector.h"
 #include "engine/explain/remedies.h"
+#include "engine/explain/tree_view.h"
 #include "engine/explain/views.h"
 #include "engine/explain/wording.h"
 #include "engine/gangs/cluster.h"
 #include "engine/gangs/gang.h"
 #include "engine/gangs/member.h"
+#include "engine/gangs/run_time.h"
 #include "engine/ledger/allocation.h"
 #include "engine/ledger/holds.h"
 #include "engine/nodes/domains.h"
@@ -98,9 +101,34 @@ GangView ViewOf(const Gang& gang) {
   const GangView::State over = std::ranges::any_of(gang.members, &Member::leaving) ? kTerminating : kFinished;
   view.state = gang.partial() ? kPartial : gang.bound > 0 ? kRunning : to_come ? kWaiting : over;
   int64_t milli = 0;
-  for (const Member* member : gang.members) milli += member->pending() ? member->allocation.shape->gpu_milli : 0;
+  int64_t bound_milli = 0;
+  for (const Member* member : gang.members) {
+    milli += member->pending() ? member->shape().gpu_milli : 0;
+    bound_milli += member->bound() ? member->shape().gpu_milli : 0;
+  }
+  for (const LateMembers& late : gang.wait ? std::span(gang.wait->late) : std::span<LateMembers>())
+    milli += late.missing * late.shape->gpu_milli;
+  if (gang.terms.ended && gang.bound > 0) {
+    view.state = kEnded;
+    view.priority = gang.members[0]->pod.priority;
+    view.reason =
+        fmt::format("its job has ended, but {} still {} GPUs. They are the first to be preempted",
+                    gang.bound == 1 ? "1 pod" : Plural(gang.bound, "pod"),
+                    fmt::format("hold{} {}", gang.bound == 1 ? "s" : "", static_cast<double>(bound_milli) / kWholeGpu));
+  }
   view.waiting_gpus = static_cast<double>(milli) / kWholeGpu;
   return view;
+}
+
+// Of a job that Muster could stop only in a way that fails it.
+std::vector<std::string> WarningsFor(const Cluster& cluster, const Gang& gang) {
+  std::set<std::string> warnings;
+  for (const Member* member : gang.members) {
+    if (!member->job || member->pod.finished() || !FailsIfEvicted(member->job, member->job->pods.size())) continue;
+    const Suspendable suspendable = SuspendableOwnerOf(*member, cluster.settings);
+    if (!suspendable.owner) warnings.insert(EvictionWarning(*member->job, suspendable.why_not) + '.');
+  }
+  return {warnings.begin(), warnings.end()};
 }
 
 Gang* FindGang(Cluster& cluster, const ObjectRef& ref) {
@@ -165,7 +193,10 @@ ClusterTotals Inspector::Totals() const {
 std::optional<GangDetails> Inspector::Describe(const ObjectRef& pod_or_group) const {
   Gang* gang = FindGang(cluster_, pod_or_group);
   if (!gang) return std::nullopt;
-  GangDetails details{.gang = ViewOf(*gang), .remedies = RemediesFor(cluster_, *gang)};
+  GangDetails details{.gang = ViewOf(*gang),
+                      .tree = TreeOf(cluster_, *gang),
+                      .warnings = WarningsFor(cluster_, *gang),
+                      .remedies = RemediesFor(cluster_, *gang)};
   for (const Member* member : gang->members) {
     GangDetails::Member& view = details.members.emplace_back(GangDetails::Member{.pod = member->pod.ref.Path()});
     if (!member->placed) continue;
@@ -181,8 +212,36 @@ std::optional<GangDetails> Inspector::Describe(const ObjectRef& pod_or_group) co
 std::optional<Time> Inspector::DeclaredEnd(const ObjectRef& pod) const {
   const Member* member = cluster_.cache.Find(pod);
   if (!member || !member->ours || !member->placed || member->since == kNever) return std::nullopt;
-  const Wishes* wishes = member->gang->terms.wishes.get();
-  return wishes && wishes->max_runtime ? std::optional(member->since + *wishes->max_runtime) : std::nullopt;
+  const Time end = member->gang->DeclaredEnd(*member);
+  return end == kNever ? std::nullopt : std::optional(end);
+}
+
+std::optional<Inspector::Ends> Inspector::ExpectedEnds(const ObjectRef& pod) const {
+  const Member* member = cluster_.cache.Find(pod);
+  if (!member || !member->ours || !member->placed || !member->gang->queue) return std::nullopt;
+  const Gang& gang = *member->gang;
+  const Time declared = gang.DeclaredEnd(*member);
+  const std::optional<RunTimeGuess> guess = GuessRunTime(cluster_, gang);
+  // Work that has outrun its declared time could end at any time, or never.
+  const Time bound = declared >= cluster_.now ? declared : kNever;
+  if (!guess) return bound == kNever ? std::nullopt : std::optional(Ends{bound, bound, bound});
+  const Time start = std::min(gang.started, member->since);
+  return Ends{std::min(start + guess->least, bound), std::min(start + guess->likely, bound),
+              std::min(start + guess->most, bound)};
+}
+
+std::vector<std::string> Inspector::Warnings(const ObjectRef& pod) const {
+  const Gang* gang = FindGang(cluster_, pod);
+  return gang ? WarningsFor(cluster_, *gang) : std::vector<std::string>();
+}
+
+double Inspector::GpusKeptForReplacements() const {
+  int64_t milli = 0;
+  for (const Hold& hold : cluster_.ledger.holds().all()) {
+    if (hold.awaits != Hold::Awaits::kReplacements) continue;
+    for (const Placeholder& place : hold.places) milli += place.allocation.shape->gpu_milli;
+  }
+  return static_cast<double>(milli) / kWholeGpu;
 }
 
 }  // namespace muster

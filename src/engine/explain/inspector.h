@@ -32,6 +32,21 @@ class Inspector {
   // When a bound pod's declared run time is up. Unlike the rest, it may be asked at any time. O(1).
   std::optional<Time> DeclaredEnd(const ObjectRef& pod) const;
 
+  // When it will end at the soonest, most likely, and at the latest: by what it declares, and by how long its like have
+  // run. It too may be asked at any time.
+  struct Ends {
+    Time soonest;
+    Time likely;
+    Time latest;
+  };
+  std::optional<Ends> ExpectedEnds(const ObjectRef& pod) const;
+
+  // As GangDetails::warnings. O(members).
+  std::vector<std::string> Warnings(const ObjectRef& pod) const;
+
+  // O(holds).
+  double GpusKeptForReplacements() const;
+
  private:
   Cluster& cluster_;
 };

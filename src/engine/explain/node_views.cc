@@ -89,6 +89,9 @@ class NodeViewer {
                             .health = gpu.health,
                             .reason = gpu.reason,
                             .cordoned = std::ranges::count(state_.inventory->cordoned, gpu.uuid) > 0});
+      const auto cordon = state_.inventory->cordons.find(gpu.uuid);
+      if (cordon != state_.inventory->cordons.end() && gpu.reason.empty())
+        view_.gpus.back().reason = cordon->second.reason;
     }
   }
 

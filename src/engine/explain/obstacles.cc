@@ -93,6 +93,15 @@ Obstacles FindObstacles(Cluster& cluster, const ShapeRef& shape, bool for_more) 
     }
     ++*count;
   }
+  if (!found.counts.contains({Obstacle::kHeld, {}})) return found;
+  for (const Hold& hold : cluster.ledger.holds().all()) {
+    const auto keeps_it_off = [&](const Placeholder& place) {
+      const NodeId node = place.allocation.node;
+      return place.allocation.charged && verdicts[Index(node)].obstacle == Obstacle::kNone &&
+             Examine(cluster.ledger, node, *shape, ranking, for_more).first == Obstacle::kHeld;
+    };
+    if (std::ranges::any_of(hold.places, keeps_it_off)) found.holders.insert(hold.owner->Title());
+  }
   return found;
 }
 

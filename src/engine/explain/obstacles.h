@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "engine/base/ids.h"
@@ -16,6 +17,7 @@ struct Obstacles {
   using Counts = std::map<std::pair<Obstacle, ResourceId>, int>;
 
   Counts counts;
+  std::set<std::string> holders;  // The titles of those for whom the nodes under kHeld are held.
 
   bool Lacks(ResourceId resource) const {
     return counts.contains({Obstacle::kLacksResource, resource}) ||

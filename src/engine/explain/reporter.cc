@@ -11,6 +11,7 @@
 #include "engine/explain/explanation.h"
 #include "engine/explain/wording.h"
 #include "engine/gangs/gang_request.h"
+#include "engine/gangs/run_time.h"
 #include "engine/ledger/allocation.h"
 #include "engine/ledger/holds.h"
 #include "engine/placement/group_request.h"
@@ -48,6 +49,7 @@ void Reporter::Forget(Gang& gang) {
 
 void Reporter::Report(bool stalled) {
   statuses_.ReportTaints();
+  if (cluster_.now >= HistoryDue()) SaveHistory();
   // While gangs are still being placed, reasons would be out of date at once.
   const bool busy = queue_.any_active() && !stalled;
   busy_since_ = busy ? std::min(busy_since_, cluster_.now) : kNever;
@@ -75,8 +77,19 @@ void Reporter::Report(bool stalled) {
 
 Time Reporter::NextWake() const {
   const bool unfinished = !fresh_.empty() || !due_.empty();
-  if (busy_since_ != kNever && (unfinished || sweep_at_ != kNever)) return busy_since_ + kGatherFor;
-  return unfinished ? cluster_.now : sweep_at_;
+  if (busy_since_ != kNever && (unfinished || sweep_at_ != kNever))
+    return std::min(busy_since_ + kGatherFor, HistoryDue());
+  return unfinished ? cluster_.now : std::min(sweep_at_, HistoryDue());
+}
+
+Time Reporter::HistoryDue() const {
+  if (cluster_.history.has_pressing_news()) return cluster_.now;
+  return cluster_.history.has_news() ? history_saved_ + std::max<Duration>(interval_, 1min) : kNever;
+}
+
+void Reporter::SaveHistory() {
+  history_saved_ = cluster_.now;
+  decisions_.emplace_back(muster::SaveHistory{cluster_.history.Save(HistoryNameFor(cluster_.settings))});
 }
 
 void Reporter::ExplainDue() {

@@ -42,6 +42,8 @@ class Reporter {
  private:
   using Gangs = std::map<uint64_t, Gang*>;  // By serial.
 
+  void SaveHistory();
+  Time HistoryDue() const;
   void ExplainDue();
   void ReportFresh();
   void EndSweep();
@@ -65,6 +67,7 @@ class Reporter {
   Time sweep_at_ = kNever;
   Duration interval_{0};  // The least rest between sweeps.
   Time rest_until_;
+  Time history_saved_;
   Time busy_since_ = kNever;
 };
 

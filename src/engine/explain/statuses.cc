@@ -28,6 +28,8 @@ Resources ToResources(const Amounts& amounts, const ResourceNames& names) {
 
 GroupStatus StatusOf(const Gang& gang) {
   GroupStatus status{.members = static_cast<int>(gang.members.size())};
+  // Only admission depends on it, and only that API stores it.
+  status.has_run = gang.has_run && !gang.definition()->admitted_by.empty();
   int started = 0;
   for (const Member* member : gang.members) {
     status.running += member->pod.phase == PodPhase::kRunning ? 1 : 0;

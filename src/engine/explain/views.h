@@ -64,7 +64,7 @@ struct QueueView {
 };
 
 struct GangView {
-  enum class State : uint8_t { kWaiting, kPartial, kRunning, kTerminating, kFinished };
+  enum class State : uint8_t { kWaiting, kPartial, kRunning, kTerminating, kFinished, kEnded };
 
   std::string title;  // As HolderView::job.
   State state = State::kWaiting;
@@ -89,8 +89,23 @@ struct GangDetails {
     std::string state;  // `waiting`, `running`, `terminating`, `succeeded` or `failed`. Left to whoever has the pod.
   };
 
+  // A subgroup or a role. Each comes after its parent, and counts the pods of its children too.
+  struct Part {
+    std::string name;
+    int depth = 0;
+    int min_pods = 0;
+    int min_children = 0;
+    int bound = 0;
+    int waiting = 0;
+    int to_come = 0;          // Its operator creates them later.
+    std::string topology;     // In words.
+    bool lacks_room = false;  // Once the parts before it have theirs.
+  };
+
   GangView gang;
   std::vector<Member> members;
+  std::vector<Part> tree;             // Without its root. Empty for a gang of like members.
+  std::vector<std::string> warnings;  // Sentences.
   int line_length = 0;
   std::vector<std::string> ahead;     // The first few titles.
   std::vector<std::string> remedies;  // Sentences: what would let it start.

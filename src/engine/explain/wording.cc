@@ -87,6 +87,8 @@ std::string Describe(Obstacle obstacle, std::string_view resource) {
       {kOthersAntiAffinity, "are ruled out by another pod's anti-affinity"},
       {kLentToMovableOnly, "are lent only to movable pods"},
       {kNoTimeWindow, "are in a revocable zone that has no time window"},
+      {kOutlastsTimeWindow, "have a time window that closes before its max-runtime is up"},
+      {kLentToPreemptibleOnly, "are booked, and lent until then only to preemptible work"},
       {kOutsideTimeWindow, "are outside their time window"},
   };
   if (obstacle == kLacksResourceForMore) return Describe(kLacksResource, resource) + " for more";
@@ -174,6 +176,10 @@ std::string DescribeBlocker(const Reason& reason) {
       return in_queue("does not take work from namespace " + culprit.ns);
     case ReasonCode::kQueueClosed:
       return in_queue(reason.problem.empty() ? "is closed" : "is below closed queue " + reason.problem);
+    case ReasonCode::kJobRequeued:
+      return fmt::format("waits for {} to be requeued, which replaces its pods", object);
+    case ReasonCode::kTimeLimitExceeded:
+      return fmt::format("is not started again: it ran for the {} that queue {} allows", reason.problem, culprit.name);
     case ReasonCode::kMembershipSettling:
       return "states no minimum, so it waits until no member has come for " + FormatDuration(kQuietMembership);
     case ReasonCode::kNotEnoughMembers:

@@ -26,7 +26,8 @@ bool SameToScheduling(const Pod& a, const Pod& b) {
     return std::tie(pod.node_name, pod.gpus, pod.phase, pod.priority, pod.may_preempt, pod.gated, pod.problem);
   };
   return plain(a) == plain(b) && SameFootprint(a, b) && SamePointee(a.membership, b.membership) &&
-         SamePointee(a.wishes, b.wishes);
+         SamePointee(a.wishes, b.wishes) && SamePointee(a.job, b.job) && a.controller_uid == b.controller_uid &&
+         a.stop_at == b.stop_at;
 }
 
 // Replaces the pod but keeps the storage of the parts that others point into, which must be equal.
@@ -80,6 +81,8 @@ void Cache::Add(Pod&& pod) {
   claim_users_.Add(member);
   if (member.shape_known) CountArrival(member);
   Charge(member, std::nullopt);
+  member.promised_end = member.pod.promised_end;
+  JoinJob(member);
   Join(member);
 }
 
@@ -150,6 +153,7 @@ bool Cache::Update(Member& member, Pod&& pod) {
     pod.waiting_code = member.pod.waiting_code;
     pod.nominated_node = member.pod.nominated_node;
   }
+  member.promised_end = std::min(member.promised_end, pod.promised_end);
   // A budget may let a pod go once it is not ready.
   if (member.pod.ready && !pod.ready) events_.Raise(Event::kBudgets);
   if (SameToScheduling(member.pod, pod)) {
@@ -158,7 +162,15 @@ bool Cache::Update(Member& member, Pod&& pod) {
   }
 
   const bool regroups = !SamePointee(member.pod.membership, pod.membership);
-  if (regroups) Leave(member);
+  const bool changes_job = !SamePointee(member.pod.job, pod.job) || member.pod.controller_uid != pod.controller_uid;
+  if (pod.finished() && !pod.rejected_by_kubelet && !regroups &&
+      (pod.terminating || (pod.phase == PodPhase::kFailed && !FailsIfEvicted(member.job, 1))))
+    KeepPlaceOf(member);
+  if (changes_job) LeaveJob(member);
+  if (regroups) {
+    Leave(member);
+    member.keeps_place = false;
+  }
   if (member.gang && pod.rejected_by_kubelet && !member.gang->ran_whole) member.gang->was_whole = false;
   if (!pod.node_name.empty() || pod.finished()) member.binding = Member::Binding::kNone;
   const bool stays = member.placed && SameFootprint(member.pod, pod) &&
@@ -180,6 +192,7 @@ bool Cache::Update(Member& member, Pod&& pod) {
     if (!same_claims) claim_users_.Add(member);
     Charge(member, assumed);
   }
+  if (changes_job) JoinJob(member);
   if (regroups) Join(member);
   if (member.gang) Touch(*member.gang);
   return true;
@@ -188,6 +201,8 @@ bool Cache::Update(Member& member, Pod&& pod) {
 void Cache::RemovePod(const ObjectRef& ref) {
   Member* member = Find(ref);
   if (!member) return;
+  KeepPlaceOf(*member);
+  LeaveJob(*member);
   claim_users_.Remove(*member);
   Vacate(*member);
   Leave(*member);
@@ -227,7 +242,7 @@ void Cache::Vacate(Member& member) {
 void Cache::Unplace(Member& member) {
   Vacate(member);
   member.binding = Member::Binding::kNone;
-  member.since = kNever;
+  member.since = member.promised_end = kNever;
   Touch(*member.gang);
 }
 
@@ -315,40 +330,6 @@ Gang& Cache::GangNamed(const ObjectRef& group, const std::string& instance) {
   gang.group = &RecordOf(group);
   gang.group->gangs.push_back(&gang);
   return gang;
-}
-
-GroupRecord& Cache::RecordOf(const ObjectRef& ref) {
-  std::unique_ptr<GroupRecord>& record = records_[ref.Key()];
-  if (!record) record = std::make_unique<GroupRecord>(GroupRecord{.ref = ref});
-  return *record;
-}
-
-void Cache::SetGroup(Group group) {
-  GroupRecord& record = RecordOf(group.ref);
-  if (group.status) GangNamed(group.ref, "");
-  const bool same_object = record.group && record.group->ref.uid == group.ref.uid;
-  // Once the engine has spoken, the status is its own: repeating it to another writer would never end.
-  if (same_object && record.reported) group.status = record.group->status;
-  if (!same_object) record.reported = false;
-  record.group = std::move(group);
-  for (Gang* gang : record.gangs) {
-    if (!same_object && gang->group == &record) gang->admitted_at = kNever;
-    Touch(*gang);
-  }
-}
-
-void Cache::RemoveGroup(const ObjectRef& ref) {
-  const auto found = records_.find(ref.Key());
-  if (found == records_.end()) return;
-  found->second->group.reset();
-  for (Gang* gang : found->second->gangs) Touch(*gang);
-  if (found->second->gangs.empty()) records_.erase(found);
-}
-
-void Cache::Unlink(GroupRecord* record, Gang& gang) {
-  if (!record) return;
-  record->gangs.erase(std::ranges::find(record->gangs, &gang));
-  if (record->gangs.empty() && !record->group) records_.erase(record->ref.Key());
 }
 
 void Cache::Retire(Gang& gang, Time now) {

@@ -51,6 +51,15 @@ class Cache {
 
   // Null if the pod of this name has another UID.
   Member* Find(const ObjectRef& ref) const;
+  // Null if nothing has this name or refers to it.
+  GroupRecord* FindRecord(const ObjectRef& ref) const;
+  // The workloads that have kRequeuedLabel, by key.
+  const std::map<std::string, GroupRecord*>& requeued() const { return requeued_; }
+  // How many pods of ours have this controller.
+  int PodsOfController(const std::string& uid) const {
+    const auto found = pods_of_controller_.find(uid);
+    return found == pods_of_controller_.end() ? 0 : found->second;
+  }
   std::list<Gang>& gangs() { return gangs_; }
   // Bound pods that are evicted or terminating, by serial.
   const std::map<uint64_t, Member*>& leaving() const { return leaving_; }
@@ -81,6 +90,11 @@ class Cache {
   void TouchAt(Gang& gang, Time time);
   void CancelTimer(Gang& gang);
   void TouchAll();
+  // Every gang that the job's life bears on.
+  void TouchJob(const GroupRecord& job);
+  // Starts keeping a place like this bound member's. `node` may be empty.
+  void AddVacancy(const Member& like, std::string node);
+  void ClearVacancies(Gang& gang);
   // Touches the gangs that are due, and notes when pods were first seen to be leaving.
   void Tick(Time now);
   Time NextWake() const { return timers_.empty() ? kNever : timers_.begin()->first.first; }
@@ -90,7 +104,7 @@ class Cache {
 
   // A gang with no pods lives on only for a PodGroup, whose status is still due.
   static bool IsSpent(const Gang& gang) {
-    return gang.members.empty() &&
+    return gang.members.empty() && !gang.vacancies &&
            !(gang.definition() && gang.definition()->status && gang.key == gang.group->ref.Key());
   }
   // Requires: it is spent, and nothing refers to it.
@@ -113,6 +127,11 @@ class Cache {
   Gang& GangNamed(const ObjectRef& group, const std::string& instance);
   GroupRecord& RecordOf(const ObjectRef& ref);
   void Unlink(GroupRecord* record, Gang& gang);
+  void SetParent(GroupRecord& record, const ObjectRef& parent);
+  void DropIfUnused(GroupRecord* record);
+  void JoinJob(Member& member);
+  void LeaveJob(Member& member);
+  void KeepPlaceOf(const Member& member);
 
   Ledger& ledger_;
   Packing& packing_;
@@ -121,7 +140,10 @@ class Cache {
   boost::unordered_flat_map<Name, std::unique_ptr<Member>> members_;
   boost::unordered_flat_map<std::string, std::unique_ptr<GroupRecord>> records_;
   boost::unordered_flat_map<std::string, Gang*> gangs_by_key_;
+  boost::unordered_flat_map<std::string, int> pods_of_controller_;
   std::list<Gang> gangs_;
+  std::map<std::string, GroupRecord*> requeued_;
+  std::map<uint64_t, Gang*> with_vacancies_;  // By serial.
   ClaimUsers claim_users_;
   uint64_t next_to_read_ = 0;  // A serial.
   bool claims_unread_ = false;

@@ -9,11 +9,12 @@
 #include "engine/base/work_meter.h"
 #include "engine/constraints/constraints.h"
 #include "engine/devices/gpu_classes.h"
-#include "engine/gangs/booking.h"
 #include "engine/gangs/cache.h"
+#include "engine/gangs/calendar.h"
 #include "engine/gangs/events.h"
 #include "engine/gangs/eviction_limits.h"
 #include "engine/gangs/migrations.h"
+#include "engine/gangs/rejections.h"
 #include "engine/ledger/ledger.h"
 #include "engine/placement/placer.h"
 #include "model/pod.h"
@@ -46,8 +47,11 @@ struct Cluster {
   Cache cache{ledger, placer.packing(), events, settings};
   Definitions definitions{GpuClasses(settings)};
   EvictionLimits eviction_limits;
+  RunHistory history;
+  Rejections rejections;
+  std::map<uint64_t, Gang*> long_broken;  // Past their brokenGangTimeout, by serial.
   Migrations migrations{cache};
-  std::map<std::string, Booking> bookings;  // By `namespace/name`.
+  Calendar calendar;
 };
 
 }  // namespace muster

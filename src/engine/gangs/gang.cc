@@ -26,14 +26,13 @@ std::vector<ObjectRef> Gang::Representatives() const {
 }
 
 bool Backfilled(const Member& member, const Hold& hold) {
-  if (hold.awaits != Hold::Awaits::kRunningWork || !member.ours || !member.bound() || !member.backfills ||
+  if (hold.awaits != Hold::Awaits::kRunningWork || !member.ours || !member.bound() || member.promised_end == kNever ||
       member.draws_on_reservation)
     return false;
   const Gang& gang = *member.gang;
   // Work that outranks the hold's owner would only take the place again.
-  if (!gang.terms.preemptible || &gang == hold.owner || (hold.priority && gang.rank.priority > *hold.priority))
-    return false;
-  return gang.DeclaredEnd(member) != kNever && member.since >= std::chrono::floor<std::chrono::seconds>(hold.since);
+  if (&gang == hold.owner || (hold.priority && gang.rank.priority > *hold.priority)) return false;
+  return member.since >= std::chrono::floor<std::chrono::seconds>(hold.since);
 }
 
 }  // namespace muster

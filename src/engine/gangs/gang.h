@@ -11,7 +11,10 @@
 
 #include "engine/base/reason.h"
 #include "engine/gangs/gang_spec.h"
+#include "engine/gangs/job.h"
 #include "engine/gangs/member.h"
+#include "engine/gangs/run_history.h"
+#include "engine/gangs/vacancies.h"
 #include "engine/ledger/holds.h"
 #include "engine/placement/placer.h"
 #include "engine/placement/victims.h"
@@ -27,13 +30,8 @@ namespace muster {
 struct Booking;
 struct EquivalenceClass;
 
-// A PodGroup or workload by name, whether or not it exists, and the gangs that name it.
-struct GroupRecord {
-  ObjectRef ref;
-  std::optional<Group> group;  // Its `status` is the last one reported.
-  bool reported = false;
-  std::vector<Gang*> gangs;
-};
+// Below that of any pod: the priority of an ended job's leftover pods.
+inline constexpr int32_t kLeftoverPriority = INT32_MIN;
 
 // Enough of a name to order by it without following a pointer: its start, its length and end, and a hash of it all.
 using NameKey = std::array<uint64_t, 3>;
@@ -44,10 +42,13 @@ struct Rank {
   Time created;
   NameKey name{};
   uint64_t serial = 0;
+  Duration handicap{};  // Under `order: throughput`, it is served as if it had come this much later.
 
   bool operator<(const Rank& other) const {
-    return std::tie(other.priority, created, name, serial) <
-           std::tie(priority, other.created, other.name, other.serial);
+    if (priority != other.priority) return priority > other.priority;
+    if (created + handicap != other.created + other.handicap)
+      return created + handicap < other.created + other.handicap;
+    return std::tie(name, serial) < std::tie(other.name, other.serial);
   }
 };
 
@@ -69,9 +70,12 @@ struct Terms {
   const Group* tree = nullptr;           // The object that gives its subgroups.
   std::shared_ptr<const Wishes> wishes;  // Never null.
   Duration timeout{};
-  bool preemptible = true;         // As a whole.
-  bool spares_preemptible = true;  // Unless they say otherwise themselves.
-  bool named_priority = false;     // Its PodGroup or workload names a class, which counts for every member.
+  std::optional<Duration> max_runtime;       // As it declares, or its queue assumes or allows. It can be held to that.
+  std::optional<Duration> expected_runtime;  // The same, or for a gang that waits a guess.
+  bool ended = false;                        // Its job has, and its pods are left over.
+  bool preemptible = true;                   // As a whole.
+  bool spares_preemptible = true;            // Unless they say otherwise themselves.
+  bool named_priority = false;               // Its PodGroup or workload names a class, which counts for every member.
   bool may_preempt = true;
   bool exempt = false;      // From preemption, by the settings or because its queue is not valid.
   bool open_ended = false;  // Nothing states its minimum, which is therefore all the pods that it has.
@@ -113,6 +117,8 @@ struct Gang final : HoldOwner {
   std::optional<int32_t> running_priority;
   bool touched = false;
 
+  std::unique_ptr<Vacancies> vacancies;  // Null while there are none.
+
   // Derived from those by Sync.
   GangPhase phase = GangPhase::kSettled;
   GangSpec spec;
@@ -126,10 +132,13 @@ struct Gang final : HoldOwner {
 
   // Remembered.
   EquivalenceClass* equivalents = nullptr;
-  std::optional<Duration> queued_runtime;  // Its max-runtime when it joined them.
+  std::optional<Duration> queued_runtime;  // Its expected run time when it joined them.
   std::unique_ptr<PausedTurn> paused;
   Time partial_since = kNever;
   Time admitted_at = kNever;
+  Time asked_admission_at = kNever;   // If it had to starve for that.
+  Time started = kNever;              // When its present run began,
+  JobSorts sorts{};                   // and what it was like then.
   Time grew_at;                       // When an open-ended gang last gained a member,
   uint64_t next_member = 0;           // and a serial above that member's.
   Time not_before;                    // After a refused bind,
@@ -141,6 +150,9 @@ struct Gang final : HoldOwner {
   std::optional<uint64_t> lapsed_at;  // The cache's departures when its hold expired.
   size_t last_unanswered = 0;         // Where in `members` a bind without an answer was last seen.
   bool history_known = false;         // Muster started it, or has judged from its pods whether it was ever whole.
+  bool has_run = false;               // Under its present PodGroup.
+  bool learnt_from = false;           // The history has the run of its ended job.
+  bool warned_of_limit = false;
   bool was_whole = false;
   bool ran_whole = false;       // The kubelets admitted its whole minimum.
   bool singular = false;        // Its chances are not those of gangs that look the same.
@@ -157,7 +169,7 @@ struct Gang final : HoldOwner {
   int32_t PriorityOf(const Member& member) const { return terms.named_priority ? rank.priority : member.pod.priority; }
   // When a bound member has said that it will be gone; kNever if it has not.
   Time DeclaredEnd(const Member& member) const {
-    return member.ours && wishes().max_runtime ? member.since + *wishes().max_runtime : kNever;
+    return std::min(member.ours && terms.max_runtime ? member.since + *terms.max_runtime : kNever, member.promised_end);
   }
 
   // `gang train`, or `pod`.

@@ -13,12 +13,13 @@
 namespace muster {
 
 struct Gang;
+struct GroupRecord;
 struct Migration;
 
 // A pod, anyone's.
 struct Member : AllocationOwner {
   enum class Binding : uint8_t { kNone, kSent, kAccepted, kUnsure };
-  enum class Eviction : uint8_t { kNone, kSent, kAccepted, kFailed };
+  enum class Eviction : uint8_t { kNone, kAnnounced, kSent, kAccepted, kFailed };
 
   Member(Pod from, uint64_t number) : pod(std::move(from)), allocation{.pod = &pod, .owner = this}, serial(number) {}
   Member(const Member&) = delete;
@@ -26,11 +27,15 @@ struct Member : AllocationOwner {
 
   Pod pod;
   Allocation allocation;
-  Gang* gang = nullptr;  // Null for another scheduler's pod that is in no gang.
+  Gang* gang = nullptr;        // Null for another scheduler's pod that is in no gang.
+  GroupRecord* job = nullptr;  // Of Pod::job.
   uint64_t serial = 0;
   Time since = kNever;          // When it was bound.
   Time leaving_since = kNever;  // When it was first seen to be evicted or terminating.
-  Time rebind_at = kNever;      // While its bind is unsure.
+  Time gone_by{};               // While Muster stops it: when its notice and its grace period are up.
+  Duration granted_grace = Duration::max();
+  Time promised_end = kNever;  // Set if it was let into held capacity on the promise to be gone by then.
+  Time rebind_at = kNever;     // While its bind is unsure.
   // What the replacement of a moved pod inherits: its place in line, and until it is bound the place held for it.
   Time in_line_since = kNever;
   Migration* migration = nullptr;
@@ -41,8 +46,10 @@ struct Member : AllocationOwner {
   bool counted_as_arrival = false;
   bool of_earlier_run = false;
   bool draws_on_reservation = false;
-  bool reported = false;  // Its waiting message and nominated node are the engine's, not the API server's.
-  bool backfills = true;  // It was let into others' holds, or another leader bound it and so it may have been.
+  bool drew_on_reservation = false;  // Now or earlier.
+  bool reported = false;             // Its waiting message and nominated node are the engine's, not the API server's.
+  bool keeps_place = false;          // Its gang has been whole, and Muster has not given its place to other work.
+  bool hastened = false;             // Its grace period has been cut.
   uint8_t bind_failures = 0;
   Binding binding = Binding::kNone;  // Until the watch shows the pod bound.
   Eviction eviction = Eviction::kNone;
@@ -57,10 +64,15 @@ struct Member : AllocationOwner {
   bool placeable() const { return pending() && !pod.gated && pod.problem.empty(); }
   bool essential() const { return pod.membership && pod.membership->essential; }
   std::string_view role() const { return pod.membership ? std::string_view(pod.membership->role) : std::string_view(); }
-  // It is on its way out, and has not taken so long that it is better counted as staying.
-  bool Draining(Time now) const { return leaving() && now < leaving_since + kDrainTimeout; }
+  // Until when a pod that is leaving is waited for. After that it is better counted as staying.
+  Time DrainDeadline() const {
+    const Time due = pod.deletion == kNever ? gone_by : pod.deletion;
+    return std::max(leaving_since + kDrainTimeout, due + kDrainMargin);
+  }
+  bool Draining(Time now) const { return leaving() && now < DrainDeadline(); }
 
-  // How long an evicted pod gets to go, and so how long its place is held for another.
+  // How long an evicted pod gets to go at the least, and beyond its grace period.
+  static constexpr Duration kDrainMargin = std::chrono::minutes(5);
   static constexpr Duration kDrainTimeout = std::chrono::minutes(15);
 };
 

@@ -15,10 +15,12 @@
 #include "engine/gangs/events.h"
 #include "engine/gangs/gang_spec.h"
 #include "engine/gangs/member.h"
+#include "engine/gangs/run_time.h"
 #include "engine/gangs/terms.h"
 #include "engine/gangs/wait.h"
 #include "engine/ledger/allocation.h"
 #include "engine/ledger/capacity.h"
+#include "engine/nodes/node_traits.h"
 #include "engine/quota/queue_tree.h"
 #include "engine/quota/quota.h"
 
@@ -38,21 +40,29 @@ struct Protection {
         exempt(gang.terms.exempt),
         priority(gang.running_priority),
         min_members(gang.spec.min_members()),
-        queue(gang.queue) {}
+        queue(gang.queue),
+        max_runtime(gang.terms.max_runtime) {}
 
   bool preemptible;
   bool exempt;
   std::optional<int32_t> priority;  // Unset while nothing runs.
   int min_members;
   const QueueNode* queue;
+  std::optional<Duration> max_runtime;
 };
 
 void NoteChangeOfProtection(Cluster& cluster, const Gang& gang, const Protection& before) {
   const Protection after(gang);
   if (!before.priority || !after.priority) return;
-  if (after.preemptible != before.preemptible) {
+  if (after.preemptible != before.preemptible || after.max_runtime != before.max_runtime) {
     // They count what their preemptible owners draw as pinned.
-    for (auto& [name, booking] : cluster.bookings) booking.stale = true;
+    for (const auto& [serial, booking] : cluster.calendar.active()) cluster.calendar.MarkDue(*booking);
+    // Others may have counted on evicting it.
+    for (const Member* member : gang.members) {
+      for (Booking* booking :
+           member->placed ? cluster.calendar.On(member->allocation.node) : std::span<Booking* const>())
+        cluster.calendar.MarkDue(*booking);
+    }
   }
   const bool has_spare = after.min_members < before.min_members && gang.counted > after.min_members;
   if ((after.preemptible && !before.preemptible) || (before.exempt && !after.exempt) || has_spare ||
@@ -151,6 +161,7 @@ void Remember(Cluster& cluster, Gang& gang) {
   const GroupStatus* status = gang.definition() && gang.definition()->status ? &*gang.definition()->status : nullptr;
   if (gang.admitted_at == kNever && (gang.bound > 0 || (status && status->phase != GroupPhase::kPending)))
     gang.admitted_at = cluster.now;
+  gang.has_run |= gang.bound > 0 || (status && status->has_run);
   if (gang.bound == 0) gang.history_known = gang.was_whole = gang.ran_whole = false;
   if (gang.bound == 0 || !gang.terms.known) return;
   const auto reaches_minimum = [&](auto counts) {
@@ -164,6 +175,22 @@ void Remember(Cluster& cluster, Gang& gang) {
   gang.was_whole = (status && status->phase == GroupPhase::kRunning && !awaits_late) || LostMembersSinceStart(gang);
 }
 
+void MarkPlacesToKeep(const Gang& gang) {
+  if (!gang.group || !gang.terms.known) return;
+  if (!gang.was_whole && std::ranges::count_if(gang.members, &Member::placed) < gang.spec.min_members()) return;
+  for (Member* member : gang.members) {
+    // An earlier leader may have been stopping it.
+    const bool is_stopped = member->pod.terminating && (member->pod.doomed || member->pod.migration);
+    if (member->eviction == Member::Eviction::kNone)
+      member->keeps_place = member->ours && member->placed && !member->bind_unsettled() && !is_stopped;
+  }
+}
+
+// Its kubelet may never be heard from again, so nobody can tell when it will have gone.
+bool IsStuck(const Cluster& cluster, const Member& member) {
+  return member.placed && member.pod.terminating && IsUnreachable(cluster.ledger.nodes().Get(member.allocation.node));
+}
+
 // An admitted group keeps its room in the queue while its operator creates its pods. Once they exist it competes
 // like any other, so one that fits no node takes nothing.
 Quota AdmissionPromise(Cluster& cluster, Gang& gang) {
@@ -171,7 +198,10 @@ Quota AdmissionPromise(Cluster& cluster, Gang& gang) {
   if (gang.admitted_at == kNever || !gang.wait || !gang.wait->lacks_members || gang.counted > 0 || !group) return {};
   const bool over = group->status && group->status->phase > GroupPhase::kAdmitted;
   const Time deadline = gang.admitted_at + cluster.settings.holds.late_members_timeout;
-  if (!IsOurs(cluster, gang) || over || cluster.now >= deadline) return {};
+  // Its pods are not on their way if it has had them, or if a gate or a suspension holds them back.
+  const bool held_back = gang.has_run || IsSuspendedByOthers(gang.group) ||
+                         std::ranges::any_of(gang.members, [](const Member* member) { return member->pod.gated; });
+  if (!IsOurs(cluster, gang) || held_back || over || cluster.now >= deadline) return {};
   cluster.cache.TouchAt(gang, deadline);
   return Quota::Of(group->min_resources, cluster.ledger.shapes().resources());
 }
@@ -181,7 +211,7 @@ void PostUsage(Cluster& cluster, Gang& gang, QueueNode* queue) {
   Quota leaving;
   Quota waiting;
   for (const Member* member : gang.members) {
-    if (!member->ours || !(member->placed || member->placeable())) continue;
+    if (!member->ours || !(member->placed || member->placeable()) || IsStuck(cluster, *member)) continue;
     cluster.ledger.AddQuota(member->allocation, member->bound() ? used : member->placed ? leaving : waiting);
   }
   Usage usage{.running_gangs = used.empty() ? 0 : 1, .waiting_gangs = waiting.empty() ? 0 : 1};
@@ -193,6 +223,21 @@ void PostUsage(Cluster& cluster, Gang& gang, QueueNode* queue) {
   cluster.ledger.queues().Repost(gang.queue, gang.usage, queue, usage, cluster.now);
   gang.queue = queue;
   gang.usage = std::move(usage);
+}
+
+void TrackBroken(Cluster& cluster, Gang& gang) {
+  constexpr Duration kForTrainingJobs = std::chrono::minutes(30);
+  if (!cluster.long_broken.empty()) cluster.long_broken.erase(gang.rank.serial);
+  if (gang.partial_since == kNever || !gang.was_whole || !gang.partial() || gang.terms.ended) return;
+  const auto trains = [](const Member* member) {
+    return member->job && member->job->group && member->job->lifecycle()->useless_in_part;
+  };
+  const std::optional<Duration> timeout = cluster.settings.broken_gang_timeout;
+  if (!timeout && (gang.terms.exempt || std::ranges::none_of(gang.members, trains))) return;
+  const Time due = gang.partial_since + timeout.value_or(kForTrainingJobs);
+  if (cluster.now < due) return cluster.cache.TouchAt(gang, std::min(due, kNever));
+  cluster.long_broken.emplace(gang.rank.serial, &gang);
+  cluster.events.CountChange();
 }
 
 void TrackPartial(Cluster& cluster, Gang& gang, bool awaits_late) {
@@ -231,11 +276,14 @@ void Sync(Cluster& cluster, Gang& gang) {
                  gang.members, late);
   }
   Count(cluster, gang);
-  SetIntervals(cluster, gang);
   Remember(cluster, gang);
+  MarkPlacesToKeep(gang);
   const bool awaits_late = !late.empty();
   PostUsage(cluster, gang, DeriveWait(cluster, gang, std::move(late)));
+  DeriveRunTime(cluster, gang);
+  SetIntervals(cluster, gang);
   TrackPartial(cluster, gang, awaits_late);
+  TrackBroken(cluster, gang);
   SetPhase(gang);
   NoteChangeOfProtection(cluster, gang, before);
 }

@@ -171,11 +171,21 @@ std::vector<LateMembers> LateMembersByResources(const Gang& gang) {
 
 // The class that the gang's PodGroup or workload names, which outranks its pods' own.
 const PriorityClass* GroupClass(const Gang& gang, const std::map<std::string, PriorityClass>& classes) {
-  for (const Group* group : {gang.definition(), gang.workload_definition()}) {
+  // With no pods yet, its workload is known only as its owner.
+  const GroupRecord* owner = gang.members.empty() ? gang.group->parent : gang.workload;
+  for (const Group* group : {gang.definition(), owner && owner->group ? &*owner->group : nullptr}) {
     const auto named = group ? classes.find(group->priority_class) : classes.end();
     if (named != classes.end()) return &named->second;
   }
   return nullptr;
+}
+
+std::shared_ptr<const Wishes> WithConsent(std::shared_ptr<const Wishes> wishes, const Settings& settings) {
+  if (!settings.rescheduling.volcano_preemptable_moves || !wishes->volcano_preemptable || wishes->movable)
+    return wishes;
+  Wishes consenting = *wishes;
+  consenting.movable = wishes->preemptible;
+  return std::make_shared<const Wishes>(std::move(consenting));
 }
 
 NameKey NameKeyOf(const Gang& gang) {
@@ -195,10 +205,15 @@ NameKey NameKeyOf(const Gang& gang) {
 
 void DeriveTerms(Gang& gang, const Cluster& cluster) {
   const Settings& settings = cluster.settings;
-  Terms& terms = gang.terms = {.wishes = WishesOf(gang), .timeout = settings.gang_timeout};
-  terms.preemptible = terms.wishes->preemptible.value_or(true);
+  Terms& terms = gang.terms = {.wishes = WithConsent(WishesOf(gang), settings), .timeout = settings.gang_timeout};
+  terms.ended = !gang.members.empty() &&
+                std::ranges::all_of(gang.members, [](const Member* member) { return HasEnded(member->job); });
+  terms.named_priority = terms.ended;
+  terms.preemptible = terms.ended || terms.wishes->preemptible.value_or(true);
   using Mode = Settings::Preemption::Mode;
-  terms.may_preempt = settings.preemption.mode != Mode::kOff;
+  // Only Volcano's PodGroups are admitted before they have pods.
+  terms.may_preempt = !terms.ended && (gang.members.empty() ? settings.preemption.mode == Mode::kOn
+                                                            : settings.preemption.mode != Mode::kOff);
   for (const Member* member : gang.members) {
     // Volcano ships with preemption off, and switching schedulers must not start evicting jobs.
     terms.exempt |= settings.preemption.mode == Mode::kExceptVolcano && member->pod.scheduler_name == "volcano";
@@ -234,11 +249,15 @@ Rank RankOf(const Gang& gang, const std::map<std::string, PriorityClass>& classe
   for (const Member* member : gang.members) {
     rank.priority = std::max(rank.priority, member->pod.priority);
     rank.created = std::min({rank.created, member->pod.created, member->in_line_since});
+    const auto was_requeued = [](const GroupRecord& owner) { return owner.lifecycle()->requeues > 0; };
+    if (const GroupRecord* job = TopmostOwner(member->job, was_requeued))
+      rank.created = std::min(rank.created, job->group->created);
   }
   for (const Group* group : {gang.workload_definition(), gang.definition()}) {
     if (group) rank.created = std::min(rank.created, group->created);
   }
   if (const PriorityClass* named = GroupClass(gang, classes)) rank.priority = named->value;
+  if (gang.terms.ended) rank.priority = kLeftoverPriority;
   return rank;
 }
 
@@ -286,7 +305,7 @@ QueueChoice ChooseQueue(Cluster& cluster, const std::string& ns, const std::stri
 
 std::vector<LateMembers> LateMembersOf(const Gang& gang) {
   std::vector<LateMembers> late;
-  if (!gang.group || std::ranges::none_of(gang.members, IsLive)) return late;
+  if (!gang.group || gang.terms.ended || std::ranges::none_of(gang.members, IsLive)) return late;
   bool described = false;
   for (const Role* role : gang.terms.roles) {
     if (!role->late_template) continue;

@@ -12,6 +12,7 @@
 #include "engine/gangs/booking.h"
 #include "engine/gangs/member.h"
 #include "engine/gangs/member_picker.h"
+#include "engine/gangs/run_time.h"
 #include "engine/gangs/terms.h"
 #include "engine/quota/quota.h"
 
@@ -21,8 +22,8 @@ namespace {
 // A gang draws on a reservation if those of its members that use devices own it; a launcher need not.
 std::vector<Booking*> BookingsOf(Cluster& cluster, const Gang& gang) {
   std::vector<Booking*> bookings;
-  for (auto& [name, booking] : cluster.bookings) {
-    if (!booking.active) continue;
+  for (const auto& [serial, active] : cluster.calendar.active()) {
+    Booking& booking = *active;
     const auto owns = [&booking](const Member* member) { return member->pending() && booking.IsOwner(member->pod); };
     const auto intrudes = [&](const Member* member) {
       return member->pending() && member->shape().uses_devices && !owns(member);
@@ -37,7 +38,8 @@ QueueChoice ChooseOwnQueue(Cluster& cluster, Gang& gang, const std::vector<Booki
   const std::string* wanted = &gang.wishes().queue;
   if (wanted->empty() || *wanted == kDefaultQueue) {
     // What an owner draws stays charged to the reservation's queue.
-    for (const auto& [name, booking] : cluster.bookings) {
+    for (const auto& [serial, active] : cluster.calendar.active()) {
+      const Booking& booking = *active;
       const auto draws = [&booking](const Member* member) {
         return member->draws_on_reservation && booking.IsOwner(member->pod);
       };
@@ -52,6 +54,18 @@ QueueChoice ChooseOwnQueue(Cluster& cluster, Gang& gang, const std::vector<Booki
   // A gang that has begun is completed even if its queue has since closed.
   if (gang.partial()) choice.refusal.reset();
   return choice;
+}
+
+// What keeps a gang from being tried for the sake of its job's life.
+std::unique_ptr<Reason> JobProblem(const Cluster& cluster, const Gang& gang, const QueueNode& queue) {
+  const auto pending = std::ranges::find_if(gang.members, &Member::pending);
+  if (pending == gang.members.end()) return nullptr;
+  const std::optional<Duration> limit = queue.max_runtime;
+  if (limit && cluster.history.TimedOutAt(JobHashOf(**pending)) >= limit)
+    return std::make_unique<Reason>(
+        Reason{ReasonCode::kTimeLimitExceeded, {.name = queue.name}, FormatDuration(*limit)});
+  const GroupRecord* owner = OwnerBeingRequeued((*pending)->job);
+  return owner ? std::make_unique<Reason>(Reason{ReasonCode::kJobRequeued, owner->ref}) : nullptr;
 }
 
 // Says too why the members that it has do not all count.
@@ -145,6 +159,7 @@ QueueNode* DeriveWait(Cluster& cluster, Gang& gang, std::vector<LateMembers> lat
   wait.bookings = BookingsOf(cluster, gang);
   QueueChoice choice = ChooseOwnQueue(cluster, gang, wait.bookings);
   wait.blocker = gang.terms.known ? std::move(choice.refusal) : DefinitionProblem(gang);
+  if (!wait.blocker) wait.blocker = JobProblem(cluster, gang, *choice.queue);
   if (!wait.blocker) PickRequired(gang, wait);
   if (gang.terms.open_ended) AwaitQuiet(cluster, gang, wait);
   if (waived) wait.late.clear();
@@ -156,7 +171,8 @@ QueueNode* DeriveWait(Cluster& cluster, Gang& gang, std::vector<LateMembers> lat
   // A gang that lacks only late members has waited since the last of the others came.
   for (const Member* member : wait.required.empty() ? gang.members : wait.required)
     wait.since = std::max(wait.since, member->bound() ? member->since : member->pod.created);
-  wait.since = std::min(wait.since, cluster.now);
+  if (gang.members.empty() && gang.definition()) wait.since = gang.definition()->created;
+  wait.since = std::min({wait.since, cluster.now, gang.has_run ? kNever : gang.asked_admission_at});
   std::optional<int32_t> of_spares;
   for (const Member* member : gang.members) {
     if (wait.required.empty() && member->placeable())

@@ -15,15 +15,6 @@ int64_t MemoryLeft(const NodeState& node, const Capacity& capacity, size_t devic
   return capacity.gpu_milli[device] * node.devices[device].memory - capacity.DustOn(device);
 }
 
-bool FallsShort(const NodeState& node, const Capacity& left, const Allocation& allocation) {
-  const auto short_of_gpu = [&](const GpuGrant& gpu) {
-    return gpu.index >= 0 && (left.gpu_milli[gpu.index] < 0 || MemoryLeft(node, left, gpu.index) < 0);
-  };
-  return std::ranges::any_of(allocation.shape->requests,
-                             [&](const Need& need) { return left.amounts[need.resource] < 0; }) ||
-         std::ranges::any_of(allocation.grants.gpus, short_of_gpu);
-}
-
 void LowerTo(Capacity& least, const Capacity& other) {
   for (size_t i = 0; i < other.amounts.size(); ++i) {
     const auto resource = static_cast<ResourceId>(i);
@@ -158,6 +149,15 @@ int RoomWithin(int device_room, const Capacity& capacity, const Shape& shape) {
     room = std::min(room, left / need.amount);
   }
   return static_cast<int>(room);
+}
+
+bool FallsShort(const NodeState& node, const Capacity& left, const Allocation& allocation) {
+  const auto short_of_gpu = [&](const GpuGrant& gpu) {
+    return gpu.index >= 0 && (left.gpu_milli[gpu.index] < 0 || MemoryLeft(node, left, gpu.index) < 0);
+  };
+  return std::ranges::any_of(allocation.shape->requests,
+                             [&](const Need& need) { return left.amounts[need.resource] < 0; }) ||
+         std::ranges::any_of(allocation.grants.gpus, short_of_gpu);
 }
 
 bool Overdrawn(const NodeState& node, const Allocation& allocation) {

@@ -78,6 +78,9 @@ int Room(const NodeState& node, const Capacity& capacity, const Shape& shape);
 int DeviceRoom(const NodeState& node, const Capacity& capacity, const Shape& shape);
 int RoomWithin(int device_room, const Capacity& capacity, const Shape& shape);
 
+// Whether `left` is below 0 in something that the allocation takes.
+bool FallsShort(const NodeState& node, const Capacity& left, const Allocation& allocation);
+
 // Whether something that the allocation takes is promised twice on its node, at some time in its interval.
 bool Overdrawn(const NodeState& node, const Allocation& allocation);
 // The same if everything on the node were to be there at once: whether a hold could not be used right now.

@@ -24,7 +24,7 @@ std::vector<NodeId> Hold::Nodes() const {
 }
 
 bool Hold::Precedes(const Hold& other) const {
-  if (awaits == Awaits::kPods || other.awaits == Awaits::kPods) return other.awaits != Awaits::kPods;
+  if (on_free_capacity() || other.on_free_capacity()) return !other.on_free_capacity();
   if (awaits == Awaits::kVictims) return seniority < other.seniority;
   return other.queues_for_capacity() && (!priority || serial < other.serial);
 }
@@ -54,6 +54,7 @@ Hold& Holds::Begin(Hold hold, Time now) {
       queued_gpu_milli_ += std::max<int64_t>(place.allocation.shape->gpu_milli, kWholeGpu);
     changed_nodes_.push_back(place.allocation.node);
   }
+  if (begun.promised) begun.quota = *begun.promised;
   begun.promise.Add(Account::kPromised, begun.quota);
   if (begun.pinned) begun.promise.Add(Account::kPinned, begun.quota);
   ledger_.queues().Repost(nullptr, {}, begun.queue, begun.promise, now);
@@ -86,6 +87,11 @@ void Holds::Update(Hold& hold, QueueNode* queue, int32_t priority, Time now) {
   if (!hold.priority || hold.priority == priority) return;
   priorities_.erase(priorities_.find(*hold.priority));
   priorities_.insert(*(hold.priority = priority));
+}
+
+void Holds::SetExpiry(Hold& hold, Time expires) {
+  by_expiry_.erase({std::exchange(hold.expires, expires), hold.serial});
+  by_expiry_[{expires, hold.serial}] = &hold;
 }
 
 void Holds::SetStart(Hold& hold, Time start) {

@@ -38,12 +38,13 @@ struct HoldOwner {
 // Capacity, down to devices and shares, kept for someone who cannot use it yet.
 struct Hold {
   // For people and metrics. No decision reads it.
-  enum class Label : uint8_t { kLateMembers, kRepair, kPreemption, kStarvation, kReservation, kMove };
+  enum class Label : uint8_t { kLateMembers, kRepair, kPreemption, kStarvation, kReservation, kReplacement, kMove };
   // What must happen before the owner can use it.
   enum class Awaits : uint8_t {
-    kPods,         // Nothing is in the way: the owner's pods, or the rest of them, have yet to be placed.
-    kVictims,      // Evicted pods are still there.
-    kRunningWork,  // Work that has to end by itself. Other work may use it until `interval` starts.
+    kPods,          // Nothing is in the way: the owner's pods, or the rest of them, have yet to be placed.
+    kReplacements,  // Likewise, but they have yet to be created again.
+    kVictims,       // Evicted pods are still there.
+    kRunningWork,   // Work that has to end by itself. Other work may use it until `interval` starts.
   };
 
   Label label = Label::kLateMembers;
@@ -58,6 +59,7 @@ struct Hold {
   QueueNode* queue = nullptr;
   Quota quota;                             // For a hold with no places: what it is promised.
   const QueueNode* short_queue = nullptr;  // And the queue, its own or above, that lacks it.
+  std::optional<Quota> promised;           // In place of what its places take, for one that takes turns with others.
   Usage drawn;                             // What stays on its queue for the part that its owner has used.
 
   // Set by Holds.
@@ -68,6 +70,8 @@ struct Hold {
 
   // It is a waiting gang's place in line for capacity, which work of higher priority may take.
   bool queues_for_capacity() const { return awaits == Awaits::kRunningWork && priority; }
+
+  bool on_free_capacity() const { return awaits == Awaits::kPods || awaits == Awaits::kReplacements; }
 
   // Adds a place where a transaction has put the allocation.
   void Cover(const Allocation& allocation);
@@ -91,6 +95,7 @@ class Holds {
   // Follows a change to the owner. `priority` is not read for a hold that has none.
   void Update(Hold& hold, QueueNode* queue, int32_t priority, Time now);
   void SetStart(Hold& hold, Time start);
+  void SetExpiry(Hold& hold, Time expires);
 
   // Oldest first.
   auto all() { return std::views::values(holds_); }

@@ -140,7 +140,8 @@ void Ledger::Rebuild(NodeId id) {
 void Ledger::ListDirectGpus(NodeState& state) {
   const std::vector<std::string>& cordoned = state.inventory->cordoned;
   for (const Gpu& gpu : state.inventory->gpus) {
-    const bool out_of_use = gpu.health == GpuHealth::kQuarantined || std::ranges::count(cordoned, gpu.uuid) > 0;
+    const bool out_of_use =
+        gpu.health == GpuHealth::kQuarantined || gpu.awaits_burn_in() || std::ranges::count(cordoned, gpu.uuid) > 0;
     state.devices.push_back({.memory = std::min(gpu.memory, kMostGpuMemory),
                              .model = shapes_.gpu_models().Intern(gpu.model),
                              .model_words = GpuModelWords(gpu.model),

@@ -77,6 +77,7 @@ class Ledger final : private ClusterSupply {
   // Has the holds on a node looked at again, as after a change to the node.
   void Disturb(NodeId node) { openings_.push_back({.node = node}); }
   [[nodiscard]] std::vector<Opening> TakeOpenings() { return std::exchange(openings_, {}); }
+  const std::vector<Opening>& openings() const { return openings_; }
   bool has_openings() const { return !openings_.empty(); }
 
   // Counts every change, those of transactions too.

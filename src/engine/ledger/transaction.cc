@@ -4,6 +4,10 @@ namespace muster {
 
 void Transaction::Lift(Hold& hold) {
   for (Placeholder& place : hold.places) Lift(place.allocation);
+  LiftPromise(hold);
+}
+
+void Transaction::LiftPromise(Hold& hold) {
   if (std::exchange(hold.lifted, true)) return;
   ledger_->queues().Post(*hold.queue, hold.promise, -1);
   posted_.push_back({hold.queue, hold.promise, -1, &hold});

@@ -33,6 +33,7 @@ class Transaction {
   }
   // Sets aside its places and its promise, unless they already are.
   void Lift(Hold& hold);
+  void LiftPromise(Hold& hold);
   // Sets aside the places of other holds on its nodes that it precedes.
   void LiftJuniors(const Hold& hold);
   // Adds to a queue's books (+1), or takes from them (-1).

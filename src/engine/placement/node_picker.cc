@@ -7,6 +7,7 @@
 
 #include "engine/base/amounts.h"
 #include "engine/base/shape.h"
+#include "engine/constraints/gang_links.h"
 #include "engine/ledger/capacity.h"
 #include "engine/placement/ranking.h"
 
@@ -62,12 +63,12 @@ class NodePicker::Pass {
       ledger_.work().Excuse(ledger_.work().spent() - before);
     } else {
       if (ledger_.work().exhausted()) return false;
-      const Checks checks = picker_.constraints_.For(allocation);
+      const Checks checks = picker_.constraints_.For(allocation, alike - 1 + area_.followers);
       any_checks_ |= !checks.empty();
       const std::optional<NodeId> node =
           Choose(allocation, checks, alike + (allocation.shape->uses_devices ? area_.followers : 0));
       if (!node) return false;
-      picker_.Put(allocation, *node, checks, txn_);
+      picker_.Put(allocation, *node, checks, txn_, alike - 1 + area_.followers);
     }
     last_ = &allocation;
     if (known_.insert(allocation.node).second) near_.push_back(own_.emplace_back(allocation.node));
@@ -172,10 +173,13 @@ class NodePicker::Pass {
   bool any_checks_ = false;
 };
 
-void NodePicker::Put(Allocation& allocation, NodeId node, const Checks& checks, Transaction& txn) {
+void NodePicker::Put(Allocation& allocation, NodeId node, const Checks& checks, Transaction& txn,
+                     std::optional<int> followers) {
   ledger_.work().Spend(4);
+  const bool links = allocation.shape->direct_gpus().count > 0 && LinksWithGang(allocation);
+  const GangGpus gang = links ? GangGpusOf(ledger_, allocation, node, followers) : GangGpus{};
   allocation.node = node;
-  allocation.grants = {.gpus = packing_.ChooseGpus(node, *allocation.shape)};
+  allocation.grants = {.gpus = packing_.ChooseGpus(node, *allocation.shape, gang)};
   checks.Grant(node, allocation.grants);
   txn.Charge(allocation);
 }
@@ -189,12 +193,12 @@ bool NodePicker::PlaceAt(Allocation& allocation, NodeId node, Transaction& txn) 
 }
 
 bool NodePicker::PlaceAlone(Allocation& allocation, int followers, Scope scope, Transaction& txn) {
-  const Checks checks = constraints_.For(allocation);
+  const Checks checks = constraints_.For(allocation, followers);
   if (!checks.problem().empty()) return false;
   int refusals = 0;
   const std::optional<Score> best =
       Best(allocation, checks, 1 + (allocation.shape->uses_devices ? followers : 0), scope, refusals);
-  if (best) Put(allocation, best->node, checks, txn);
+  if (best) Put(allocation, best->node, checks, txn, followers);
   return best.has_value();
 }
 

@@ -54,7 +54,8 @@ class NodePicker {
   // `refusals` counts the nodes that the checks turned down.
   std::optional<Score> Best(const Allocation& allocation, const Checks& checks, int pods_to_place, Scope scope,
                             int& refusals);
-  void Put(Allocation& allocation, NodeId node, const Checks& checks, Transaction& txn);
+  void Put(Allocation& allocation, NodeId node, const Checks& checks, Transaction& txn,
+           std::optional<int> followers = std::nullopt);
 
   Ledger& ledger_;
   const Constraints& constraints_;

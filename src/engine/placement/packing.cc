@@ -37,18 +37,19 @@ struct GpuOption {
 using GpuOptions = boost::container::small_vector<GpuOption, 16>;
 
 // Requires: the options are sorted.
-void KeepBestLinked(const NodeState& node, const Shape& shape, GpuOptions& options) {
+void KeepBestLinked(const NodeState& node, const Shape& shape, const GangGpus& gang, GpuOptions& options) {
   const size_t count = shape.direct_gpus().count;
   std::vector<int> all;
   std::vector<int> liked;
   for (const GpuOption& option : options) {
     all.push_back(option.index);
     // Links only break ties for a single GPU.
-    const bool worse = option.suspect || (count == 1 && option.memory != options[0].memory);
+    const bool worse = option.suspect || (count == 1 && gang.empty() && option.memory != options[0].memory);
     if (liked.size() < count || !worse) liked.push_back(option.index);
   }
-  if (shape.needs_linked_gpus && CountNvlinkedSets(*node.inventory, liked, count) == 0) liked = all;
-  const std::vector<int> chosen = BestLinkedGpus(*node.inventory, liked, count);
+  std::vector<int> chosen = BestLinkedGpus(*node.inventory, liked, count, gang);
+  if (std::ranges::count(shape.demands->needs, "nvlink") > 0 && !JoinsByNvlink(*node.inventory, chosen, gang))
+    chosen = BestLinkedGpus(*node.inventory, all, count, gang);
   std::ranges::partition(options,
                          [&](const GpuOption& option) { return std::ranges::count(chosen, option.index) > 0; });
 }
@@ -224,7 +225,7 @@ int64_t Packing::Cost(NodeId id, const Shape& shape) const {
   return RoundedRise(rise) * (1 << kTightnessBits) + Tightness(gpus_left, cpu_left);
 }
 
-std::vector<GpuGrant> Packing::ChooseGpus(NodeId id, const Shape& shape) const {
+std::vector<GpuGrant> Packing::ChooseGpus(NodeId id, const Shape& shape, const GangGpus& gang) const {
   std::vector<GpuGrant> grants;
   if (shape.direct_gpus().count == 0) return grants;
   const NodeState& node = ledger_.state(id);
@@ -245,7 +246,7 @@ std::vector<GpuGrant> Packing::ChooseGpus(NodeId id, const Shape& shape) const {
   std::ranges::sort(options);
   const size_t count = shape.direct_gpus().count;
   const bool links_matter = count > 1 || (node.has_nvlinks && !TakesOneShare(shape));
-  if (links_matter && options.size() > count) KeepBestLinked(node, shape, options);
+  if (links_matter && options.size() > count) KeepBestLinked(node, shape, gang, options);
   options.resize(count);
   std::ranges::sort(options, {}, &GpuOption::index);
   grants.reserve(count);

@@ -8,6 +8,7 @@
 #include "engine/base/ids.h"
 #include "engine/base/plugins.h"
 #include "engine/base/shape.h"
+#include "engine/devices/link_choice.h"
 #include "engine/ledger/ledger.h"
 #include "engine/placement/packing/mix.h"
 #include "model/grants.h"
@@ -39,7 +40,7 @@ class Packing {
   // on the node's state, the shape and the epoch. Requires: the pod fits.
   int64_t Cost(NodeId id, const Shape& shape) const;
   // The devices for one pod on the direct route. Requires: the pod fits.
-  std::vector<GpuGrant> ChooseGpus(NodeId id, const Shape& shape) const;
+  std::vector<GpuGrant> ChooseGpus(NodeId id, const Shape& shape, const GangGpus& gang) const;
   // Equal for nodes on which the pods to come could do the same.
   const void* PoolOf(NodeId id) const;
   // Changes whenever costs do for a reason that the ledger does not log.

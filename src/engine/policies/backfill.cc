@@ -70,15 +70,83 @@ std::vector<Gang*> FindOverruns(Cluster& cluster, const Hold& hold, Time& next) 
     txn.RollBack(mark);
     overruns.resize(found);
   }
-  // Each node of a reservation is of use by itself; a gang needs them all.
-  return all_clear || !GangOf(hold) ? overruns : std::vector<Gang*>();
+  return all_clear ? overruns : std::vector<Gang*>();
+}
+
+// The same for a hold on quota.
+std::vector<Gang*> FindOverrunsOfQuota(Cluster& cluster, const Hold& hold, Time& next) {
+  std::vector<Gang*> overruns;
+  if (hold.interval.start <= hold.since) return overruns;
+  Gang& owner = *GangOf(hold);
+  Transaction txn(cluster.ledger);
+  LiftOwnHolds(cluster, owner, txn);
+  for (Gang& gang : cluster.cache.gangs()) {
+    const auto borrower =
+        std::ranges::find_if(gang.members, [&](const Member* member) { return Backfilled(*member, hold); });
+    if (borrower == gang.members.end() || !hold.short_queue->Covers(*gang.queue)) continue;
+    if (const Time end = gang.DeclaredEnd(**borrower); end > cluster.now) {
+      next = std::min(next, end);
+    } else if (QuotaRefusalFor(cluster, owner, hold.quota, Drain::kAfter)) {
+      txn.Post(*gang.queue, gang.usage, -1);
+      overruns.push_back(&gang);
+    }
+  }
+  return QuotaRefusalFor(cluster, owner, hold.quota, Drain::kAfter) ? std::vector<Gang*>() : overruns;
+}
+
+// Sets aside the holds that the request could use, until they have about `enough` places, and plans with those.
+std::optional<Plan> BackfillSome(Cluster& cluster, Gang& gang, GangRequest& request, PlacementProgress* progress,
+                                 size_t enough, bool& lifted_all) {
+  const Time end = BackfillEnd(cluster, gang);
+  const bool declared = gang.terms.expected_runtime == gang.terms.max_runtime;
+  const std::vector<ShapeCount> shapes = CountShapes(request.group.AllPods());
+  // A hold's promise is lent with its nodes.
+  const std::optional<QuotaRefusal> refusal = QuotaRefusalFor(cluster, gang, request.quota);
+  Transaction lifts(cluster.ledger);
+  std::vector<NodeId> nodes;
+  bool any = false;
+  lifted_all = true;
+  const auto may_use = [&](const Hold& hold) {
+    return hold.owner != &gang && hold.interval.start >= end && (declared || GangOf(hold));
+  };
+  for (Hold* hold : cluster.ledger.holds().StartingFrom(end)) {
+    if (!may_use(*hold) || !((refusal && !hold->quota.empty()) || HasRoomFor(cluster, *hold, shapes))) continue;
+    if (!refusal && nodes.size() >= enough) {
+      lifted_all = false;
+      break;
+    }
+    any = true;
+    lifts.Lift(*hold);
+    for (const NodeId node : hold->Nodes()) {
+      nodes.push_back(node);
+      // Those that take turns on the node are all in the way.
+      for (Allocation* other : std::vector(cluster.ledger.state(node).allocations)) {
+        if (other->hold && may_use(*other->hold)) lifts.Lift(*other);
+      }
+    }
+  }
+  if (!any) return std::nullopt;
+  // A reservation's owner is better off on what was booked for it.
+  if (!gang.wait->bookings.empty()) nodes.clear();
+  std::optional<Plan> plan = PlanBinds(cluster, gang, request, std::move(nodes), lifted_all ? progress : nullptr);
+  if (plan && declared) plan->promised_end = end;
+  if (plan) plan->borrows_quota = refusal.has_value();
+  return plan;
 }
 
 }  // namespace
 
 Time BackfillEnd(const Cluster& cluster, const Gang& gang) {
-  const bool may = gang.wishes().max_runtime && gang.terms.preemptible && gang.wait->late.empty();
-  return may ? cluster.now + *gang.wishes().max_runtime : kNever;
+  const bool may = gang.terms.expected_runtime && gang.terms.preemptible && gang.wait->late.empty();
+  return may ? cluster.now + *gang.terms.expected_runtime : kNever;
+}
+
+bool BackfillsFirst(const Cluster& cluster, const Gang& gang) {
+  constexpr int kFewHolds = 32;
+  const Time end = BackfillEnd(cluster, gang);
+  if (end == kNever) return true;
+  const auto holds = cluster.ledger.holds().StartingFrom(end);
+  return std::ranges::next(holds.begin(), kFewHolds, holds.end()) == holds.end();
 }
 
 std::optional<Time> LatestBackfillEnd(Cluster& cluster, const Gang& gang, const GangRequest& request) {
@@ -95,35 +163,27 @@ std::optional<Time> LatestBackfillEnd(Cluster& cluster, const Gang& gang, const 
 std::optional<Plan> Backfill(Cluster& cluster, Gang& gang, GangRequest& request, PlacementProgress* progress) {
   const Time end = BackfillEnd(cluster, gang);
   if (end == kNever || cluster.ledger.holds().StartingFrom(end).empty()) return std::nullopt;
-  const std::vector<ShapeCount> shapes = CountShapes(request.group.AllPods());
-  // A hold's promise is lent with its nodes.
-  const bool lacks_quota = QuotaRefusalFor(cluster, gang, request.quota).has_value();
-  Transaction lifts(cluster.ledger);
-  std::vector<NodeId> nodes;
-  for (Hold* hold : cluster.ledger.holds().StartingFrom(end)) {
-    if (hold->owner == &gang || (!lacks_quota && !HasRoomFor(cluster, *hold, shapes))) continue;
-    lifts.Lift(*hold);
-    std::ranges::copy(hold->Nodes(), std::back_inserter(nodes));
-  }
-  if (nodes.empty()) return std::nullopt;
-  // A reservation's owner is better off on what was booked for it.
-  if (!gang.wait->bookings.empty()) nodes.clear();
-  return PlanBinds(cluster, gang, request, std::move(nodes), progress);
+  bool lifted_all = false;
+  const size_t enough = BackfillsFirst(cluster, gang) ? SIZE_MAX : 4 + 2 * request.members.size();
+  std::optional<Plan> plan = BackfillSome(cluster, gang, request, progress, enough, lifted_all);
+  if (plan || lifted_all) return plan;
+  return BackfillSome(cluster, gang, request, progress, SIZE_MAX, lifted_all);
 }
 
 Time EvictOverruns(Cluster& cluster, Hold& hold, const PlanSink& apply) {
   if (hold.awaits != Hold::Awaits::kRunningWork) return kNever;
   // A starving gang can use its place as soon as it is clear, which may be before it was expected to be.
-  const Gang* starving = GangOf(hold);
-  if (!starving && cluster.now < hold.interval.start) return hold.interval.start;
   Time next = kNever;
-  for (Gang* gang : FindOverruns(cluster, hold, next)) {
+  for (Gang* gang : hold.short_queue ? FindOverrunsOfQuota(cluster, hold, next) : FindOverruns(cluster, hold, next)) {
+    const Member& member =
+        **std::ranges::find_if(gang->members, [](const Member* each) { return each->promised_end != kNever; });
     const std::string message =
         fmt::format("It ran past its max-runtime of {} on capacity held for {}",
-                    FormatDuration(*gang->wishes().max_runtime), starving ? starving->Title() : "a reservation");
+                    FormatDuration(std::chrono::round<std::chrono::seconds>(gang->DeclaredEnd(member) - member.since)),
+                    hold.owner->Title());
     if (!apply(PlanToEvictWhole(*gang, "BackfillOverrun", message))) next = std::min(next, cluster.now + kOverrunRetry);
     // What was evicted must not come straight back in.
-    if (starving) apply({.needed_sooner = std::pair(&hold, cluster.now)});
+    apply({.needed_sooner = std::pair(&hold, std::min(cluster.now, hold.interval.start))});
   }
   return next;
 }

@@ -1,7 +1,9 @@
 #include "engine/policies/plan.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "engine/gangs/eviction_limits.h"
 #include "engine/gangs/gang_spec.h"
@@ -31,6 +33,35 @@ bool Permits(const Cluster& cluster, const Plan& plan) {
   }
   const auto keeps_minimum = [](const auto& item) { return KeepsMinimum(*item.first, item.second); };
   return std::ranges::all_of(by_gang, keeps_minimum) && EvictionLimits::Allowance(limits).Covers(victims);
+}
+
+void WidenToWholeJobs(const Cluster& cluster, Plan& plan) {
+  std::map<const GroupRecord*, size_t> counts;
+  std::set<const Member*> evicted;
+  for (const Plan::Eviction& eviction : plan.evictions) {
+    ++counts[eviction.member->job];
+    evicted.insert(eviction.member);
+  }
+  const size_t planned = plan.evictions.size();
+  for (size_t i = 0; i < planned; ++i) {
+    const Plan::Eviction cause = plan.evictions[i];
+    const GroupRecord* job = cause.member->job;
+    const size_t count = std::exchange(counts[job], 0);
+    if (count == 0 || !(plan.for_good || FailsIfEvicted(job, count)) ||
+        !SuspendableOwnerOf(*cause.member, cluster.settings).owner)
+      continue;
+    const size_t before = plan.evictions.size();
+    const std::string message =
+        fmt::format("Its job is stopped whole, for pod {}: {}", cause.member->pod.ref.name, cause.message);
+    std::vector<Member*> all;
+    for (const auto& [serial, member] : job->pods) {
+      if (!member->ours || !member->bound() || evicted.contains(member)) continue;
+      plan.evictions.push_back(
+          {member, plan.for_good ? cause.reason : "JobRequeued", message, false, nullptr, !plan.for_good});
+    }
+    for (const Plan::Eviction& eviction : plan.evictions) all.push_back(eviction.member);
+    if (!EvictionLimits::Allowance(cluster.eviction_limits).Covers(all)) plan.evictions.resize(before);
+  }
 }
 
 Plan PlanToEvictWhole(Gang& gang, const std::string& reason, const std::string& message) {

@@ -90,7 +90,9 @@ void Quarantine::Assess() {
         if (needs_plugs) plugs.insert(use.member->serial);
       }
     }
-    if (CouldHandOutBadGpu(*node, report, occupied)) exposed.insert(name);
+    const bool untested =
+        node->allocatable.Get(kGpu) > 0 && std::ranges::any_of(report.said.gpus, &Gpu::awaits_burn_in);
+    if (untested || CouldHandOutBadGpu(*node, report, occupied)) exposed.insert(name);
     if (AwaitsEviction(cluster_.ledger.state(*id))) retry_at_ = std::min(retry_at_, cluster_.now + kEvictionCheck);
   }
   listed_ = std::move(listed);
@@ -162,7 +164,11 @@ std::optional<Move> Quarantine::MoveFor(const Report& report, const Use& use, Ti
   const bool cordoned = report.Cordoned(*use.gpu);
   const bool needs_agent = use.hearsay || !cordoned;
   if (!member.ours || member.bind_unsettled() || (needs_agent && !reports_.Fresh(node))) return std::nullopt;
-  const std::string evidence = cordoned || use.gpu->reason.empty() ? "" : ": " + use.gpu->reason;
+  const auto cordon = report.said.cordons.find(use.gpu->uuid);
+  const bool has_terms = cordon != report.said.cordons.end();
+  if (has_terms && cordon->second.waits && use.gpu->health != GpuHealth::kQuarantined) return std::nullopt;
+  const std::string why = has_terms ? cordon->second.reason : cordoned ? "" : use.gpu->reason;
+  const std::string evidence = why.empty() ? "" : ": " + why;
   Move move{.pods = {&member},
             .reason = cordoned ? "GpuCordoned" : "GpuQuarantined",
             .message = fmt::format("Its GPU {} on {} is {}{}", use.gpu->uuid, node,

@@ -54,7 +54,8 @@ std::optional<Plan> HoldForRepair(Cluster& cluster, Gang& gang, const GangReques
 }
 
 std::optional<Plan> EvictIfStranded(const Cluster& cluster, Gang& gang) {
-  if (gang.was_whole || !gang.partial() || cluster.now < gang.partial_since + gang.terms.timeout) return std::nullopt;
+  if (gang.was_whole || gang.terms.ended || !gang.partial() || cluster.now < gang.partial_since + gang.terms.timeout)
+    return std::nullopt;
   return PlanToEvictWhole(gang, "GangTimeout",
                           fmt::format("{} had only {} of the {} members that it needs after {}", gang.Title(),
                                       gang.counted, gang.spec.min_members(), FormatDuration(gang.terms.timeout)));
@@ -71,7 +72,7 @@ std::optional<Plan> FinishEviction(const Cluster& cluster, Gang& gang) {
 }
 
 std::optional<Plan> EndNeedlessHold(Gang& gang) {
-  if (!gang.hold) return std::nullopt;
+  if (!gang.hold || gang.HoldAwaits(Hold::Awaits::kReplacements)) return std::nullopt;
   const Wait* wait = gang.wait.get();
   const bool wanted = wait && (!wait->has_minimum || gang.HoldAwaits(Hold::Awaits::kVictims)) &&
                       (gang.HoldAwaits(Hold::Awaits::kPods) ? gang.bound > 0 : !wait->blocker);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "engine/base/amounts.h"
+#include "engine/gangs/run_time.h"
 #include "engine/ledger/holds.h"
 #include "engine/ledger/transaction.h"
 #include "engine/policies/shared/gang_view.h"
@@ -30,6 +31,25 @@ bool MayHoldMore(Cluster& cluster, const Quota& wanted) {
 bool HoldsQuotaAlready(Cluster& cluster, const QueueNode& queue) {
   return std::ranges::any_of(cluster.ledger.holds().all(),
                              [&](const Hold& hold) { return hold.queues_for_capacity() && queue.Covers(*hold.queue); });
+}
+
+// When enough of the work that is expected to end will have; now, if not enough of it is.
+Time QuotaFreeAt(Cluster& cluster, const QuotaRefusal& refusal) {
+  std::multimap<Time, int64_t> ends;
+  for (const Gang& gang : cluster.cache.gangs()) {
+    for (const Member* member : gang.members) {
+      if (!member->ours || !member->bound() || !refusal.queue->Covers(*gang.queue)) continue;
+      Quota quota;
+      cluster.ledger.AddQuota(member->allocation, quota);
+      ends.emplace(ExpectedEnd(cluster, *member), quota.Find(refusal.resource).value_or(0));
+    }
+  }
+  int64_t lacking = refusal.taken + refusal.withheld + refusal.wanted - refusal.bound;
+  for (const auto& [end, amount] : ends) {
+    lacking -= amount;
+    if (lacking <= 0 && end != kNever) return std::max(end, cluster.now);
+  }
+  return cluster.now;
 }
 
 void Announce(const Cluster& cluster, const Gang& gang, Plan& plan) {
@@ -74,6 +94,7 @@ Starvation HoldForStarving(Cluster& cluster, Forecaster& forecaster, Gang& gang,
       if (HoldsQuotaAlready(cluster, *refusal->queue)) return {.must_queue = true};
       hold.short_queue = refusal->queue;
       hold.quota = request.quota;
+      hold.interval.start = QuotaFreeAt(cluster, *refusal);
     } else {
       if (!has_places && !MayHoldMore(cluster, request.quota)) return {.must_queue = true};
       const std::optional<Forecast> forecast = forecaster.Place(request.group, progress);

@@ -60,7 +60,7 @@ void Withholding::Reconcile() {
     const GpuReports::Report& report = reports_.all().at(node);
     std::vector<DeviceId> devices;
     for (const Gpu& gpu : report.said.gpus) {
-      if (!report.OutOfUse(gpu)) continue;
+      if (!report.OutOfUse(gpu) && !gpu.awaits_burn_in()) continue;
       for (const DeviceState* device : cluster_.ledger.devices().On(*id)) {
         if (GpuUuidOf(*device) == gpu.uuid) devices.push_back(device->Id());
       }

@@ -23,10 +23,9 @@ void QueueingHint::Add(Cluster& cluster, const Gang& gang, const Reason& reason)
   if (reason.quota) queues.push_back(reason.quota->queue);
   // Nodes that come add to what the root of the queues has.
   if (reason.quota && !reason.quota->queue->parent) Add(Event::kOpening);
-  if (reason.by_min_resources) return;
-
   if (reason.code != ReasonCode::kWaitingForVictims && gang.terms.may_preempt) Add(Event::kVictims);
   if (reason.budgets_in_the_way) Add(Event::kBudgets);
+  if (reason.by_min_resources) return;
   queues.insert(queues.end(), reason.spent_guarantees.begin(), reason.spent_guarantees.end());
   // The rankings count what is kept for the gang as taken. An opening on a node of its own hold always wakes it.
   if (!gang.wait->bookings.empty() ||

@@ -29,7 +29,8 @@ bool FitsAKey(const Member& member, const Member& first) {
 EquivalenceKey EquivalenceKey::Of(const Gang& gang, Time now) {
   const Wait& wait = *gang.wait;
   // What a gang evicted for must not go to another whose queue has its turn first.
-  const bool first_claim = gang.phase == GangPhase::kRepairing || gang.HoldAwaits(Hold::Awaits::kVictims);
+  const bool first_claim = gang.phase == GangPhase::kRepairing || gang.HoldAwaits(Hold::Awaits::kVictims) ||
+                           (gang.phase == GangPhase::kStarting && gang.HoldAwaits(Hold::Awaits::kReplacements));
   EquivalenceKey key{.stage = first_claim                         ? Stage::kFirstClaim
                               : gang.phase == GangPhase::kGrowing ? Stage::kSpares
                                                                   : Stage::kMinimum,
@@ -97,7 +98,7 @@ EquivalenceClass& SchedulingQueue::Join(Gang& gang, EquivalenceKey key) {
   }
   gang.equivalents = equivalents;
   equivalents->gangs.insert(&gang);
-  gang.queued_runtime = gang.wishes().max_runtime;
+  gang.queued_runtime = gang.terms.expected_runtime;
   if (gang.queued_runtime) equivalents->runtimes.insert(*gang.queued_runtime);
   ++gangs_;
   Relist(*equivalents);

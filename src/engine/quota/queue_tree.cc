@@ -19,6 +19,16 @@ void Book(QueueNode::Books& books, const Usage& usage, int sign) {
   books.waiting_gangs += sign * usage.waiting_gangs;
 }
 
+void Inherit(const QueueNode& parent, QueueNode& child) {
+  const auto lower = [](std::optional<Duration> a, std::optional<Duration> b) {
+    return a && b ? std::min(a, b) : a ? a : b;
+  };
+  child.max_runtime = lower(child.spec.max_runtime, parent.max_runtime);
+  child.max_grace_period = lower(child.spec.max_grace_period, parent.max_grace_period);
+  child.default_runtime = child.spec.default_runtime ? child.spec.default_runtime : parent.default_runtime;
+  child.order = child.spec.order ? child.spec.order : parent.order;
+}
+
 // Whether going from `before` to `after` gives anything back.
 bool Eases(const Usage& before, const Usage& after) {
   const auto sum = [](const Usage& usage, ResourceId resource, bool with_leaving) {
@@ -86,6 +96,7 @@ void QueueTree::Gather(QueueNode& node, const std::multimap<QueueNode*, QueueNod
   node.reserving_children.clear();
   for (auto [at, end] = children.equal_range(&node); at != end; ++at) {
     QueueNode& child = *at->second;
+    Inherit(node, child);
     Gather(child, children);
     for (size_t i = 0; i < kAccounts; ++i) node.total.accounts[i].Add(child.total.accounts[i], +1);
     node.total.running_gangs += child.total.running_gangs;
@@ -163,6 +174,11 @@ std::optional<QuotaRefusal> QueueTree::Refusal(const QueueNode& queue, const Ask
         refusal.taken += std::min(outsiders_[resource], kMaxAmount);
       }
       refusal.bound = limit.value_or(0);
+      // A reservation that is lent until it starts is pinned but not taken, and only what can be evicted may borrow it.
+      if (const int64_t lent = up->Amount(Account::kPinned, resource) - refusal.taken; ask.pinned && lent > 0) {
+        refusal.taken += lent;
+        refusal.promised += lent;
+      }
       if (limit && refusal.taken + refusal.withheld + wanted > *limit) return refusal;
 
       if (!ask.pinned || !up->spec.guarantee.Find(names_.name(resource))) continue;

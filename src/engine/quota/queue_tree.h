@@ -44,6 +44,12 @@ struct QueueNode {
   double past_share = 0;  // The decaying mean of its dominant share, as of `past_at`.
   Time past_at;
 
+  // What its spec says together with those above it.
+  std::optional<Duration> max_runtime;
+  std::optional<Duration> default_runtime;
+  std::optional<Duration> max_grace_period;
+  std::optional<QueueOrder> order;
+
   int64_t Amount(Account account, ResourceId resource) const { return total.accounts[Index(account)][resource]; }
   int64_t Taken(ResourceId resource) const {
     return Amount(Account::kUsed, resource) + Amount(Account::kPromised, resource);

@@ -43,6 +43,10 @@ Gpu ReadGpu(const Json& entry) {
 
 GpuNode ReadGpuNode(const Json& object) {
   GpuNode node{.ref = ReadClusterRef("muster.dev/GpuNode", object), .cordoned = object["spec"]["cordoned"].Strings()};
+  for (const auto& [uuid, cordon] : object["spec"]["cordons"].Fields()) {
+    if (std::ranges::count(node.cordoned, uuid) > 0)
+      node.cordons[std::string(uuid)] = {std::string(cordon["reason"].String()), cordon["wait"].Bool()};
+  }
   for (const Json& entry : object["status"]["gpus"].Items()) {
     Gpu gpu = ReadGpu(entry);
     if (std::ranges::find(node.gpus, gpu.uuid, &Gpu::uuid) != node.gpus.end()) {

@@ -51,6 +51,10 @@ class PodReader {
     pod_.scheduler_name = spec_["schedulerName"].String();
     if (pod_.scheduler_name.empty()) pod_.scheduler_name = "default-scheduler";
     pod_.terminating = static_cast<bool>(metadata_["deletionTimestamp"]);
+    pod_.deletion = ReadTime(metadata_["deletionTimestamp"]).value_or(kNever);
+    if (const std::optional<int64_t> grace = spec_["terminationGracePeriodSeconds"].Int())
+      pod_.grace_period = std::chrono::seconds(std::clamp<int64_t>(*grace, 0, INT32_MAX));
+    pod_.stop_at = ParseTime(ReadText(metadata_["annotations"][kStopAtKey])).value_or(kNever);
     pod_.gated = !spec_["schedulingGates"].Items().empty();
     pod_.priority = ReadCount(spec_["priority"], std::numeric_limits<int32_t>::min()).value_or(0);
     pod_.may_preempt = spec_["preemptionPolicy"].String() != "Never";
@@ -79,6 +83,8 @@ class PodReader {
       if (type == "Ready") pod_.ready = holds;
       if (type == "PodScheduled" && holds) pod_.scheduled = ReadTime(condition["lastTransitionTime"]);
       if (type == kGangEvictionCondition && holds) pod_.doomed = ReadTime(condition["lastTransitionTime"]);
+      if (type == kBackfillCondition && holds)
+        pod_.promised_end = ParseTime(condition["message"].String()).value_or(kNever);
       if (type == kMigrationCondition && holds) {
         pod_.migration = std::make_shared<const MigrationMark>(MigrationMark{
             ReadTime(condition["lastTransitionTime"]).value_or(Time{}), std::string(condition["message"].String())});
@@ -108,6 +114,8 @@ class PodReader {
     const PodKeys keys{Metadata(metadata_), pod_.ref.ns, spec_, metadata_};
     std::optional<Membership> membership = ReadMembership(keys);
     pod_.links = ReadPodLinks(keys, membership);
+    pod_.job = ReadJobOfPod(keys, membership);
+    pod_.of_unknown_operator = pod_.job && FindKind(pod_.job->kind) == nullptr;
     if (membership) {
       pod_.membership = std::make_shared<const Membership>(std::move(*membership));
     } else if (const Json least = keys.Either("muster.dev/min-members"); !pod_.links && ReadCountText(least, 1) > 1) {

@@ -121,6 +121,7 @@ constexpr ProtoField kPodSchedulingGroup[] = {{1, "podGroupName"}};
 constexpr ProtoField kPodSpec[] = {
     {1, "volumes", kMessages, kVolume},
     {2, "containers", kMessages, kContainer},
+    {4, "terminationGracePeriodSeconds", kOptionalInt},
     {5, "activeDeadlineSeconds", kOptionalInt},
     {7, "nodeSelector", kStringMap},
     {10, "nodeName"},

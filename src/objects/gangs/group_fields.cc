@@ -5,6 +5,7 @@
 
 #include "objects/fields.h"
 #include "objects/wishes.h"
+#include "objects/workloads/lifecycle.h"
 
 namespace muster {
 
@@ -16,6 +17,7 @@ Group StartGroup(std::string_view kind, const Json& object) {
     if (const Json misplaced = metadata.Either(key)) misplaced.Fail("belongs on the pod template of one role");
   }
   group.links.parent = ReadController(object["metadata"], group.ref.ns);
+  group.lifecycle = ReadLifecycle(object);
   return group;
 }
 

@@ -32,7 +32,7 @@ ObjectRef LabelledGangOf(const Group& owner) {
 // A status changes far more often than this.
 auto WhatOthersRead(const Group& group) {
   return std::tuple(group.min_members, group.min_children, group.roles.size(), group.evicted_whole, group.timeout,
-                    group.wishes, group.problem, group.links);
+                    group.wishes, group.problem, group.links, group.lifecycle.ended);
 }
 
 // For a group that the engine will not count as the pod's own.
@@ -162,10 +162,10 @@ void GangLinker::FollowOwner(Pod& pod, std::set<std::string>& depends_on) const 
 // Several owners may share a gang, as a launcher's Job and its workers' do. One that has ended was an earlier run.
 int GangLinker::SizeOfLabelledGang(const ObjectRef& gang, const Group& owner) const {
   int64_t size = owner.min_members;
-  if (const auto owners = owners_of_gang_.find(gang.Key()); owners != owners_of_gang_.end() && !owner.links.ended) {
+  if (const auto owners = owners_of_gang_.find(gang.Key()); owners != owners_of_gang_.end() && !owner.lifecycle.ended) {
     for (const std::string& key : owners->second) {
       const Group& other = family_.groups.at(key);
-      if (&other != &owner && !other.links.ended) size += other.min_members;
+      if (&other != &owner && !other.lifecycle.ended) size += other.min_members;
     }
   }
   return std::max(ClampMembers(size), 1);

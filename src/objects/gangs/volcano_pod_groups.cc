@@ -47,6 +47,7 @@ void ReadVolcanoStatus(const Json& status, Group& group) {
   GroupStatus& result = group.status.emplace(ReadPodCounts(status));
   result.phase = VolcanoPhase(status["phase"].String());
 
+  result.has_run = result.phase >= GroupPhase::kRunning || FindCondition(status, "Scheduled");
   // Volcano leaves both conditions true. The newer one is the truth.
   const auto true_since = [](const Json& condition) -> std::optional<Time> {
     if (condition["status"].String() != "True") return std::nullopt;

@@ -3,14 +3,15 @@
 #include <string>
 
 #include "objects/api.h"
+#include "objects/config_section.h"
 #include "objects/fields.h"
 
 namespace muster {
 namespace {
 
 Queue ReadQueueSpec(const Json& object, const Json& spec) {
-  RefuseUnknownKeys(
-      spec, {"parent", "weight", "priority", "guarantee", "reserved", "limit", "reclaimable", "closed", "namespaces"});
+  RefuseUnknownKeys(spec, {"parent", "weight", "priority", "guarantee", "reserved", "limit", "reclaimable", "closed",
+                           "namespaces", "maxRuntime", "defaultRuntime", "maxGracePeriod", "order"});
   Queue queue{.ref = ReadClusterRef("muster.dev/Queue", object),
               .created = ReadCreated(object),
               .parent = std::string(spec["parent"].String()),
@@ -21,7 +22,13 @@ Queue ReadQueueSpec(const Json& object, const Json& spec) {
               .limit = ReadResources(spec["limit"]),
               .reclaimable = spec["reclaimable"].Bool(true),
               .closed = spec["closed"].Bool(),
-              .namespaces = spec["namespaces"].Strings()};
+              .namespaces = spec["namespaces"].Strings(),
+              .max_grace_period = ReadDuration(spec["maxGracePeriod"]),
+              .order = ReadQueueOrder(spec["order"])};
+  if (spec["maxRuntime"]) queue.max_runtime = ReadPositiveDuration(spec["maxRuntime"]);
+  if (spec["defaultRuntime"]) queue.default_runtime = ReadPositiveDuration(spec["defaultRuntime"]);
+  if (queue.max_runtime && queue.default_runtime > queue.max_runtime)
+    spec["defaultRuntime"].Fail("must be at most the maxRuntime of " + FormatDuration(*queue.max_runtime));
   queue.guarantee.Raise(queue.reserved);
   return queue;
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "objects/api.h"
+#include "objects/config_section.h"
 #include "objects/core/constraints.h"
 #include "objects/core/requests.h"
 #include "objects/fields.h"
@@ -43,26 +44,55 @@ ReservationStatus ReadReservationStatus(const Json& status) {
           .users = status["users"].Strings(),
           .nodes = status["nodes"].Strings(),
           .queue = std::string(status["queue"].String()),
-          .message = std::string(status["message"].String())};
+          .message = std::string(status["message"].String()),
+          .booked_at = ReadTime(status["bookedAt"]),
+          .start = ReadTime(status["start"])};
 }
 
-Reservation ReadReservation(const Json& object) {
-  const Json spec = Required(object, "spec");
-  RefuseUnknownKeys(spec, {"shapes", "owners", "queue", "start", "expiry", "ttl"});
-  Reservation reservation{.ref = ReadNamespacedRef("muster.dev/Reservation", object),
-                          .created = ReadCreated(object),
-                          .owners = *ReadLabelSelector(Required(spec, "owners")),
-                          .queue = std::string(spec["queue"].String()),
-                          .start = ReadTime(spec["start"]),
-                          .status = ReadReservationStatus(object["status"])};
+Reservation::Recurrence ReadRecurrence(const Json& spec, const Reservation& reservation) {
+  const Json repeat = spec["repeat"];
+  RefuseUnknownKeys(repeat, {"every", "timeZone", "until"});
+  Reservation::Recurrence recurrence{.days = ReadChoice(Required(repeat, "every"), 1, {{"day", 1}, {"week", 7}}),
+                                     .until = ReadTime(repeat["until"]).value_or(kNever)};
+  if (repeat["timeZone"]) recurrence.utc_offsets = ReadUtcOffsets(repeat["timeZone"]);
+  if (!reservation.start) repeat.Fail(R"(a reservation that repeats needs a "start": that of its first time)");
+  if (reservation.expiry - *reservation.start >= std::chrono::days(recurrence.days))
+    FirstOf(spec["expiry"], spec["ttl"]).Fail("each time must end before the next starts");
+  if (recurrence.until <= *reservation.start) repeat["until"].Fail("must be after the start");
+  return recurrence;
+}
+
+void ReadShapes(const Json& spec, Reservation& reservation) {
   int64_t places = 0;
   for (const Json& shape : spec["shapes"].Items()) {
     places += reservation.shapes.emplace_back(ReadPlaces(shape)).count;
     if (places <= kMostReservedPlaces) continue;
     shape["count"].Fail(fmt::format("a reservation books at most {} pods, found {}", kMostReservedPlaces, places));
   }
-  if (reservation.shapes.empty()) spec["shapes"].Fail(R"("shapes" needs at least one entry)");
+  if (reservation.shapes.empty()) spec["shapes"].Fail(R"("shapes" needs at least one entry, or give "nodes")");
+}
+
+Reservation ReadReservation(const Json& object) {
+  const Json spec = Required(object, "spec");
+  RefuseUnknownKeys(spec, {"shapes", "nodes", "owners", "queue", "start", "expiry", "ttl", "preempt", "repeat"});
+  const Json owners = spec["nodes"] ? spec["owners"] : Required(spec, "owners");
+  Reservation reservation{.ref = ReadNamespacedRef("muster.dev/Reservation", object),
+                          .created = ReadCreated(object),
+                          .owners = ReadLabelSelector(owners).value_or(LabelSelector{}),
+                          .queue = std::string(spec["queue"].String()),
+                          .start = ReadTime(spec["start"]),
+                          .status = ReadReservationStatus(object["status"]),
+                          .has_owners = static_cast<bool>(owners),
+                          .preempt = spec["preempt"].Bool()};
+  if (!spec["nodes"]) {
+    ReadShapes(spec, reservation);
+  } else if (spec["shapes"]) {
+    spec["shapes"].Fail(R"(give "shapes" or "nodes", not both)");
+  } else {
+    reservation.nodes = ReadSelectorOrLabels(spec["nodes"]);
+  }
   reservation.expiry = ReadExpiry(spec, reservation);
+  if (spec["repeat"]) reservation.recurrence = ReadRecurrence(spec, reservation);
   return reservation;
 }
 

@@ -13,6 +13,7 @@
 #include "objects/api.h"
 #include "objects/fields.h"
 #include "objects/gangs/group_fields.h"
+#include "objects/workloads/lifecycle.h"
 #include "objects/workloads/pod_maker.h"
 
 namespace muster {
@@ -80,7 +81,9 @@ Group ReadDescribed(const DescribedKind& kind, const Json& object) {
   for (const FoundRole& found : FindRoles(kind, object)) {
     Role& role = group.roles.emplace_back(Role{found.name, found.minimum});
     if (found.late) role.late_template = found.maker.Foresee(found.name);
+    group.lifecycle.size = ClampMembers(int64_t{group.lifecycle.size} + found.replicas);
   }
+  if (kind.suspendable || object["spec"]["suspend"]) AllowSuspension(group);
   group.min_members = SumOfMinimums(group.roles);
   return group;
 }

@@ -10,6 +10,7 @@
 #include "objects/api.h"
 #include "objects/fields.h"
 #include "objects/gangs/group_fields.h"
+#include "objects/workloads/lifecycle.h"
 #include "objects/workloads/pod_maker.h"
 
 namespace muster {
@@ -113,10 +114,24 @@ SubgroupPolicy ExclusiveJobs(const ReplicatedJob& job, bool staged) {
           .exclusive = true};
 }
 
+void DescribeLifecycle(const Json& object, const std::vector<ReplicatedJob>& jobs, Group& group) {
+  AllowSuspension(group);
+  Lifecycle& lifecycle = group.lifecycle;
+  lifecycle.useless_in_part = true;
+  const bool restarts = ReadCount(object["spec"]["failurePolicy"]["maxRestarts"]).value_or(0) >
+                        ReadCount(object["status"]["restartsCountTowardsMax"]).value_or(0);
+  for (const ReplicatedJob& job : jobs) {
+    lifecycle.size = ClampMembers(int64_t{lifecycle.size} + job.pods());
+    const std::optional<int> left = restarts ? std::nullopt : FailuresLeftOfJob(job.entry["template"]["spec"], {});
+    if (left) lifecycle.failures_left = std::min(*left, lifecycle.failures_left.value_or(*left));
+  }
+}
+
 Group ReadJobSet(const Json& object) {
   Group group = StartGroup(kJobSet, object);
   const std::vector<ReplicatedJob> jobs = ReadReplicatedJobs(object);
   const bool staged = std::ranges::any_of(jobs, [](const ReplicatedJob& job) { return job.stage > 0; });
+  DescribeLifecycle(object, jobs, group);
   std::vector<std::vector<Role>> stages(jobs.size());
   for (const ReplicatedJob& job : jobs) {
     if (job.pods() == 0) continue;

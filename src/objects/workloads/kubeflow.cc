@@ -8,6 +8,7 @@
 #include "objects/fields.h"
 #include "objects/gangs/group_fields.h"
 #include "objects/wishes.h"
+#include "objects/workloads/lifecycle.h"
 
 namespace muster {
 namespace {
@@ -55,6 +56,14 @@ Group ReadKubeflowGroup(const KubeflowKind& kind, const Json& job, std::optional
   if (group.priority_class.empty()) group.priority_class = TemplatePriorityClass(roles);
   group.min_resources = ReadMinResources(policy["minResources"]);
   group.timeout = ReadSeconds(policy["scheduleTimeoutSeconds"]);
+
+  AllowSuspension(group);
+  group.lifecycle.useless_in_part = true;
+  for (const KubeflowRole& role : roles) {
+    group.lifecycle.size = ClampMembers(int64_t{group.lifecycle.size} + role.replicas);
+    if (!kind.restart_policy.empty() && role.spec["restartPolicy"].String(kind.restart_policy) == "Never")
+      group.lifecycle.failures_left = 0;
+  }
 
   const std::optional<int> min_available = ReadCount(policy["minAvailable"]);
   for (const KubeflowRole& role : roles) {

@@ -28,6 +28,8 @@ struct KubeflowKind {
   std::vector<std::string_view> roles;
   int default_workers = 1;
   bool allows_other_roles = false;  // They come last.
+  // The `restartPolicy` of a role that gives none. Empty for an operator that replaces a lost pod under any.
+  std::string_view restart_policy = "Never";
 };
 
 struct KubeflowRole {

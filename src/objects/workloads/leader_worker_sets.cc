@@ -94,6 +94,7 @@ Group ReadLeaderWorkerSet(const Json& object) {
   const LwsReplica replica = ReadLwsReplica(object);
   Group group = StartGroup(kLws, object);
   group.min_members = replica.size;
+  group.lifecycle.size = ClampMembers(int64_t{replica.size} * ReadCount(object["spec"]["replicas"]).value_or(1));
   group.roles = {{"leader", 1}, {"worker", replica.size - 1}};
   // The operator will tie the workers to the leader's domain.
   if (!replica.exclusive.empty()) group.wishes.topology.required_level = replica.exclusive;

@@ -19,7 +19,8 @@ const KubeflowKind& MpiJob() {
                                  .specs_key = "mpiReplicaSpecs",
                                  .role_label = kJobRoleLabel,
                                  .roles = {"launcher", "worker"},
-                                 .default_workers = 0};
+                                 .default_workers = 0,
+                                 .restart_policy = ""};
   return kind;
 }
 

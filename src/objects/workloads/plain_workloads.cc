@@ -12,6 +12,7 @@
 #include "objects/api.h"
 #include "objects/fields.h"
 #include "objects/gangs/group_fields.h"
+#include "objects/workloads/lifecycle.h"
 #include "objects/workloads/pod_maker.h"
 
 namespace muster {
@@ -27,11 +28,17 @@ Group ReadPodOwner(std::string_view kind, const Json& object, int size) {
   group.min_members = stated.value_or(size);
   group.links.labelled_gang = ReadText(either("muster.dev/gang"));
   group.links.states_minimum = stated.has_value();
-  group.links.ended = HasEnded(object);
+  group.lifecycle.size = size;
   return group;
 }
 
-Group ReadJob(const Json& object) { return ReadPodOwner("batch/Job", object, PodsOfJob(object["spec"])); }
+Group ReadJob(const Json& object) {
+  Group group = ReadPodOwner("batch/Job", object, PodsOfJob(object["spec"]));
+  AllowSuspension(group);
+  group.lifecycle.useless_in_part = true;
+  group.lifecycle.failures_left = FailuresLeftOfJob(object["spec"], object["status"]);
+  return group;
+}
 
 bool CreatesPodsInOrder(const Json& spec) {
   return ReadChoice(spec["podManagementPolicy"], true, {{"OrderedReady", true}, {"Parallel", false}});

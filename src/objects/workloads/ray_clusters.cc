@@ -11,6 +11,7 @@
 #include "objects/api.h"
 #include "objects/fields.h"
 #include "objects/gangs/group_fields.h"
+#include "objects/workloads/lifecycle.h"
 #include "objects/workloads/pod_maker.h"
 
 namespace muster {
@@ -64,7 +65,10 @@ Group ReadRayCluster(const Json& object) {
   Group group = StartGroup(kRayCluster, object);
   group.priority_class = ReadText(object["metadata"]["labels"]["ray.io/priority-class-name"]);
   group.roles.push_back({std::string(kRayHeadGroup), 1});
+  AllowSuspension(group);
+  group.lifecycle.size = 1;
   for (const RayWorkers& workers : ReadRayWorkers(object["spec"])) {
+    group.lifecycle.size = ClampMembers(int64_t{group.lifecycle.size} + workers.desired);
     group.roles.push_back({workers.name, workers.fewest});
     if (workers.hosts > 1) group.subgroups.push_back(MultiHostReplicas(workers));
   }

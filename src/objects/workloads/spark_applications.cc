@@ -12,6 +12,7 @@
 #include "objects/fields.h"
 #include "objects/gangs/group_fields.h"
 #include "objects/wishes.h"
+#include "objects/workloads/lifecycle.h"
 #include "objects/workloads/pod_maker.h"
 
 namespace muster {
@@ -117,7 +118,8 @@ Group ReadSparkApplication(const Json& object) {
   group.min_resources = ReadMinResources(options["resources"]);
   group.roles = {{"driver", 1},
                  {"executor", ReadSparkExecutors(spec).fewest, SparkPod(object, "executor").Foresee("executor")}};
-  group.min_members = SumOfMinimums(group.roles);
+  group.lifecycle.size = group.min_members = SumOfMinimums(group.roles);
+  AllowSuspension(group);
   return group;
 }
 

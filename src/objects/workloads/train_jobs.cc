@@ -15,6 +15,7 @@
 #include "objects/gangs/group_fields.h"
 #include "objects/wishes.h"
 #include "objects/workloads/derived.h"
+#include "objects/workloads/lifecycle.h"
 
 namespace muster {
 namespace {
@@ -26,6 +27,7 @@ constexpr std::string_view kTrainerNode = "node";
 Group ReadTrainJob(const Json& job) {
   Group group = StartGroup("trainer.kubeflow.org/TrainJob", job);
   LimitRuntime(job["spec"]["activeDeadlineSeconds"], group.wishes);
+  AllowSuspension(group);
   return group;
 }
 

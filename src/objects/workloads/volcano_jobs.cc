@@ -78,6 +78,7 @@ Group ReadVolcanoJob(const Json& object) {
   for (const VolcanoTask& task : ReadVolcanoTasks(object)) {
     Role& role = group.roles.emplace_back(Role{task.name, task.minimum});
     if (ComesLate(task)) role.late_template = task.maker.Foresee(task.name);
+    group.lifecycle.size = ClampMembers(int64_t{group.lifecycle.size} + task.replicas);
     if (task.partition_size) group.subgroups.push_back(ReadPartitions(task));
   }
   const int of_tasks = SumOfMinimums(group.roles);

@@ -31,6 +31,7 @@ struct Change {
 struct Amendment {
   ObjectRef object;
   std::function<Change(const Json& current)> plan;  // Throws FieldError.
+  std::string if_missing;                           // The object to create where there is none, as JSON. Usually empty.
 };
 
 // Requires: `change.need` is kPatch.
@@ -39,6 +40,14 @@ Write PatchWrite(const std::string& object_path, const Change& change);
 Amendment AmendmentFor(const ReportWaiting& report, Time now);
 // Sets kGangEvictionCondition, kMigrationCondition or both.
 Amendment AmendmentFor(const Evict& evict, Time now);
+// The same for a pod whose job is about to be suspended. It also gets the `DisruptionTarget` that an eviction gives.
+Amendment DisruptionMarkFor(const Evict& evict, Time now);
+// Of the job alone.
+Amendment AmendmentFor(const Suspend& suspend, Time now);
+Amendment AmendmentFor(const Resume& resume, Time now);
+Amendment AmendmentFor(const AnnounceStop& announcement, Time now);
+Amendment AmendmentFor(const MarkBackfill& mark, Time now);
+Amendment AmendmentFor(const SaveHistory& save, Time now);
 Amendment AmendmentFor(const Nominate& nominate, Time now);
 Amendment AmendmentFor(const ReportGroup& report, Time now);
 Amendment AmendmentFor(const ReportQueue& report, Time now);

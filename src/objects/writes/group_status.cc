@@ -34,6 +34,8 @@ Change SetVolcanoStatus(const Json& group, const GroupStatus& status, Time now) 
   }
   if (WasPlaced(status) && status.waiting_message.empty()) {
     conditions.Set({.type = "Scheduled", .status = true, .reason = "Scheduled", .message = std::string(kMinimumBound)});
+  } else if (status.has_run) {
+    conditions.Set({.type = "Scheduled", .reason = "NoLongerBound", .message = "The gang's minimum was bound before"});
   } else {
     conditions.Remove("Scheduled");
   }

@@ -18,8 +18,25 @@ Change SetPodWaiting(const Json& pod, const std::string& message, Time now) {
   return PatchStatus(pod, {{"conditions", conditions.json()}});
 }
 
-Change MarkEviction(const Json& pod, const Evict& evict, Time now) {
+Change SetStopTime(const Json& pod, Time at) {
+  const std::string text = at == kNever ? "" : FormatTime(at);
+  if (pod["metadata"]["annotations"][kStopAtKey].String() == text) return {};
+  boost::json::object patch;
+  boost::json::value& value = patch["metadata"].emplace_object()["annotations"].emplace_object()[kStopAtKey];
+  if (!text.empty()) value = text;
+  return GuardedPatch(pod, std::move(patch));
+}
+
+Change SetPromisedEnd(const Json& pod, Time end, Time now) {
   ConditionList conditions(pod["status"]["conditions"], now);
+  conditions.Set({std::string(kBackfillCondition), true, "EndsBeforeHold",
+                  FormatTime(std::chrono::ceil<std::chrono::seconds>(end))});
+  return PatchStatus(pod, {{"conditions", conditions.json()}});
+}
+
+Change MarkEviction(const Json& pod, const Evict& evict, Time now, bool as_disruption_target) {
+  ConditionList conditions(pod["status"]["conditions"], now);
+  if (as_disruption_target) conditions.Set({"DisruptionTarget", true, "PreemptionByScheduler", evict.message});
   // Those from an abandoned attempt have an old time.
   conditions.Remove(kGangEvictionCondition);
   conditions.Remove(kMigrationCondition);
@@ -57,7 +74,19 @@ Amendment AmendmentFor(const ReportWaiting& report, Time now) {
 }
 
 Amendment AmendmentFor(const Evict& evict, Time now) {
-  return {evict.pod, [evict, now](const Json& pod) { return MarkEviction(pod, evict, now); }};
+  return {evict.pod, [evict, now](const Json& pod) { return MarkEviction(pod, evict, now, false); }};
+}
+
+Amendment DisruptionMarkFor(const Evict& evict, Time now) {
+  return {evict.pod, [evict, now](const Json& pod) { return MarkEviction(pod, evict, now, true); }};
+}
+
+Amendment AmendmentFor(const AnnounceStop& announcement, Time /*now*/) {
+  return {announcement.pod, [at = announcement.at](const Json& pod) { return SetStopTime(pod, at); }};
+}
+
+Amendment AmendmentFor(const MarkBackfill& mark, Time now) {
+  return {mark.pod, [end = mark.end, now](const Json& pod) { return SetPromisedEnd(pod, end, now); }};
 }
 
 Amendment AmendmentFor(const Nominate& nominate, Time /*now*/) {

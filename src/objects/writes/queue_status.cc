@@ -18,6 +18,14 @@ boost::json::value SpecJson(const Queue& queue, const Json& stored) {
                               {"reclaimable", queue.reclaimable},
                               {"closed", queue.closed},
                               {"namespaces", boost::json::value_from(queue.namespaces)}};
+  const auto put = [&](std::string_view key, const std::string& text) {
+    if (!text.empty()) spec[key] = text;
+    if (text.empty() && stored[key]) spec[key] = nullptr;
+  };
+  put("maxRuntime", queue.max_runtime ? FormatDuration(*queue.max_runtime) : "");
+  put("defaultRuntime", queue.default_runtime ? FormatDuration(*queue.default_runtime) : "");
+  put("maxGracePeriod", queue.max_grace_period ? FormatDuration(*queue.max_grace_period) : "");
+  put("order", !queue.order ? "" : queue.order == QueueOrder::kAge ? "age" : "throughput");
   // A merge patch keeps the resources that it does not mention.
   for (const std::string_view list : {"guarantee", "reserved", "limit"}) {
     for (const auto& [resource, amount] : stored[list].Fields()) spec[list].as_object().emplace(resource, nullptr);
@@ -58,6 +66,10 @@ Change SetQueueStatus(const Json& queue, const ReportQueue& report, Time now) {
   return PatchStatus(queue, {{"used", QuantitiesJson(status.used)}}, kind.starts_with("scheduling.x-k8s.io/"));
 }
 
+boost::json::value TimeOrNull(std::optional<Time> time) {
+  return time ? boost::json::value(FormatTime(*time)) : boost::json::value();
+}
+
 Change SetReservationStatus(const Json& reservation, const ReservationStatus& status) {
   constexpr std::array<std::string_view, 4> kPhaseNames = {"Pending", "Booked", "Active", "Expired"};
   return PatchStatus(reservation,
@@ -67,6 +79,8 @@ Change SetReservationStatus(const Json& reservation, const ReservationStatus& st
                       {"users", boost::json::value_from(status.users)},
                       {"nodes", boost::json::value_from(status.nodes)},
                       {"queue", status.queue.empty() ? boost::json::value() : boost::json::value(status.queue)},
+                      {"bookedAt", TimeOrNull(status.booked_at)},
+                      {"start", TimeOrNull(status.start)},
                       {"message", status.message}});
 }
 

@@ -40,11 +40,16 @@ Write BindingWrite(const Bind& bind) {
                               {"target", {{"kind", "Node"}, {"name", bind.node}}}});
 }
 
-Write EvictionWrite(const Evict& evict) {
+Write EvictionWrite(const Evict& evict, bool dry_run) {
   boost::json::object body{{"apiVersion", "policy/v1"},
                            {"kind", "Eviction"},
                            {"metadata", {{"name", evict.pod.name}, {"namespace", evict.pod.ns}}}};
-  body["deleteOptions"].emplace_object()["preconditions"].emplace_object()["uid"] = evict.pod.uid;
+  boost::json::object& options = body["deleteOptions"].emplace_object();
+  options["preconditions"].emplace_object()["uid"] = evict.pod.uid;
+  // With 0 the API server would forget the pod while it still has its GPUs.
+  if (evict.grace)
+    options["gracePeriodSeconds"] = std::max<int64_t>(std::chrono::ceil<std::chrono::seconds>(*evict.grace).count(), 1);
+  if (dry_run) options["dryRun"].emplace_array().emplace_back("All");
   return PodSubresourceWrite(evict.pod, "eviction", body);
 }
 

@@ -20,7 +20,8 @@ std::string ObjectPath(const ObjectRef& object, const std::string& api_version);
 
 // Both apply only to the pod with that UID.
 Write BindingWrite(const Bind& bind);
-Write EvictionWrite(const Evict& evict);
+// A dry run only asks whether the pod's disruption budget would allow it.
+Write EvictionWrite(const Evict& evict, bool dry_run = false);
 
 struct EventOrigin {
   std::string component;

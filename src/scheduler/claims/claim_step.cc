@@ -28,8 +28,9 @@ ClaimStep::ClaimStep(WriteAccess access, ClaimView& view, Answers answers, const
       poke_(access_.client.loop()),
       sweep_(access_.client.loop()),
       writer_(access_, view),
-      next_(make_next(
-          {.bind_ended = std::bind_front(&ClaimStep::BindEnded, this), .eviction_ended = answers_.eviction_ended})) {
+      next_(make_next({.bind_ended = std::bind_front(&ClaimStep::BindEnded, this),
+                       .eviction_ended = answers_.eviction_ended,
+                       .suspension_ended = answers_.suspension_ended})) {
   view_.on_change = std::bind_front(&ClaimStep::ClaimChanged, this);
   SweepSoon();
 }

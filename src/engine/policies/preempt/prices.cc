@@ -11,12 +11,15 @@
 namespace muster {
 
 int64_t VictimRank(VictimKind kind, const QueueNode& queue, int32_t priority, bool last_resort) {
+  if (priority == kLeftoverPriority) return 0;
   const int64_t queue_priority = std::clamp(queue.spec.priority, 0, (1 << 24) - 1);
   return (int64_t{last_resort} << 61) + (int64_t{kind != VictimKind::kHold} << 60) + (queue_priority << 35) +
          4 * (int64_t{priority} - INT32_MIN) + static_cast<int64_t>(kind);
 }
 
 Time SavedAt(const Member& member) {
+  // A pod that an earlier leader gave notice has had its chance to save, and is the one to take again.
+  if (member.pod.stop_at != kNever) return kNever;
   return std::max(member.since, member.gang->wishes().last_checkpoint.value_or(member.since));
 }
 

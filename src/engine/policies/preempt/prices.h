@@ -11,8 +11,8 @@
 
 namespace muster {
 
-// The order in which victims go: holds before work; then by their queue's priority and their own; then spare members
-// before whole gangs; and among equals, the least work lost.
+// The order in which victims go: an ended job's leftovers; holds before work; then by their queue's priority and their
+// own; then spare members before whole gangs; and among equals, the least work lost.
 enum class VictimKind : uint8_t { kHold, kSpare, kWhole };
 
 int64_t VictimRank(VictimKind kind, const QueueNode& queue, int32_t priority, bool last_resort);

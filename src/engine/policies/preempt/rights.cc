@@ -36,7 +36,7 @@ PreemptionRights::PreemptionRights(const Cluster& cluster, const Gang& gang, con
 // Priority counts between queues only in favour of the one with the smaller share, or it would undo the weights.
 PreemptionRights::Right PreemptionRights::Over(const QueueNode& queue, int32_t priority) const {
   const bool outranks = priority < gang_.wait->priority;
-  if (&queue == gang_.queue) return outranks ? Right::kByPriority : Right::kNone;
+  if (&queue == gang_.queue || priority == kLeftoverPriority) return outranks ? Right::kByPriority : Right::kNone;
   const Standing& standing = With(queue);
   if (!standing.reclaimable) return Right::kNone;
   if (standing.guarantor) return Right::kByGuarantee;

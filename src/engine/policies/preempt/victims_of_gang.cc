@@ -119,6 +119,8 @@ void VictimsOfGang::ListOthers(const Add& add) {
 
 void VictimsOfGang::ListHold(Hold& hold, const Add& add) {
   if (hold.lifted || hold.owner == &gang_ || !listed_.insert(&hold).second) return;
+  // A kept place is as safe as the pod that had it.
+  if (hold.awaits == Hold::Awaits::kReplacements && (hold.pinned || !gang_.terms.may_preempt)) return;
   const bool first_claim = HasFirstClaim(gang_, hold);
   // To take a moved pod's place is to preempt that pod.
   if (!first_claim &&
@@ -136,8 +138,9 @@ void VictimsOfGang::ListHold(Hold& hold, const Add& add) {
 // False for a pod that cannot go, or not yet.
 bool VictimsOfGang::IsRipe(const Member& member) {
   if (!member.ours || !member.allocation.charged || cluster_.eviction_limits.IsPlug(member)) return false;
-  const Time ripe = std::max(member.gang->spared_until, member.bind_unsettled()
-                                                            ? cluster_.now + std::chrono::seconds(1)
+  const Time ripe = std::max(member.gang->spared_until, member.bind_unsettled() ? cluster_.now + std::chrono::seconds(1)
+                                                        : member.gang->terms.ended
+                                                            ? Time{}
                                                             : member.since + cluster_.settings.preemption.min_runtime);
   if (ripe > cluster_.now) reason_.retry_at = std::min(reason_.retry_at, ripe);
   return ripe <= cluster_.now;
@@ -223,7 +226,8 @@ bool VictimsOfGang::Allows(const Victim& victim, std::span<Allocation* const> al
   }
   const Gang* evicted = EvictedGang(victim);
   const bool first_claim = !evicted && !victim.allocations.empty() && victim.hold && HasFirstClaim(gang_, *victim.hold);
-  if (const QueueNode* queue = QueueOf(victim); queue && queue != gang_.queue && !first_claim) {
+  if (const QueueNode* queue = QueueOf(victim);
+      queue && queue != gang_.queue && !first_claim && !(evicted && evicted->terms.ended)) {
     // What a queue only waits for must not expose its other work, which would later reclaim its place.
     Transaction unheld(cluster_.ledger);
     for (const Hold* hold : victim.hold&& victim.hold->queues_for_capacity() ? std::vector<Hold*>() : queued_) {
@@ -279,7 +283,8 @@ void VictimsOfGang::AddToPlan(const Victim& victim, Plan& plan) {
   const int32_t priority = whole ? evicted->rank.priority : evicted->PriorityOf(*members[0]);
   const bool reclaims = rights_.Over(*evicted->queue, priority) == Right::kByGuarantee;
   const std::string message =
-      reclaims
+      evicted->terms.ended ? fmt::format("Preempted by {}, as its own job has ended", gang_.Title())
+      : reclaims
           ? fmt::format("Reclaimed for {}: queue {} needs its guarantee, and queue {} is above its own", gang_.Title(),
                         rights_.With(*evicted->queue).guarantor->name, rights_.With(*evicted->queue).other_side->name)
           : fmt::format("Preempted by {}, whose priority {} is above {}", gang_.Title(), gang_.wait->priority,

@@ -23,6 +23,7 @@
 #include "engine/policies/plan.h"
 #include "engine/policies/rebalance/strategy.h"
 #include "engine/policies/shared/gang_view.h"
+#include "engine/policies/shared/in_the_way.h"
 #include "engine/policies/shared/move.h"
 #include "model/time.h"
 
@@ -63,8 +64,7 @@ class MovablePods final : public VictimPolicy {
     if (member && member->Draining(cluster_.now)) return add({.key = 2 * member->serial, .allocations = {&allocation}});
     if (!member || !IsMovable(*member) || !listed_.insert(member->gang).second) return;
     const Gang& gang = *member->gang;
-    std::vector<Member*> bound = gang.members;
-    std::erase_if(bound, [](const Member* other) { return !other->bound(); });
+    const std::vector<Member*> bound = BoundMembersOf(gang);
     if (bound.size() > 1 && gang.counted > gang.spec.min_members()) {
       for (Member* spare : bound) Offer({spare}, 2 * spare->serial, add);
     }
@@ -74,11 +74,12 @@ class MovablePods final : public VictimPolicy {
 
  private:
   void Offer(const std::vector<Member*>& pods, uint64_t key, const Add& add) {
-    Victim victim{.price = {0, 0}, .key = key};
+    const Rescheduling::Victims& victims = cluster_.settings.rescheduling.defragment->victims;
+    Victim victim{.price = {PlaceInOrder(cluster_, victims, *pods[0]), 0}, .key = key};
     for (Member* member : pods) {
       const Shape& shape = member->shape();
-      if (!IsMovable(*member) || member->pod.controller_uid.empty() || cluster_.eviction_limits.IsPlug(*member) ||
-          TotalAsk().Add(shape) > whole_)
+      if (!IsMovable(*member) || !IsAmong(victims, *member) || member->pod.controller_uid.empty() ||
+          cluster_.eviction_limits.IsPlug(*member) || TotalAsk().Add(shape) > whole_)
         return;
       // What the search has lifted or placed so far makes this inexact, but the move is checked in the end.
       const int here = cluster_.placer.rankings().At(member->allocation.shape, member->allocation.node).room;
@@ -114,13 +115,9 @@ class DefragmentStrategy final : public Strategy {
 
  private:
   std::vector<Gang*> WaitingGangs() const {
-    std::vector<Gang*> gangs = unplaced_gangs_();
-    std::erase_if(gangs, [this](const Gang* gang) {
-      const bool lacks_minimum = gang->phase == GangPhase::kStarting || gang->phase == GangPhase::kRepairing;
-      return !lacks_minimum || gang->HoldAwaits(Hold::Awaits::kVictims) ||
-             cluster_.now < std::max(gang->wait->since + settings().defragment->after, gang->not_before);
-    });
-    std::ranges::sort(gangs, std::less{}, &Gang::rank);
+    std::vector<Gang*> gangs = StillWaiting(cluster_, unplaced_gangs_());
+    std::erase_if(gangs,
+                  [this](const Gang* gang) { return cluster_.now < gang->wait->since + settings().defragment->after; });
     return gangs;
   }
 

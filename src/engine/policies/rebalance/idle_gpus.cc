@@ -1,4 +1,4 @@
-// Reports, and may evict, pods none of whose GPUs has done any work for a set time.
+// Reports pods none of whose GPUs has done any work for a set time, and may evict them for work that waits.
 
 #include <fmt/format.h>
 
@@ -14,6 +14,7 @@
 #include "engine/gangs/member.h"
 #include "engine/policies/rebalance/strategy.h"
 #include "engine/policies/shared/gpu_reports.h"
+#include "engine/policies/shared/in_the_way.h"
 #include "engine/policies/shared/move.h"
 #include "model/gpu.h"
 #include "model/pod.h"
@@ -34,21 +35,51 @@ class IdleGpusStrategy final : public Strategy {
     for (const auto& [node, report] : gpus_.all()) {
       for (Member* member : IdlePodsOn(report, cluster_.now - idle.after)) {
         mover_.TellOnce({member->pod.ref, true, "GpuIdle", message});
-        if (idle.evict && IsMovable(*member)) evictable[member->gang->rank.serial].push_back(member);
+        if (idle.evict && IsMovable(*member) && IsAmong(idle.victims, *member))
+          evictable[member->gang->rank.serial].push_back(member);
       }
     }
+    std::vector<Dispensable> candidates;
     for (auto& [serial, pods] : evictable) {
-      mover_.Propose({.pods = WithHelpers(std::move(pods)),
-                      .reason = "IdleGpuReclaimed",
-                      .message = message,
-                      .urgency = Move::Urgency::kDue,
-                      .dry_run = idle.dry_run,
-                      .keeps_place = false});
+      Dispensable whole = WithHelpers(std::move(pods));
+      if (mover_.Permits({.pods = whole, .urgency = Move::Urgency::kDue})) candidates.push_back(std::move(whole));
+    }
+    std::ranges::stable_sort(candidates, {},
+                             [&](const Dispensable& pods) { return PlaceInOrder(cluster_, idle.victims, *pods[0]); });
+    std::erase_if(reclaimed_, [this](const auto& item) {
+      return cluster_.cache.PodsOfController(item.first) == 0 && item.second + settings().hold_timeout < cluster_.now;
+    });
+    if (candidates.empty()) return kNever;
+    for (Gang* waiting : StillWaiting(cluster_, unplaced_gangs_())) {
+      if (cluster_.work.exhausted()) break;
+      // The gangs have to be synced before another can be served.
+      if (ReclaimFor(*waiting, candidates, message)) return cluster_.now + std::chrono::seconds(1);
     }
     return kNever;
   }
 
  private:
+  bool ReclaimFor(Gang& waiting, const std::vector<Dispensable>& candidates, const std::string& message) {
+    // What was itself evicted for idling would only idle again, and take the next such pod's place in turn.
+    const auto idled = [this](const Member* member) { return reclaimed_.contains(member->pod.controller_uid); };
+    if (std::ranges::any_of(waiting.members, idled)) return false;
+    std::optional<Clearance> clearance = FindInTheWay(cluster_, waiting, candidates);
+    if (!clearance) return false;
+    const bool dry_run = settings().idle_gpus->dry_run;
+    Move move{.reason = "IdleGpuReclaimed",
+              .message = fmt::format("{}, and {} waits", message, waiting.Title()),
+              .urgency = Move::Urgency::kDue,
+              .dry_run = dry_run,
+              .keeps_place = false,
+              .hold = std::move(clearance->hold)};
+    for (const Dispensable* pods : clearance->chosen) move.pods.insert(move.pods.end(), pods->begin(), pods->end());
+    const std::vector<Member*> evicted = move.pods;
+    if (!mover_.Propose(std::move(move)) || dry_run) return false;
+    for (const Member* member : evicted) {
+      if (!member->pod.controller_uid.empty()) reclaimed_[member->pod.controller_uid] = cluster_.now;
+    }
+    return true;
+  }
   std::vector<Member*> IdlePodsOn(const GpuReports::Report& report, Time since) const {
     const auto idle = [since](const Gpu& gpu) {
       return gpu.idle_since &&
@@ -68,12 +99,13 @@ class IdleGpusStrategy final : public Strategy {
 
   // A gang whose every GPU is idle goes with its launchers and the like.
   static std::vector<Member*> WithHelpers(std::vector<Member*> idle) {
-    std::vector<Member*> whole = idle[0]->gang->members;
-    std::erase_if(whole, [](const Member* member) { return !member->bound(); });
+    std::vector<Member*> whole = BoundMembersOf(*idle[0]->gang);
     const auto with_gpus =
         std::ranges::count_if(whole, [](const Member* member) { return member->shape().uses_devices; });
     return with_gpus == std::ssize(idle) ? whole : idle;
   }
+
+  std::map<std::string, Time> reclaimed_;  // By the controller's UID.
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -150,28 +151,33 @@ class LoadStrategy final : public Strategy {
     return headroom;
   }
 
-  // The lowest priority first, then the heaviest, so that the fewest pods move.
+  // The lowest priority first, then by the settings' order, then the heaviest, so that the fewest pods move.
   void Relieve(Overload overload) {
     std::vector<std::pair<Member*, RealUse>> candidates;
     for (const Allocation* allocation : cluster_.ledger.state(overload.node).allocations) {
-      if (!MemberOf(*allocation) || !IsMovable(*MemberOf(*allocation))) continue;
+      if (!MemberOf(*allocation) || !IsMovable(*MemberOf(*allocation)) ||
+          !IsAmong(settings().load->victims, *MemberOf(*allocation)))
+        continue;
       if (const std::optional<RealUse> use = book_.Measured(*MemberOf(*allocation)))
         candidates.emplace_back(MemberOf(*allocation), *use);
     }
     std::ranges::sort(candidates, {}, [&](const auto& item) {
-      return std::tuple(item.first->gang->rank.priority, -item.second[overload.worst.resource], item.first->serial);
+      return std::tuple(item.first->gang->rank.priority, PlaceInOrder(cluster_, settings().load->victims, *item.first),
+                        -item.second[overload.worst.resource], item.first->serial);
     });
     for (const auto& [member, use] : candidates) {
       bool helps = false;
       for (size_t i = 0; i < use.size(); ++i) helps |= overload.excess[i] > 0 && use[i] > 0;
-      if (!helps || !TryMove(*member, use, overload)) continue;
+      // It may have gone with its gang already.
+      if (!helps || (member->bound() && !TryMove(*member, use, overload))) continue;
       for (size_t i = 0; i < use.size(); ++i) overload.excess[i] -= use[i];
     }
   }
 
   bool TryMove(Member& member, const RealUse& use, const Overload& overload) {
     const bool dry_run = settings().load->dry_run;
-    Move move{.pods = {&member},
+    const std::vector<Member*> alone = {&member};
+    Move move{.pods = KeepsMinimum(*member.gang, alone) ? alone : BoundMembersOf(*member.gang),
               .reason = "NodeOverloaded",
               .message = fmt::format("Node {} uses {}% of its {}, and the target is {}%",
                                      cluster_.ledger.nodes().name(overload.node), overload.percent,
@@ -183,11 +189,35 @@ class LoadStrategy final : public Strategy {
       const auto fits = [&](const LoadGoal& goal) { return use[goal.resource] <= item.second[goal.resource]; };
       if (std::ranges::all_of(goals_, fits)) roomy.push_back(item.first);
     }
-    if (roomy.empty() || mover_.FindPlaces(move, &roomy) || move.places.empty()) return false;
-    const NodeId destination = move.places.at(&member).allocation.node;
-    if (!headroom_.contains(destination) || !mover_.Propose(std::move(move))) return false;
-    for (size_t i = 0; i < use.size(); ++i) headroom_.at(destination)[i] -= use[i];
-    if (!dry_run) book_.Expect(destination, member.pod.ref, use);
+    if (roomy.empty()) return false;
+    // The rest of a gang may come back to where it is.
+    std::multiset<NodeId> vacated;
+    for (const Member* pod : move.pods) {
+      if (OverloadOf(pod->allocation.node).percent == 0) roomy.push_back(*vacated.insert(pod->allocation.node));
+    }
+    SortUnique(roomy);
+    if (mover_.FindPlaces(move, &roomy) || move.places.size() < move.pods.size()) return false;
+
+    std::map<NodeId, RealUse> left;
+    std::vector<std::tuple<NodeId, ObjectRef, RealUse>> arrivals;
+    for (const Member* pod : move.pods) {
+      const NodeId node = move.places.at(pod).allocation.node;
+      if (const auto own = vacated.find(node); own != vacated.end()) {
+        vacated.erase(own);
+        continue;
+      }
+      if (!headroom_.contains(node)) return false;
+      const RealUse adds = book_.Measured(*pod).value_or(use);
+      RealUse& room = left.try_emplace(node, headroom_.at(node)).first->second;
+      for (const LoadGoal& goal : goals_) {
+        room[goal.resource] -= adds[goal.resource];
+        if (room[goal.resource] < 0) return false;
+      }
+      arrivals.emplace_back(node, pod->pod.ref, adds);
+    }
+    if (!mover_.Propose(std::move(move))) return false;
+    for (const auto& [node, room] : left) headroom_[node] = room;
+    for (const auto& [node, pod, adds] : dry_run ? decltype(arrivals)() : arrivals) book_.Expect(node, pod, adds);
     return true;
   }
 

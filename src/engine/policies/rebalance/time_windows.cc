@@ -32,7 +32,7 @@ namespace {
 
 constexpr std::string_view kRevocableZoneLabel = "volcano.sh/revocable-zone";
 
-enum class ZoneState : uint8_t { kOpen, kClosed, kUnknown };
+enum class ZoneState : uint8_t { kOpen, kClosesTooSoon, kClosed, kUnknown };
 
 bool IsRevocable(const Wishes& wishes) { return wishes.movable.value_or(wishes.revocable); }
 
@@ -46,6 +46,7 @@ class WindowCheck final : public NodeCheck {
     if (zone == Domains::kNone) return {};
     if (!revocable_) return Obstacle::kLentToMovableOnly;
     if (states_[zone] == ZoneState::kUnknown) return Obstacle::kNoTimeWindow;
+    if (states_[zone] == ZoneState::kClosesTooSoon) return Obstacle::kOutlastsTimeWindow;
     return states_[zone] == ZoneState::kOpen ? Obstacle::kNone : Obstacle::kOutsideTimeWindow;
   }
   bool HasPreferences() const override { return revocable_; }
@@ -66,8 +67,10 @@ class TimeWindowsStrategy final : public Strategy {
   std::unique_ptr<NodeCheck> Check(const Pod& pod) override {
     if (!settings().time_windows || settings().time_windows->dry_run || Zones().values.empty()) return nullptr;
     const Member* member = cluster_.cache.Find(pod.ref);
-    const Wishes* wishes = (member && member->gang ? member->gang->terms.wishes : pod.wishes).get();
-    return std::make_unique<WindowCheck>(Zones(), States(), wishes && IsRevocable(*wishes));
+    if (member && member->gang && member->gang->queue)
+      return std::make_unique<WindowCheck>(Zones(), States(member->gang->wishes().max_runtime), MayBorrow(*member));
+    return std::make_unique<WindowCheck>(Zones(), States(pod.wishes ? pod.wishes->max_runtime : std::nullopt),
+                                         pod.wishes && IsRevocable(*pod.wishes));
   }
 
   Time Look() override {
@@ -83,11 +86,20 @@ class TimeWindowsStrategy final : public Strategy {
       if (zone == Domains::kNone || states[zone] != ZoneState::kClosed) return elsewhere.push_back(node);
       for (const Allocation* allocation : cluster_.ledger.state(node).allocations) {
         Member* member = MemberOf(*allocation);
-        if (member && member->ours && member->bound() && IsRevocable(member->gang->wishes()))
+        if (member && member->ours && member->bound() && MayBorrow(*member))
           overstaying[member->gang->rank.serial].push_back(member);
       }
     });
-    for (auto& [serial, pods] : overstaying) Revoke(std::move(pods), elsewhere);
+    std::vector<std::vector<Member*>> in_order;
+    in_order.reserve(overstaying.size());
+    for (auto& [serial, pods] : overstaying) in_order.push_back(std::move(pods));
+    std::ranges::stable_sort(in_order, {}, [this](const std::vector<Member*>& pods) {
+      return PlaceInOrder(cluster_, settings().time_windows->victims, *pods[0]);
+    });
+    for (std::vector<Member*>& pods : in_order) {
+      // It may have gone with the rest of its job.
+      if (pods[0]->bound()) Revoke(std::move(pods), elsewhere);
+    }
 
     Time next = kNever;
     for (const auto& [name, window] : settings().time_windows->zones)
@@ -98,14 +110,21 @@ class TimeWindowsStrategy final : public Strategy {
  private:
   const Domains& Zones() const { return cluster_.ledger.nodes().DomainsOf(kRevocableZoneLabel); }
 
-  std::vector<ZoneState> States() const {
+  bool MayBorrow(const Member& member) const {
+    return IsRevocable(member.gang->wishes()) && IsAmong(settings().time_windows->victims, member);
+  }
+
+  // For work that would run for this long.
+  std::vector<ZoneState> States(std::optional<Duration> runtime = std::nullopt) const {
     const auto& windows = settings().time_windows->zones;
     std::vector<ZoneState> states;
     for (const std::string& zone : Zones().values) {
       const auto window = windows.find(zone);
-      states.push_back(window == windows.end()               ? ZoneState::kUnknown
-                       : window->second.OpenAt(cluster_.now) ? ZoneState::kOpen
-                                                             : ZoneState::kClosed);
+      ZoneState& state = states.emplace_back(ZoneState::kUnknown);
+      if (window == windows.end()) continue;
+      state = window->second.OpenAt(cluster_.now) ? ZoneState::kOpen : ZoneState::kClosed;
+      if (state == ZoneState::kOpen && runtime && window->second.NextClosing(cluster_.now) < cluster_.now + *runtime)
+        state = ZoneState::kClosesTooSoon;
     }
     return states;
   }
@@ -129,9 +148,7 @@ class TimeWindowsStrategy final : public Strategy {
       for (Member* member : pods) revoke({member}, member->allocation.node);
       return;
     }
-    std::vector<Member*> whole = gang.members;
-    std::erase_if(whole, [](const Member* member) { return !member->bound(); });
-    revoke(std::move(whole), pods[0]->allocation.node);
+    revoke(BoundMembersOf(gang), pods[0]->allocation.node);
   }
 
   std::vector<ZoneState> last_states_;

@@ -21,7 +21,10 @@ struct Drawing {
 };
 
 // Owners on a reserved node draw on it, oldest first, for as long as it has any of what they chiefly need.
-Drawing DrawDown(Cluster& cluster, Booking& booking, QueueNode& queue);
+Drawing DrawDown(Cluster& cluster, Booking& booking);
+
+// On the direct route, gives a place of the reservation the devices that are least in the way of other work.
+void ChooseBookedGpus(const Cluster& cluster, const Booking& booking, Allocation& place);
 bool IsUser(const std::vector<Booking::User>& users, const ObjectRef& pod);
 // A pod that stands for one place of the reservation.
 Pod LikenessOf(const Booking& booking, const Shape& shape);

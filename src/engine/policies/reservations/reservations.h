@@ -18,8 +18,7 @@ namespace muster {
 // What keeping a reservation needs from the rest of the engine.
 struct ReservationHooks {
   PlanSink apply;
-  // Evicts backfill that has outrun its time in the hold. Returns when to look again.
-  std::function<Time(Hold&)> evict_overruns;
+
   // The message for a reservation that waits for this reason. `group` is what it could not place.
   std::function<std::string(const Reason&, const GroupRequest& group)> describe;
 };
@@ -28,8 +27,7 @@ void SetReservation(Cluster& cluster, Reservation reservation, const PlanSink& a
 void RemoveReservation(Cluster& cluster, const ObjectRef& ref, const PlanSink& apply);
 
 // Brings every reservation's hold in step with the clock and with what its owners have drawn, and reports its status.
-// Costs O(places) when nothing on their nodes has changed. Runs before any gang is placed.
+// Only those that a change or the clock concerns cost anything. Runs before any gang is placed.
 void KeepReservations(Cluster& cluster, Forecaster& forecaster, const ReservationHooks& hooks);
-Time NextReservationWake(const Cluster& cluster);
 
 }  // namespace muster

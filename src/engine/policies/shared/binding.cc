@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include "engine/base/amounts.h"
@@ -63,6 +64,19 @@ bool PlaceOnOwnHolds(Cluster& cluster, Gang& gang, const GangRequest& request, T
   });
 }
 
+// Empty unless some kubelet has lately rejected a pod like one of these.
+std::vector<NodeId> NodesThatHaveNotRejected(const Cluster& cluster, const GangRequest& request) {
+  std::vector<NodeId> others;
+  if (cluster.rejections.empty()) return others;
+  std::set<std::string_view> rejecting;
+  for (const ShapeCount& item : CountShapes(request.group.AllPods()))
+    cluster.rejections.AddNodesAgainst(*item.shape, rejecting);
+  ForEachNode(nullptr, rejecting.empty() ? 0 : cluster.ledger.nodes().size(), [&](NodeId node) {
+    if (!rejecting.contains(cluster.ledger.nodes().name(node))) others.push_back(node);
+  });
+  return others;
+}
+
 // What the bound members do not take of the request is all that is left of any earlier hold.
 Hold HoldForLateMembers(Cluster& cluster, Gang& gang, GangRequest& request, Transaction& txn) {
   const Duration timeout = cluster.settings.holds.late_members_timeout;
@@ -88,11 +102,14 @@ std::optional<Plan> PlanBinds(Cluster& cluster, Gang& gang, GangRequest& request
     if (booking->hold) std::ranges::copy(booking->hold->Nodes(), std::back_inserter(favoured));
   }
   SortUnique(favoured);
+  const std::vector<NodeId> welcoming = NodesThatHaveNotRejected(cluster, request);
+  if (!welcoming.empty()) favoured = Intersection(favoured, &welcoming);
 
   Transaction txn(cluster.ledger);
   const bool resumes = progress && progress->position() > 0;
   const bool placed = (!resumes && (PlaceOnOwnHolds(cluster, gang, request, txn) ||
                                     (!favoured.empty() && cluster.placer.Place(request.group, txn, &favoured)))) ||
+                      (!resumes && !welcoming.empty() && cluster.placer.Place(request.group, txn, &welcoming)) ||
                       cluster.placer.Place(request.group, txn, nullptr, progress);
   if (!placed) return std::nullopt;
   std::optional<Plan> plan(std::in_place);

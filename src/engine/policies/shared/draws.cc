@@ -8,11 +8,11 @@
 namespace muster {
 
 Draws::Draws(Cluster& cluster, const Gang& preemptor) : cluster_(cluster), preemptor_(preemptor) {
-  for (const auto& [name, booking] : cluster.bookings) {
-    for (const Booking::User& user : booking.users) {
+  for (const auto& [serial, booking] : cluster.calendar.active()) {
+    for (const Booking::User& user : booking->users) {
       const Member* member = cluster.cache.Find(user.pod);
       if (!member) continue;
-      draws_[member].booking = &booking;
+      draws_[member].booking = booking;
       draws_[member].user = &user;
     }
   }
@@ -41,15 +41,18 @@ void Draws::TakeBack(const Member& member, int sign, Transaction& txn) {
   // Another owner may draw on what comes back.
   if (!booking->hold || std::ranges::count(preemptor_.wait->bookings, booking) > 0) return;
   if (!place) {
-    const ShapeRef shape = BookedShapeOn(cluster_.ledger, member.allocation.node, Demands{.requests = user->drawn});
+    const GpuRoute route = BookedRouteOf(cluster_.ledger.state(member.allocation.node));
+    const ShapeRef shape = BookedShape(cluster_.ledger, Demands{.requests = user->drawn}, route);
     place.emplace(Pod{.ref = {.kind = "Pod", .ns = user->pod.ns}, .demands = shape->demands}, shape);
     place->allocation.node = member.allocation.node;
     place->allocation.held = true;
+    std::vector<GpuGrant>& gpus = place->allocation.grants.gpus = member.allocation.grants.gpus;
+    gpus.resize(std::min<size_t>(gpus.size(), shape->direct_gpus().count));
   }
   sign > 0 ? txn.Charge(place->allocation) : txn.Lift(place->allocation);
   Usage usage;
   usage.Add(Account::kPromised, Quota::Of(user->drawn, cluster_.ledger.shapes().resources()));
-  txn.Post(*booking->hold->queue, usage, sign);
+  if (!booking->spec.nodes) txn.Post(*booking->hold->queue, usage, sign);
 }
 
 }  // namespace muster

@@ -15,12 +15,12 @@ namespace muster {
 
 // A place that will come free with no eviction.
 struct Forecast {
-  Time free_at;  // The last declared end of the work in the way.
+  Time free_at;  // The last expected end of the work in the way.
   std::vector<const Member*> in_the_way;
 };
 
-// Finds where a group could go soonest if running work were left to end: work with a declared end first, then the least
-// of the rest. It remembers what it has found out about each node, so a forecast costs little more than a scan.
+// Finds where a group could go soonest if running work were left to end: work with an expected end first, then the
+// least of the rest. It remembers what it has found out about each node, so a forecast costs little more than a scan.
 class Forecaster {
  public:
   explicit Forecaster(Cluster& cluster) : cluster_(cluster) {}
@@ -31,6 +31,7 @@ class Forecaster {
  private:
   Cluster& cluster_;
   std::map<const Shape*, OfferMemo> memos_;
+  Time memos_since_;
 };
 
 }  // namespace muster

@@ -11,6 +11,30 @@
 
 namespace muster {
 
+namespace {
+
+// They take their turn on the same nodes and quota, so an owner that stays within what is booked passes them.
+void LiftLaterReservations(Cluster& cluster, const Gang& gang, const Booking& booking, Transaction& txn) {
+  int64_t beyond = 0;
+  for (const Member* member : gang.wait->required) beyond += member->shape().gpu_milli;
+  for (const Placeholder& place : booking.hold->places) beyond -= place.allocation.shape->gpu_milli;
+  if (beyond > 0) return;
+  const auto is_later = [&](const Hold* hold) {
+    return hold && !hold->lifted && !GangOf(*hold) && hold->interval.start >= booking.window.end;
+  };
+  for (const Placeholder& place : booking.hold->places) {
+    for (Allocation* other : std::vector(cluster.ledger.state(place.allocation.node).allocations)) {
+      if (is_later(other->hold)) txn.Lift(*other);
+    }
+  }
+  if (!gang.queue->bounded() || &booking != gang.wait->bookings.front()) return;
+  for (Hold* later : cluster.ledger.holds().StartingFrom(booking.window.end)) {
+    if (is_later(later)) txn.LiftPromise(*later);
+  }
+}
+
+}  // namespace
+
 void LiftOwnHolds(Cluster& cluster, Gang& gang, Transaction& txn) {
   Holds& holds = cluster.ledger.holds();
   if (holds.empty()) return;
@@ -26,7 +50,9 @@ void LiftOwnHolds(Cluster& cluster, Gang& gang, Transaction& txn) {
     if (member->migration && member->migration->hold) txn.Lift(*member->migration->hold);
   }
   for (const Booking* booking : gang.wait->bookings) {
-    if (booking->hold) txn.Lift(*booking->hold);
+    if (!booking->hold) continue;
+    txn.Lift(*booking->hold);
+    LiftLaterReservations(cluster, gang, *booking, txn);
   }
 }
 

@@ -53,12 +53,17 @@ const GpuReports::Report& GpuReports::Set(GpuNode gpus) {
   std::erase_if(report.upheld, released);
   std::erase_if(report.over_cap, released);
   troubled_.erase(node);
-  if (!report.said.cordoned.empty() || std::ranges::any_of(report.said.gpus, SaidQuarantined)) troubled_.insert(node);
+  suspected_.erase(node);
+  if (std::ranges::any_of(report.said.gpus, IsUnderSuspicion)) suspected_.insert(node);
+  if (!report.said.cordoned.empty() || std::ranges::any_of(report.said.gpus, &Gpu::awaits_burn_in) ||
+      std::ranges::any_of(report.said.gpus, SaidQuarantined))
+    troubled_.insert(node);
   return report;
 }
 
 void GpuReports::Remove(const std::string& node) {
   reports_.erase(node);
+  suspected_.erase(node);
   cap_stale_ |= troubled_.erase(node) > 0;
 }
 

@@ -15,6 +15,8 @@
 
 namespace muster {
 
+inline bool IsUnderSuspicion(const Gpu& gpu) { return gpu.health == GpuHealth::kSuspect && !gpu.awaits_burn_in(); }
+
 // What the agents say of their GPUs, and how far it is believed.
 class GpuReports {
  public:
@@ -42,7 +44,9 @@ class GpuReports {
   [[nodiscard]] std::vector<const Report*> ApplyCap();
 
   const std::map<std::string, Report>& all() const { return reports_; }
-  // The nodes with a quarantined or cordoned GPU.
+  // The nodes with a GPU under suspicion.
+  const std::set<std::string>& suspected() const { return suspected_; }
+  // Those with a GPU that is quarantined, cordoned or yet to pass its burn-in.
   const std::set<std::string>& troubled() const { return troubled_; }
   // False if the node's agent cannot read its GPUs or has fallen silent.
   bool Fresh(const std::string& node) const;
@@ -64,6 +68,7 @@ class GpuReports {
   std::map<std::string, Report> reports_;
   std::map<std::string, Time> read_at_;
   std::set<std::string> troubled_;
+  std::set<std::string> suspected_;
   bool cap_stale_ = false;
 };
 

@@ -34,6 +34,35 @@ bool IsMovable(const Member& member) {
   return member.ours && member.bound() && !member.draws_on_reservation && member.gang->wishes().movable == true;
 }
 
+std::vector<Member*> BoundMembersOf(const Gang& gang) {
+  std::vector<Member*> bound;
+  std::ranges::copy_if(gang.members, std::back_inserter(bound), &Member::bound);
+  return bound;
+}
+
+bool IsAmong(const Rescheduling::Victims& victims, const Member& member) {
+  if (!victims.pods.Matches(member.pod.labels)) return false;
+  for (const QueueNode* up = member.gang->queue; up; up = up->parent) {
+    if (std::ranges::count(victims.queues, up->name) > 0) return true;
+  }
+  return victims.queues.empty();
+}
+
+int64_t PlaceInOrder(const Cluster& cluster, const Rescheduling::Victims& victims, const Member& member) {
+  using enum Rescheduling::Victims::Order;
+  const Gang& gang = *member.gang;
+  if (victims.order == kYoungest) return -member.since.time_since_epoch().count();
+  int64_t size = 0;
+  if (victims.order == kLargest) {
+    // GPUs count before CPU.
+    for (const Member* each : BoundMembersOf(gang))
+      size += each->shape().gpu_milli * 1'000'000 + each->shape().Request(kCpuId);
+  } else if (victims.order == kMostReplicas) {
+    size = std::max(cluster.cache.PodsOfController(member.pod.controller_uid), gang.bound);
+  }
+  return -size;
+}
+
 Plan Mover::PlanFor(const Move& move) const {
   Plan plan{.breaks_minimums = move.urgency == Move::Urgency::kBadGpu, .paced = move.urgency != Move::Urgency::kBadGpu};
   if (move.urgency == Move::Urgency::kOptional) plan.cool_down = cluster_.settings.rescheduling.cool_down;

@@ -42,6 +42,14 @@ struct Move {
 // Whether its owner allows strategies to evict the pod.
 bool IsMovable(const Member& member);
 
+std::vector<Member*> BoundMembersOf(const Gang& gang);
+
+// Whether a strategy's settings let it take the pod.
+bool IsAmong(const Rescheduling::Victims& victims, const Member& member);
+
+// Where a bound pod comes in the order that the settings give. The lowest goes first.
+int64_t PlaceInOrder(const Cluster& cluster, const Rescheduling::Victims& victims, const Member& member);
+
 // Turns moves into plans: evictions, each with a destination that is to be held for the pod's replacement.
 class Mover {
  public:
