@@ -10,7 +10,7 @@
 #include <map>
 #include <set>
 
-#include "agent/burn_in/burn_ins.h"
+#include "agent/burn_in/schedule.h"
 #include "agent/cluster/node_pods.h"
 #include "agent/cluster/publisher.h"
 #include "agent/inventory.h"
@@ -71,7 +71,7 @@ class Agent {
       : options_(options),
         source_(source),
         inventory_(options.policy),
-        burn_ins_(options.burn_in_command, options.burn_in_duration) {
+        burn_ins_(options.burn_in_command, options.burn_in_duration, options.policy) {
     loop_.OnTermination([this] { stopping_ = true; });
     if (!options.kernel_log.empty()) kernel_log_.emplace(options.kernel_log, once());
     if (options.listen) {
@@ -86,7 +86,7 @@ class Agent {
     while (!stopping_) {
       const auto next = SteadyClock::now() + options_.policy.interval;
       Tick(WallClock());
-      if (once() && burn_ins_.empty()) return FinishOnce();
+      if (once() && !burn_ins_.running()) return FinishOnce();
       if (!once()) Print();
       // Even after a slow sample, watches and signals get their turn.
       loop_.RunUntil([&] { return stopping_; },
@@ -160,28 +160,20 @@ class Agent {
                         std::ranges::count(cluster_->publisher.cordoned(), gpu.sample.uuid) > 0);
   }
 
+  GpuUse UseOf(const GpuReading& gpu) const {
+    if (Claimed(gpu)) return GpuUse::kTaken;
+    if (gpu.stale) return GpuUse::kUnsettled;
+    if (!gpu.sample.utilization) return GpuUse::kUntestable;
+    const bool busy = *gpu.sample.utilization > 0;
+    // A driver that has just been loaded shows utilisation with no user at all.
+    if (gpu.occupied || (busy && !gpu.users)) return GpuUse::kWorking;
+    return busy || !kubelet_trouble_.text().empty() ? GpuUse::kUnsettled : GpuUse::kIdle;
+  }
+
   void TendBurnIns(Time now, const Reading& reading) {
-    HealthMonitor& monitor = inventory_.monitor();
-    const bool may_start = burn_ins_.empty() && kubelet_trouble_.text().empty();
-    // A new GPU may be busy for a moment, or have to wait for the others' burn-ins.
-    const Duration patience = options_.policy.throttle_window + options_.burn_in_duration;
-    for (const GpuReading& gpu : reading.gpus) {
-      const std::string& uuid = gpu.sample.uuid;
-      Time& owed_until = first_burn_in_by_.try_emplace(uuid, now + patience).first->second;
-      if (monitor.record(uuid).health == GpuHealth::kQuarantined) owed_until = {};
-      bool idle = !gpu.stale && !gpu.occupied && gpu.sample.utilization == 0 && !Claimed(gpu);
-      if (burn_ins_.Has(uuid) && Claimed(gpu)) burn_ins_.Abandon(uuid, "the GPU was given to a pod or cordoned");
-      if (!may_start || !idle || !(now <= owed_until || monitor.AwaitsBurnIn(uuid))) continue;
-      spdlog::info("{} starts a burn-in", uuid);
-      burn_ins_.Start(now, uuid);
-      owed_until = {};
-    }
-    std::map<std::string, BurnInResult> results = burn_ins_.Collect(now);
-    for (const auto& [uuid, result] : results) {
-      bool judged = result.outcome != BurnInResult::Outcome::kInconclusive;
-      spdlog::info("the burn-in of {} {}: {}", uuid, judged ? "ended" : "proved nothing", result.detail);
-    }
-    monitor.FinishBurnIns(now, results);
+    std::map<std::string, GpuUse> uses;
+    for (const GpuReading& gpu : reading.gpus) uses[gpu.sample.uuid] = UseOf(gpu);
+    burn_ins_.Tend(now, uses, inventory_.monitor());
   }
 
   void Publish(Time now) {
@@ -199,6 +191,7 @@ class Agent {
     publisher.Publish(now, inventory_.Statuses(), source_trouble_.text());
     if (!request.empty()) publisher.FinishRelease(now, request, unknown_uuids_);
     released_.clear();
+    if (!once()) publisher.PublishJobs(cluster_->pods.Jobs());
   }
 
   void Print() {
@@ -221,13 +214,12 @@ class Agent {
   GpuSource& source_;
   EventLoop loop_;
   Inventory inventory_;
-  BurnIns burn_ins_;
+  BurnInSchedule burn_ins_;
   std::optional<KernelLog> kernel_log_;
   std::optional<AgentMonitoring> monitoring_;
   std::optional<ClusterLink> cluster_;
 
   Trouble source_trouble_, kubelet_trouble_, cluster_trouble_;
-  std::map<std::string, Time> first_burn_in_by_;  // By UUID.
   std::map<std::string, GpuHealth> logged_;
   std::vector<GpuStatus> printed_;
   std::string released_;  // A request that has been acted on, but not yet removed.

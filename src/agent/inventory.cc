@@ -92,7 +92,7 @@ void Inventory::Forget(const std::string& uuid) {
 std::vector<GpuStatus> Inventory::Statuses() const {
   std::vector<GpuStatus> statuses;
   for (const Entry& entry : entries_) {
-    GpuStatus status = {.gpu = entry.gpu, .bus_id = entry.bus_id, .record = monitor_.record(entry.gpu.uuid)};
+    GpuStatus status = {.gpu = entry.gpu, .bus_id = entry.bus_id, .record = monitor_.Verdict(entry.gpu.uuid)};
     status.gpu.health = status.record.health;
     status.gpu.reason = status.record.finding.evidence;
     status.gpu.cause = status.record.finding.cause;

@@ -25,6 +25,7 @@ boost::json::object WriteBaseline(const GpuBaseline& baseline) {
   put("forgivenErrors", baseline.forgiven_errors);
   put("lastXid", baseline.last_xid);
   put("burnInThroughput", baseline.burn_in_throughput);
+  if (!baseline.burn_in_boot.empty()) fields["burnInBoot"] = baseline.burn_in_boot;
   return fields;
 }
 
@@ -34,7 +35,8 @@ GpuBaseline ReadBaseline(const Json& fields) {
           .nvlinks = ReadCount(fields["nvlinks"]).value_or(0),
           .forgiven_errors = fields["forgivenErrors"].Int().value_or(0),
           .last_xid = ReadCount(fields["lastXid"]).value_or(0),
-          .burn_in_throughput = fields["burnInThroughput"].Number().value_or(0)};
+          .burn_in_throughput = fields["burnInThroughput"].Number().value_or(0),
+          .burn_in_boot = std::string(fields["burnInBoot"].String())};
 }
 
 std::string HealthSummary(const std::vector<GpuStatus>& gpus) {
@@ -59,6 +61,9 @@ boost::json::object WriteGpuStatuses(const std::vector<GpuStatus>& gpus) {
     if (!bus_id.empty()) entry["busId"] = bus_id;
     if (record.quarantines > 0) entry["quarantines"] = record.quarantines;
     if (record.baseline != GpuBaseline{}) entry["baseline"] = WriteBaseline(record.baseline);
+    if (!record.slow_job.empty()) entry["slowJob"] = record.slow_job;
+    if (!record.cleared_of.empty())
+      entry["clearedOf"] = boost::json::array(record.cleared_of.begin(), record.cleared_of.end());
     entries.push_back(std::move(entry));
   }
   return {{"summary", HealthSummary(gpus)}, {"gpus", std::move(entries)}};
@@ -77,7 +82,9 @@ std::vector<GpuStatus> ReadGpuStatuses(const Json& gpu_node) {
                                    .finding = {.cause = gpu.cause, .evidence = gpu.reason},
                                    .since = gpu.since,
                                    .quarantines = ReadCount(entry["quarantines"]).value_or(0),
-                                   .baseline = ReadBaseline(entry["baseline"])}});
+                                   .baseline = ReadBaseline(entry["baseline"]),
+                                   .slow_job = std::string(entry["slowJob"].String()),
+                                   .cleared_of = entry["clearedOf"].Strings()}});
   }
   return statuses;
 }

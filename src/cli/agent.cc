@@ -7,6 +7,7 @@
 #include <array>
 #include <cctype>
 #include <cstdlib>
+#include <fstream>
 #include <memory>
 
 #include "agent/burn_in/cuda_load.h"
@@ -51,11 +52,18 @@ std::string DefaultNodeName() {
   return name;
 }
 
+std::string NodeBootId() {
+  std::string id;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
+  return id.empty() ? HealthPolicy().boot : id;
+}
+
 HealthPolicy HealthPolicyOf(const AgentFlags& flags) {
   if (flags.interval == Duration{}) throw InputError("--interval: it must be longer than 0");
   HealthPolicy policy = {.throttle_window = flags.throttle_window,
                          .burn_in = flags.burn_in || !flags.burn_in_command.empty(),
-                         .single_sample = flags.once};
+                         .single_sample = flags.once,
+                         .boot = NodeBootId()};
   policy.interval = flags.interval != kFromWindow
                         ? flags.interval
                         : std::clamp(flags.throttle_window / 10, Duration(100), policy.interval);
@@ -117,7 +125,7 @@ void DeclareAgentFlags(Flags& flags, AgentFlags& to) {
   flags.Add("--pod-resources-socket", to.pod_resources_socket, "The kubelet's, to learn which pod has which GPU")
       .ValueName("FILE");
   flags.Add("--kernel-log", to.kernel_log, "Also take XIDs from this log, such as /dev/kmsg").ValueName("FILE");
-  flags.Add("--burn-in", to.burn_in, "Test idle GPUs under load at start-up and before they return");
+  flags.Add("--burn-in", to.burn_in, "Test idle GPUs at start-up, after a job slowed on them, and before they return");
   flags.Add("--burn-in-command", to.burn_in_command, "Do that with this shell command instead of the built-in load");
   flags.Add("--burn-in-duration", to.burn_in_duration, "How long the load lasts");
   flags.Add("--load-gpu", to.load_gpu, "Only run the built-in load, on the first GPU in CUDA_VISIBLE_DEVICES");

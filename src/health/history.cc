@@ -71,4 +71,16 @@ std::optional<LoadedSpell> SampleHistory::LoadIn(Time from, Time to) const {
   return spell;
 }
 
+GpuLoad SampleHistory::MeanLoadIn(Time from, Time to) const {
+  std::vector<const GpuSample*> all, loaded;
+  for (const Entry& entry : entries_) {
+    if (entry.time <= from || entry.time > to) continue;
+    all.push_back(&entry.sample);
+    if (entry.sample.loaded()) loaded.push_back(&entry.sample);
+  }
+  return {.utilization = MeanOf(all, &GpuSample::utilization),
+          .power = MeanOf(all, &GpuSample::power),
+          .clock = MeanOf(loaded, &GpuSample::clock)};
+}
+
 }  // namespace muster

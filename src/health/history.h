@@ -24,6 +24,12 @@ struct LoadedSpell {
   uint64_t clock_events = 0;
 };
 
+// Means over a stretch, with its pauses.
+struct GpuLoad {
+  std::optional<double> utilization, power;
+  std::optional<double> clock;  // Only while under load: an idle GPU lowers it.
+};
+
 // The time that a sample accounts for.
 struct Coverage {
   Duration own{};
@@ -52,9 +58,10 @@ class SampleHistory {
   const GpuSample& latest() const { return entries_.back().sample; }
   bool empty() const { return entries_.empty(); }
 
-  // Both cover (from, to].
+  // All cover (from, to].
   Throttling ThrottlingIn(Time from, Time to) const;
   std::optional<LoadedSpell> LoadIn(Time from, Time to) const;
+  GpuLoad MeanLoadIn(Time from, Time to) const;
 
  private:
   struct Entry {

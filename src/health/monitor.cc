@@ -18,6 +18,7 @@ constexpr double kPartOfWindow = 0.3;
 constexpr int kMostDoublings = 7;
 constexpr Duration kRelapseMemory = std::chrono::hours(24);
 constexpr double kSlowBurnIn = 0.8;
+constexpr size_t kMostClearedJobs = 8;
 
 Finding ThrottledFinding(const Throttling& throttling, const GpuSample& latest, const std::string& how_long) {
   std::vector<std::string_view> reasons;
@@ -56,6 +57,10 @@ void HealthMonitor::Restore(const std::string& uuid, const HealthRecord& record)
   gpu.absences = record.finding.cause == kLostCause ? 1 : 0;
   gpu.link_in_doubt = record.finding.cause == kLinkCause;
   gpu.passing_doubt = policy_.single_sample;  // No clean period could ever end it.
+  if (record.finding.cause != kUntestedCause) return;
+  if (policy_.burn_in) gpu.held_since = record.since;
+  if (record.slow_job.empty()) return Enter(record.since, gpu, GpuHealth::kHealthy, {});
+  gpu.record.finding = {kSlowJobCause, "a job's throughput fell on it"};
 }
 
 void HealthMonitor::Observe(Time now, std::span<const GpuSample> samples) {
@@ -74,7 +79,10 @@ void HealthMonitor::Observe(Time now, std::span<const GpuSample> samples) {
     observed.emplace_back(&gpu, gpu.history.Add(now, sample));
     gpu.trend = TrendOf(gpu.history, now, trend_step());
   }
-  for (auto [gpu, covers] : observed) Judge(now, *gpu, covers);
+  for (auto [gpu, covers] : observed) {
+    Judge(now, *gpu, covers);
+    gpu->vouched = false;
+  }
 }
 
 // The last XID of a GPU that was never seen before may be months old.
@@ -150,16 +158,33 @@ void HealthMonitor::Recover(Time now, Tracked& gpu, Coverage covers) const {
   const GpuSample& sample = gpu.history.latest();
   HealthRecord& record = gpu.record;
   if (record.health == GpuHealth::kHealthy) {
-    if (now - record.since > kRelapseMemory) record.quarantines = 0;
+    if (now - record.since <= kRelapseMemory) return;
+    record.quarantines = 0;
+    record.cleared_of.clear();
     return;
   }
   if (LacksSensorFor(record.finding.cause, sample) || gpu.narrow_links > 0) return;
-  gpu.clean = covers.Extend(gpu.clean);
+  gpu.clean = AwaitsTrial(gpu) && !gpu.vouched ? Duration{} : covers.Extend(gpu.clean);
   bool waited = gpu.clean >= CleanPeriodOf(record);
-  if (record.health == GpuHealth::kSuspect ? waited || gpu.passing_doubt
+  if (record.health == GpuHealth::kSuspect ? waited || (gpu.passing_doubt && !AwaitsTrial(gpu))
                                            : waited && !policy_.burn_in && !gpu.link_in_doubt) {
+    if (!gpu.vouched) Acquit(gpu);
     Enter(now, gpu, GpuHealth::kHealthy, {});
   }
+}
+
+// A GPU that reports no utilisation is never known to be idle, and so is never tested.
+bool HealthMonitor::AwaitsTrial(const Tracked& gpu) const {
+  const HealthRecord& record = gpu.record;
+  return policy_.burn_in && record.health == GpuHealth::kSuspect &&
+         (!record.slow_job.empty() || record.finding.cause == kSlowJobCause) && !gpu.untestable &&
+         !gpu.history.empty() && gpu.history.latest().utilization;
+}
+
+void HealthMonitor::Acquit(Tracked& gpu) {
+  std::vector<std::string>& jobs = gpu.record.cleared_of;
+  if (!gpu.record.slow_job.empty()) jobs.push_back(std::exchange(gpu.record.slow_job, {}));
+  if (jobs.size() > kMostClearedJobs) jobs.erase(jobs.begin());
 }
 
 Duration HealthMonitor::CleanPeriodOf(const HealthRecord& record) const {
@@ -174,13 +199,59 @@ void HealthMonitor::ObserveAbsent(Time now, const std::string& uuid) {
   }
 }
 
-void HealthMonitor::Warn(Time now, const std::string& uuid, const Finding& finding) {
-  if (auto found = gpus_.find(uuid); found != gpus_.end()) Suspect(now, found->second, finding);
+void HealthMonitor::Accuse(Time now, const std::string& uuid, const std::string& job, const Finding& finding) {
+  auto found = gpus_.find(uuid);
+  if (found == gpus_.end() || std::ranges::count(found->second.record.cleared_of, job) > 0) return;
+  Tracked& gpu = found->second;
+  Suspect(now, gpu, finding);
+  if (gpu.record.health != GpuHealth::kSuspect || !gpu.record.slow_job.empty()) return;
+  gpu.record.slow_job = job;
+  gpu.untestable = false;
+}
+
+void HealthMonitor::Vouch(const std::string& uuid) {
+  if (auto found = gpus_.find(uuid); found != gpus_.end()) found->second.vouched = true;
+}
+
+GpuLoad HealthMonitor::LoadOf(Time now, const std::string& uuid) const {
+  auto found = gpus_.find(uuid);
+  return found == gpus_.end() ? GpuLoad{} : found->second.history.MeanLoadIn(now - policy_.throttle_window, now);
+}
+
+void HealthMonitor::HoldUntilTested(Time now, const std::string& uuid) {
+  Tracked& gpu = Track(uuid);
+  if (gpu.record.health == GpuHealth::kQuarantined || gpu.record.baseline.burn_in_boot == policy_.boot) return;
+  if (!gpu.held_since) gpu.held_since = now;
+}
+
+void HealthMonitor::LiftHold(Time now, const std::string& uuid) { EndHold(now, Track(uuid)); }
+
+void HealthMonitor::EndHold(Time now, Tracked& gpu) {
+  if (std::exchange(gpu.held_since, std::nullopt)) gpu.record.since = now;
+}
+
+std::map<std::string, Time> HealthMonitor::Holds() const {
+  std::map<std::string, Time> holds;
+  for (const auto& [uuid, gpu] : gpus_) {
+    if (gpu.held_since) holds[uuid] = *gpu.held_since;
+  }
+  return holds;
+}
+
+HealthRecord HealthMonitor::Verdict(const std::string& uuid) const {
+  const Tracked& gpu = gpus_.at(uuid);
+  HealthRecord verdict = gpu.record;
+  if (!gpu.held_since) return verdict;
+  verdict.health = GpuHealth::kSuspect;
+  verdict.finding = {kUntestedCause, "it has yet to pass its burn-in at start-up"};
+  verdict.since = *gpu.held_since;
+  return verdict;
 }
 
 bool HealthMonitor::AwaitsBurnIn(const std::string& uuid) const {
   const Tracked& gpu = gpus_.at(uuid);
-  return policy_.burn_in && gpu.record.health == GpuHealth::kQuarantined && gpu.clean >= CleanPeriodOf(gpu.record);
+  if (gpu.record.health != GpuHealth::kQuarantined) return AwaitsTrial(gpu);
+  return policy_.burn_in && gpu.clean >= CleanPeriodOf(gpu.record);
 }
 
 void HealthMonitor::FinishBurnIns(Time now, const std::map<std::string, BurnInResult>& results) {
@@ -197,18 +268,31 @@ void HealthMonitor::FinishBurnIns(Time now, const std::map<std::string, BurnInRe
       if (quarantined) ++gpu.record.quarantines;
       Quarantine(now, gpu, *fault);
       gpu.record.finding = *fault;
-    } else if (result.outcome == BurnInResult::Outcome::kInconclusive || gpu.link_in_doubt) {
+    } else if (!result.conclusive() || gpu.link_in_doubt) {
       gpu.clean = {};
-    } else if (AwaitsBurnIn(uuid)) {
-      Enter(now, gpu, GpuHealth::kHealthy, {});
+      gpu.untestable = result.outcome != BurnInResult::Outcome::kAbandoned;
+    } else {
+      PassBurnIn(now, gpu);
     }
+    EndHold(now, gpu);
+  }
+}
+
+// A suspicion that the sensors raised is left to them: so short a load does not disprove it.
+void HealthMonitor::PassBurnIn(Time now, Tracked& gpu) const {
+  HealthRecord& record = gpu.record;
+  record.baseline.burn_in_boot = policy_.boot;
+  Acquit(gpu);
+  if (record.health == GpuHealth::kQuarantined ? gpu.clean >= CleanPeriodOf(record)
+                                               : record.finding.cause == kSlowJobCause) {
+    Enter(now, gpu, GpuHealth::kHealthy, {});
   }
 }
 
 std::optional<Finding> HealthMonitor::FindBurnInFault(Time now, const Tracked& gpu, const BurnInResult& result) const {
   auto failed = [](const std::string& why) { return Finding{"BurnInFailed", "failed its burn-in: " + why}; };
   if (result.outcome == BurnInResult::Outcome::kFailed) return failed(result.detail);
-  if (result.outcome == BurnInResult::Outcome::kInconclusive || gpu.history.empty()) return std::nullopt;
+  if (!result.conclusive() || gpu.history.empty()) return std::nullopt;
 
   // A weak cooler shows only late in so short a load.
   Throttling throttling = gpu.history.ThrottlingIn(result.started, now);
@@ -233,9 +317,10 @@ std::optional<Finding> HealthMonitor::FindBurnInFault(Time now, const Tracked& g
 
 void HealthMonitor::Release(Time now, const std::string& uuid) {
   Tracked& gpu = Track(uuid);
-  gpu.record.baseline = {.last_xid = gpu.record.baseline.last_xid};
+  gpu.record.baseline = {.last_xid = gpu.record.baseline.last_xid, .burn_in_boot = gpu.record.baseline.burn_in_boot};
   if (!gpu.history.empty()) gpu.record.baseline.forgiven_errors = gpu.history.latest().uncorrectable_errors.value_or(0);
   gpu.record.quarantines = 0;
+  gpu.held_since.reset();
   gpu.history.Clear();
   gpu.trend.reset();
   gpu.old_xid.reset();
@@ -253,6 +338,7 @@ void HealthMonitor::Quarantine(Time now, Tracked& gpu, const Finding& finding) {
   gpu.clean = {};
   if (gpu.record.health != GpuHealth::kQuarantined) {
     ++gpu.record.quarantines;
+    gpu.held_since.reset();
     Enter(now, gpu, GpuHealth::kQuarantined, finding);
   } else if ((finding.cause == kLostCause) != (gpu.record.finding.cause == kLostCause) ||
              (gpu.record.finding.cause == kThrottledCause && finding.cause != kThrottledCause)) {
@@ -271,6 +357,7 @@ void HealthMonitor::Enter(Time now, Tracked& gpu, GpuHealth health, const Findin
   gpu.record.health = health;
   gpu.record.finding = finding;
   gpu.record.since = now;
+  if (health != GpuHealth::kSuspect) gpu.record.slow_job.clear();
   gpu.clean = {};
   gpu.passing_doubt = false;
 }

@@ -19,14 +19,17 @@ struct HealthPolicy {
   Duration clean_period = std::chrono::minutes(10);    // Doubles with each relapse.
   bool burn_in = false;                                // A GPU must pass one to return.
   bool single_sample = false;                          // No second sample will come to confirm the first.
+  std::string boot = "unknown";                        // Tells a restart of the agent from one of the node.
 };
 
 struct BurnInResult {
-  enum class Outcome : uint8_t { kFinished, kFailed, kInconclusive };
+  enum class Outcome : uint8_t { kFinished, kFailed, kInconclusive, kAbandoned };
   Outcome outcome = Outcome::kFinished;
   std::string detail;
   std::optional<double> throughput;
   Time started;
+
+  bool conclusive() const { return outcome == Outcome::kFinished || outcome == Outcome::kFailed; }
 };
 
 // Turns the samples of one node's GPUs into verdicts. Pure: no I/O and no clock. Not thread-safe.
@@ -42,10 +45,20 @@ class HealthMonitor {
   void Observe(Time now, std::span<const GpuSample> samples);
   // The source listed its GPUs, and this known one was not among them.
   void ObserveAbsent(Time now, const std::string& uuid);
-  // Evidence from outside the sensors, which makes a known GPU Suspect.
-  void Warn(Time now, const std::string& uuid, const Finding& finding);
+  // A job has slowed on this GPU, which makes a known one Suspect. With burn-ins, it stays so until it has had one.
+  void Accuse(Time now, const std::string& uuid, const std::string& job, const Finding& finding);
+  // The pod that accused it is up to speed again. Counts for the next sample.
+  void Vouch(const std::string& uuid);
+  // Over the last window; empty for an unknown GPU.
+  GpuLoad LoadOf(Time now, const std::string& uuid) const;
 
-  // Quarantined, clean for long enough, and waiting only for a burn-in.
+  // Makes it BurnInPending until a burn-in ends, unless it is quarantined or has passed one since the node booted.
+  void HoldUntilTested(Time now, const std::string& uuid);
+  void LiftHold(Time now, const std::string& uuid);
+  // Since when, by UUID.
+  std::map<std::string, Time> Holds() const;
+
+  // Accused by a job; or quarantined, clean for long enough, and waiting only for a burn-in.
   bool AwaitsBurnIn(const std::string& uuid) const;
   // Judges burn-ins that ran side by side: on throttling, and on throughput against the GPU's best and like GPUs'.
   void FinishBurnIns(Time now, const std::map<std::string, BurnInResult>& results);
@@ -58,6 +71,8 @@ class HealthMonitor {
   // These require that the GPU was restored or observed.
   bool Gone(const std::string& uuid) const { return gpus_.at(uuid).absences > 0; }
   const HealthRecord& record(const std::string& uuid) const { return gpus_.at(uuid).record; }
+  // The record as it is published: a hold hides any lesser suspicion.
+  HealthRecord Verdict(const std::string& uuid) const;
 
  private:
   struct Tracked {
@@ -73,6 +88,9 @@ class HealthMonitor {
     // An XID of unknown age, until the GPU is seen to work; and how long it has idled instead.
     std::optional<Finding> old_xid;
     Duration idle{};
+    std::optional<Time> held_since;
+    bool vouched = false;
+    bool untestable = false;  // The burn-in for the present accusation could not run.
   };
 
   Tracked& Track(const std::string& uuid);
@@ -82,6 +100,8 @@ class HealthMonitor {
   std::optional<Finding> FindWarning(Time now, Tracked& gpu, Coverage covers) const;
   std::optional<Finding> FindBurnInFault(Time now, const Tracked& gpu, const BurnInResult& result) const;
   void Recover(Time now, Tracked& gpu, Coverage covers) const;
+  bool AwaitsTrial(const Tracked& gpu) const;
+  void PassBurnIn(Time now, Tracked& gpu) const;
   Duration CleanPeriodOf(const HealthRecord& record) const;
   int confirmations() const { return policy_.single_sample ? 1 : 2; }
   Duration trend_step() const { return policy_.throttle_window / 2; }
@@ -89,6 +109,8 @@ class HealthMonitor {
   static void Meet(Time now, Tracked& gpu, const GpuSample& sample);
   static void Quarantine(Time now, Tracked& gpu, const Finding& finding);
   static void Suspect(Time now, Tracked& gpu, const Finding& finding);
+  static void Acquit(Tracked& gpu);
+  static void EndHold(Time now, Tracked& gpu);
   static void Enter(Time now, Tracked& gpu, GpuHealth health, const Finding& finding);
 
   HealthPolicy policy_;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "model/gpu.h"
 #include "model/time.h"
@@ -16,6 +17,7 @@ struct GpuBaseline {
   int64_t forgiven_errors = 0;
   int last_xid = 0;
   double burn_in_throughput = 0;
+  std::string burn_in_boot;  // The boot of the node in which it last passed.
 
   bool operator==(const GpuBaseline&) const = default;
 };
@@ -35,6 +37,8 @@ inline constexpr char kEccCause[] = "UncorrectableEcc";
 inline constexpr char kRemapCause[] = "RowRemapFailed";
 inline constexpr char kResetCause[] = "ResetRequired";
 inline constexpr char kLinkCause[] = "LinkDegraded";
+inline constexpr char kSlowJobCause[] = "SlowJob";
+inline constexpr char kUntestedCause[] = "BurnInPending";
 
 // The verdict on a GPU, and all else that must outlive the agent. It does not change from sample to sample.
 struct HealthRecord {
@@ -43,6 +47,9 @@ struct HealthRecord {
   Time since{};         // Of this health.
   int quarantines = 0;  // In a row, each soon after the last one ended.
   GpuBaseline baseline;
+  std::string slow_job;  // The job whose fall in throughput stands against it.
+  // Jobs that accused it and left, and of which it was then cleared. To hear them again could move them for ever.
+  std::vector<std::string> cleared_of;
 
   bool operator==(const HealthRecord&) const = default;
 };

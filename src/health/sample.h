@@ -19,6 +19,8 @@ inline constexpr uint64_t kPowerBrake = 0x80;
 inline constexpr uint64_t kFaults = kHardwareSlowdown | kSoftwareThermal | kHardwareThermal | kPowerBrake;
 }  // namespace clock_event
 
+inline constexpr double kLoadedUtilization = 50;  // Percent.
+
 // One look at one GPU. What the source could not read is unset, and is never evidence either way.
 struct GpuSample {
   std::string uuid;
@@ -43,7 +45,7 @@ struct GpuSample {
   std::optional<int> last_xid;  // From sources that only repeat the latest code, however old.
 
   bool throttled() const { return (clock_events.value_or(0) & clock_event::kFaults) != 0; }
-  bool loaded() const { return utilization.value_or(0) >= 50; }
+  bool loaded() const { return utilization.value_or(0) >= kLoadedUtilization; }
 };
 
 }  // namespace muster

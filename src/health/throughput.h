@@ -10,6 +10,15 @@
 
 namespace muster {
 
+// Below this share of the best, or of what peers keep, throughput has fallen.
+inline constexpr double kFallenThroughput = 0.7;
+
+// Over the last window.
+struct RecentThroughput {
+  double median;
+  double highest;
+};
+
 // Finds pods whose own measure of speed has fallen for a whole window, against their best and against their peers.
 // Pure. Keeps a window of reports for each pod.
 class ThroughputJudge {
@@ -22,6 +31,10 @@ class ThroughputJudge {
 
   // Nothing for a pod that has stopped reporting.
   std::optional<Finding> Judge(Time now, const std::string& pod) const;
+  // Nothing until the pod has reported for a window, and once it has stopped.
+  std::optional<RecentThroughput> RecentOf(Time now, const std::string& pod) const;
+  // Others of its job report too.
+  bool HasPeers(Time now, const std::string& pod) const;
 
  private:
   struct Series {
@@ -29,11 +42,7 @@ class ThroughputJudge {
     std::deque<std::pair<Time, double>> reports;
     double usual = 0;  // The best median of any window, so that one spike sets no standard. It falls with its job.
   };
-  struct Recent {
-    double median;
-    double highest;
-  };
-  std::optional<Recent> RecentOf(const Series& series, Time now) const;
+  std::optional<RecentThroughput> RecentOf(const Series& series, Time now) const;
   // The median share of their usual speed that the others of its job keep; nothing if none reports.
   std::optional<double> KeptByPeers(const Series& own, Time now) const;
 

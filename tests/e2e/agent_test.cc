@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <deque>
 #include <filesystem>
 
 #include "agent/fetch.h"
@@ -23,15 +24,17 @@ class NodeAgent : public ClusterTest {
   static constexpr char kHot[] =
       "GPU-a utilization=99 nvlinks=18 temperature=92 events=0x20\nGPU-b utilization=99 nvlinks=18";
 
-  std::vector<std::string> Command(const std::vector<std::string>& flags) {
+  std::vector<std::string> Command(const std::vector<std::string>& flags) { return Command("n1", gpus_, flags); }
+  std::vector<std::string> Command(const std::string& node, const StandInGpus& gpus,
+                                   const std::vector<std::string>& flags) {
     std::vector<std::string> command = {"env",
-                                        "NVML_STAND_IN=" + gpus_.path(),
+                                        "NVML_STAND_IN=" + gpus.path(),
                                         BuiltProgram("muster"),
                                         "agent",
                                         "--kubeconfig",
                                         control_plane().kubeconfig(),
                                         "--node-name",
-                                        "n1",
+                                        node,
                                         "--nvml-library",
                                         StandInGpus::Library(),
                                         "--pod-resources-socket",
@@ -45,10 +48,10 @@ class NodeAgent : public ClusterTest {
   }
   Process& Start(const std::vector<std::string>& flags = {}) { return Adopt(control_plane().Start(Command(flags))); }
 
-  ApiObject WaitForHealth(const std::string& expected) {
+  ApiObject WaitForHealth(const std::string& expected, const std::string& node = "n1") {
     std::optional<ApiObject> gpu_node;
     Eventually("the GPUs are " + expected, [&] {
-      gpu_node = api().Find(kKind, "n1");
+      gpu_node = api().Find(kKind, node);
       if (!gpu_node) return false;
       std::string health;
       for (const Json& gpu : (*gpu_node)["status"]["gpus"].Items()) health.append(" ").append(gpu["health"].String());
@@ -63,10 +66,32 @@ class NodeAgent : public ClusterTest {
       return condition["status"].String() == status && condition["reason"].String() == reason;
     });
   }
+  // Runs a pod on one GPU, whose metrics give `speed_`.
+  void RunReporting(const std::string& node, TestPod pod, const std::string& uuid) {
+    Server& metrics = servers_.emplace_back(ServerOptions{});
+    metrics.Route("GET", "/metrics", [this](auto&) {
+      ++scrapes_;
+      return ServerResponse{.body = "speed " + std::to_string(speed_)};
+    });
+    metrics.Start();
+    pod.annotations = {{"muster.dev/gpus", uuid},
+                       {"muster.dev/gpu-fraction", "1"},
+                       {"muster.dev/throughput-metric", "speed"},
+                       {"prometheus.io/port", std::to_string(metrics.port())}};
+    RunOn(node, pod);
+    api().PatchStatus("pods", pod.name, "status: {podIP: 127.0.0.1, podIPs: [{ip: 127.0.0.1}]}");
+  }
+  // An agent scrapes each pod four times a window.
+  void WaitWindows(int windows, int pods) {
+    Eventually("the pods are measured",
+               [&, before = scrapes_.load()] { return scrapes_ > before + 4 * windows * pods; });
+  }
   static Json First(const ApiObject& gpu_node) { return gpu_node["status"]["gpus"].Items().at(0); }
 
   StandInGpus gpus_{kCool};
   StandInPodResources kubelet_{PodWith("train", Devices("nvidia.com/gpu", "GPU-a"))};
+  std::atomic<int> speed_ = 1800, scrapes_ = 0;
+  std::deque<Server> servers_;
 };
 
 TEST_F(NodeAgent, QuarantinesAHotGpuAloneAcrossARestartUntilItCools) {
@@ -137,7 +162,7 @@ TEST_F(NodeAgent, BurnsInOnlyIdleGpusAtTheStartAndBeforeTheyReturn) {
   Apply(GpuNodes(1));
   TempDir dir;
   gpus_.Set("GPU-a\nGPU-b utilization=99\nGPU-c");
-  Start({"--clean-period", "200ms", "--burn-in-command",
+  Start({"--clean-period", "200ms", "--burn-in-duration", "1s", "--burn-in-command",
          "cd " + dir.path().string() + "; touch $GPU_UUID; test -e fixed"});
   WaitForHealth("Healthy Healthy Quarantined");
   dir.Write("fixed", "");
@@ -150,9 +175,106 @@ TEST_F(NodeAgent, BurnsInAGpuThatWasBusyOnlyAtFirst) {
   Apply(GpuNodes(1));
   gpus_.Set("GPU-a\nGPU-b utilization=3");
   Start({"--burn-in-command", "exit 1"});
-  WaitForHealth("Healthy Healthy");
+  WaitForHealth("Healthy Suspect");
   gpus_.Set("GPU-a\nGPU-b");
   WaitForHealth("Healthy Quarantined");
+}
+
+TEST_F(NodeAgent, HoldsAnUntestedGpuBackFromItsFirstPublicationButNotAfterARestart) {
+  Apply(GpuNodes(1));
+  TempDir dir;
+  gpus_.Set("GPU-a\nGPU-b\nGPU-c");
+  const std::vector<std::string> flags = {
+      "--burn-in-command",
+      "cd " + dir.path().string() + "; touch $GPU_UUID; until test -e go; do sleep 0.1; done; test $GPU_UUID = GPU-b"};
+  const std::string all = "/apis/muster.dev/v1/gpunodes";
+  JsonParser parser;
+  const std::string version(parser.Parse(api().MustCall("GET", all))["metadata"]["resourceVersion"].String());
+  Process& agent = Start(flags);
+  const ApiObject held = WaitForHealth("Healthy Suspect Suspect");
+  EXPECT_EQ(held["status"]["gpus"].Items().at(1)["cause"].String(), "BurnInPending");
+  EXPECT_THAT(WaitForEvent("n1", "GpuBurnInPending"), HasSubstr("yet to pass its burn-in"));
+  EXPECT_THAT(api().MustCall("GET", all + "?watch=1&timeoutSeconds=1&resourceVersion=" + version),
+              testing::AllOf(HasSubstr("1 Healthy, 2 Suspect"), testing::Not(HasSubstr("3 Healthy"))));
+  dir.Write("go", "");
+  WaitForHealth("Healthy Healthy Quarantined");
+  EXPECT_EQ(agent.Stop(), 0);
+
+  for (const char* file : {"go", "GPU-b"}) std::filesystem::remove(dir.path() / file);
+  gpus_.Set("GPU-a\nGPU-b\nGPU-c\nGPU-new");
+  Start(flags);
+  Eventually("it is tested again", [&] { return std::filesystem::exists(dir.path() / "GPU-b"); });
+  WaitForHealth("Healthy Healthy Quarantined Suspect");
+}
+
+TEST_F(NodeAgent, ABurnInThatCannotRunHoldsNothingBack) {
+  Apply(GpuNodes(1));
+  gpus_.Set("GPU-a\nGPU-b\nGPU-c utilization=3");
+  const CommandResult once = RunCommand(Command({"--once", "--burn-in-command", "sleep 0.3; exit 125"}));
+  EXPECT_EQ(once.status, 0);
+  EXPECT_THAT(once.output, HasSubstr("the burn-in of GPU-b proved nothing"));
+  EXPECT_THAT(once.output, HasSubstr("GPU-c goes into use without having passed a burn-in"));
+  WaitForHealth("Healthy Healthy Healthy");
+}
+
+TEST_F(NodeAgent, ConvictsOrClearsTheGpusOfASlowJobOnceItHasLeft) {
+  Apply(GpuNodes(1));
+  gpus_.Set("GPU-b utilization=99\nGPU-c utilization=99");
+  RunReporting("n1", {.name = "on-b"}, "GPU-b");
+  RunReporting("n1", {.name = "on-c"}, "GPU-c");
+  const std::vector<std::string> flags = {
+      "--clean-period", "200ms", "--burn-in-duration", "1s", "--burn-in-command", "test $GPU_UUID = GPU-b"};
+  Process& agent = Start(flags);
+  WaitWindows(2, 2);
+  speed_ = 400;
+  EXPECT_EQ(First(WaitForHealth("Suspect Suspect"))["cause"].String(), "SlowJob");
+
+  // The new agent takes the slow speed for the pods' best.
+  EXPECT_EQ(agent.Stop(), 0);
+  Start(flags);
+  WaitWindows(2, 2);
+  WaitForHealth("Suspect Suspect");
+  Finish({"on-b", "on-c"});
+  gpus_.Set("GPU-b\nGPU-c");
+  EXPECT_EQ(First(WaitForHealth("Healthy Quarantined"))["clearedOf"].Items().size(), 1);
+
+  api().Delete("pods", "on-b");
+  speed_ = 1800;
+  RunReporting("n1", {.name = "on-b"}, "GPU-b");
+  WaitWindows(2, 1);
+  speed_ = 400;
+  WaitWindows(2, 1);
+  WaitForHealth("Healthy Quarantined");
+}
+
+TEST_F(NodeAgent, FindsTheOneSlowNodeOfASynchronousJob) {
+  constexpr int kNodes = 3;
+  Apply(GpuNodes(kNodes));
+  std::deque<StandInGpus> gpus;
+  for (int i = 1; i <= kNodes; ++i) {
+    const std::string node = "n" + std::to_string(i);
+    RunReporting(node, {.name = "on-" + node, .gang = "job", .min_members = kNodes}, "GPU-b");
+    Adopt(control_plane().Start(Command(node, gpus.emplace_back("GPU-b utilization=99"), {"--clean-period", "1h"})));
+  }
+  WaitWindows(2, kNodes);
+  speed_ = 1000;
+  WaitWindows(3, kNodes);
+  for (const char* node : {"n1", "n2", "n3"}) {
+    EXPECT_EQ(WaitForHealth("Healthy", node)["status"]["jobs"].Items().at(0)["throughput"].Int(), 56);
+  }
+
+  speed_ = 400;
+  for (const int waiting : {0, 2}) gpus[waiting].Set("GPU-b utilization=99 milliwatts=100000");
+  EXPECT_THAT(std::string(First(WaitForHealth("Suspect", "n2"))["reason"].String()),
+              HasSubstr("fell from 1800 to 400 and the rest of its job waits for this GPU"));
+  WaitWindows(2, kNodes);
+  for (const char* node : {"n1", "n3"}) WaitForHealth("Healthy", node);
+
+  Finish({"on-n1"});
+  Eventually("the job is taken off the GpuNode", [&] {
+    const ApiObject gpu_node = api().Get(kKind, "n1");
+    return gpu_node["metadata"]["labels"].Fields().empty() && gpu_node["status"]["jobs"].Items().empty();
+  });
 }
 
 // Plays both a pod's metrics endpoint and the kubelet that serves its log.

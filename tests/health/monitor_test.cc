@@ -250,5 +250,87 @@ TEST(Health, ReturnsOnlyThroughAGoodBurnIn) {
   }
 }
 
+void AccuseA(TwoGpus& node, const std::string& job = "job") {
+  node.monitor.Accuse(node.now, "a", job, {kSlowJobCause, "it slowed"});
+}
+
+TEST(Health, AJobsAccusationStandsUntilABurnInSettlesIt) {
+  using enum BurnInResult::Outcome;
+  const struct {
+    const char* name;
+    BurnInResult result;
+    GpuHealth at_once, later;
+    bool tested_again = false;
+  } cases[] = {
+      {"passes", {.throughput = 95}, kHealthy, kHealthy},
+      {"fails", {.outcome = kFailed}, kQuarantined, kQuarantined},
+      {"slower than its like", {.throughput = 60}, kQuarantined, kQuarantined},
+      {"cannot run", {.outcome = kInconclusive}, kSuspect, kHealthy},
+      {"a pod takes the GPU", {.outcome = kAbandoned}, kSuspect, kSuspect, true},
+  };
+  for (const auto& c : cases) {
+    SCOPED_TRACE(c.name);
+    TwoGpus node({.burn_in = true});
+    node.Run(5s);
+    AccuseA(node);
+    const HealthRecord saved = node.a();
+    node.monitor = HealthMonitor({.burn_in = true});
+    node.monitor.Restore("a", saved);
+    EXPECT_EQ(node.Run(1h), kSuspect);
+    ASSERT_TRUE(node.monitor.AwaitsBurnIn("a"));
+    node.monitor.FinishBurnIns(node.now, {{"a", c.result}, {"b", {.throughput = 100}}});
+    EXPECT_EQ(node.a().health, c.at_once);
+    EXPECT_EQ(node.monitor.AwaitsBurnIn("a"), c.tested_again);
+    EXPECT_EQ(node.Run(11min), c.later);
+  }
+}
+
+TEST(Health, AJobThatAccusedAGpuInVainIsNotHeardAgainForADay) {
+  for (const bool burn_in : {false, true}) {
+    TwoGpus node({.burn_in = burn_in});
+    auto accuse_and_leave = [&](const std::string& job) {
+      AccuseA(node, job);
+      const GpuHealth accused = node.Run(9min);
+      if (burn_in) node.monitor.FinishBurnIns(node.now, {{"a", {}}});
+      EXPECT_EQ(node.Run(2min), kHealthy);
+      return accused;
+    };
+    node.Run(5s);
+    EXPECT_EQ(accuse_and_leave("job"), kSuspect);
+    EXPECT_EQ(accuse_and_leave("another"), kSuspect);
+    EXPECT_EQ(accuse_and_leave("job"), kHealthy);
+    node.now += 25h;
+    node.Run(5s);
+    EXPECT_EQ(accuse_and_leave("job"), kSuspect);
+  }
+}
+
+TEST(Health, AJobThatSpeedsUpAgainWithdrawsItsAccusation) {
+  TwoGpus node({.burn_in = true});
+  node.Run(5s);
+  AccuseA(node);
+  EXPECT_EQ(node.Run(11min, [&](GpuSample&) { node.monitor.Vouch("a"); }), kHealthy);
+  AccuseA(node);
+  EXPECT_EQ(node.a().health, kSuspect);
+}
+
+TEST(Health, AnAccusationLapsesOnAGpuThatCannotBeTested) {
+  TwoGpus node({.burn_in = true});
+  node.Run(5s);
+  AccuseA(node);
+  EXPECT_EQ(node.Run(11min, [](auto& g) { g.utilization.reset(); }), kHealthy);
+}
+
+TEST(Health, ABurnInLeavesWhatTheSensorsSuspect) {
+  TwoGpus node({.burn_in = true});
+  ASSERT_EQ(node.Run(5min, [](auto& g) { g.temperature = 84; }), kSuspect);
+  AccuseA(node);
+  node.monitor.HoldUntilTested(node.now, "a");
+  EXPECT_EQ(node.monitor.Verdict("a").finding.cause, "BurnInPending");
+  node.monitor.FinishBurnIns(node.now, {{"a", {}}});
+  EXPECT_EQ(node.monitor.Verdict("a").finding.cause, "HotterThanPeers");
+  EXPECT_FALSE(node.monitor.AwaitsBurnIn("a"));
+}
+
 }  // namespace
 }  // namespace muster

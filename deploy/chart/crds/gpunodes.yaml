@@ -34,6 +34,20 @@ spec:
               type: object
               properties:
                 summary: {type: string, description: How many GPUs have each health.}
+                jobs:
+                  description: >-
+                    For each job that reports its throughput, how it does here in percent of its best window. The agents
+                    of its other nodes find this by the label job.muster.dev/ID, and compare themselves with it.
+                  type: array
+                  items:
+                    type: object
+                    required: [id]
+                    properties:
+                      id: {type: string}
+                      throughput: {type: integer, minimum: 0}
+                      work: {type: integer, minimum: 0, description: Utilisation or power of its busiest GPU.}
+                      clock: {type: integer, minimum: 0, description: Of its slowest GPU.}
+                      since: {type: string, format: date-time, description: When the measuring began.}
                 gpus:
                   type: array
                   items:
@@ -59,6 +73,11 @@ spec:
                       cause: {type: string, description: The kind of that evidence in one word.}
                       since: {type: string, format: date-time, description: When it entered this health.}
                       quarantines: {type: integer, minimum: 0, description: In a row. Each doubles the wait to return.}
+                      slowJob: {type: string, description: The ID of the job whose fall in throughput stands against it.}
+                      clearedOf:
+                        description: IDs of jobs that accused it in vain, and are not heard against it for a day.
+                        type: array
+                        items: {type: string}
                       users:
                         description: Pods that use it, as namespace/name. Absent when the node cannot tell.
                         type: array
@@ -74,3 +93,4 @@ spec:
                           forgivenErrors: {type: integer, minimum: 0}
                           lastXid: {type: integer}
                           burnInThroughput: {type: number}
+                          burnInBoot: {type: string, description: The boot ID of the node when it last passed.}

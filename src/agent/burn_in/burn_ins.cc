@@ -10,9 +10,6 @@
 namespace muster {
 namespace {
 
-// Beyond the load itself, for a CUDA context to start and stop.
-constexpr Duration kBurnInGrace = std::chrono::seconds(30);
-
 void ReadBurnInOutcome(int status, std::string_view output, BurnInResult& result) {
   constexpr std::string_view kLabel = "throughput:";
   using enum BurnInResult::Outcome;
@@ -42,7 +39,7 @@ void BurnIns::Abandon(const std::string& uuid, const std::string& why) {
   Run& run = runs_.at(uuid);
   if (!run.child) return;
   run.child.reset();
-  run.result.outcome = BurnInResult::Outcome::kInconclusive;
+  run.result.outcome = BurnInResult::Outcome::kAbandoned;
   run.result.detail = why;
 }
 
@@ -54,6 +51,7 @@ std::map<std::string, BurnInResult> BurnIns::Collect(Time now) {
       run.child.reset();
     } else if (now - run.result.started > duration_ + kBurnInGrace) {
       Abandon(uuid, "it was still running after " + FormatDuration(duration_ + kBurnInGrace));
+      run.result.outcome = BurnInResult::Outcome::kInconclusive;
     }
   }
   std::map<std::string, BurnInResult> results;

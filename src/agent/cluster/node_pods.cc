@@ -1,10 +1,12 @@
 #include "agent/cluster/node_pods.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <stdexcept>
 
+#include "agent/cluster/job_paces.h"
 #include "agent/fetch.h"
 #include "objects/fields.h"
 #include "objects/kinds.h"
@@ -14,19 +16,20 @@ namespace {
 
 constexpr Duration kScrapeTimeout = std::chrono::seconds(1);
 
-// Members of one gang in one role do the same work, as do the pods of one controller.
+// Members of one gang work together, as do the pods of one controller.
 std::string JobOf(const Pod& pod) {
-  if (!pod.membership) return pod.controller_uid;
-  return fmt::format("{}/{}/{}", pod.membership->group.Key(), pod.membership->instance, pod.membership->role);
+  if (pod.membership) return JobId(fmt::format("{}/{}", pod.membership->group.Key(), pod.membership->instance));
+  return pod.controller_uid.empty() ? "" : JobId(pod.controller_uid);
 }
 
 }  // namespace
 
 NodePods::NodePods(ApiClient& client, AgentEvents& events, const std::string& node_name, Duration window)
     : events_(events),
+      node_name_(node_name),
       measure_every_(window / 4),
       judge_(window),
-      log_requests_(client),
+      requests_(client),
       informer_(client,
                 {.plural = "pods", .field_selector = "spec.nodeName=" + node_name, .optional = true, .page_size = 50},
                 {.changed = [this](const Json& object) { Read(object); },
@@ -37,7 +40,10 @@ void NodePods::Read(const Json& object) {
   if (read.finished()) return Remove(read.ref.Path());
   LocalPod& pod = pods_[read.ref.Path()];
   pod.ref = read.ref;
-  pod.job = JobOf(read);
+  pod.report.pod = read.ref.Path();
+  pod.report.job = JobOf(read);
+  pod.report.role = read.membership ? read.membership->role : "";
+  pod.in_gang = read.membership != nullptr;
   pod.gpus = read.gpus;
   std::optional<Speedometer> meter;
   try {
@@ -47,6 +53,7 @@ void NodePods::Read(const Json& object) {
   }
   if (meter && pod.meter && meter->SameAs(*pod.meter)) return;
   pod.meter = std::move(meter);
+  pod.accused.clear();
   judge_.Forget(read.ref.Path());
 }
 
@@ -85,14 +92,49 @@ void NodePods::CheckThroughput(Time now, const std::vector<GpuStatus>& gpus, Hea
       pod.reported_problem = pod.problem;
       events_.Post(now, {.about = pod.ref, .warning = true, .reason = "ThroughputUnreadable", .message = pod.problem});
     }
-    if (!pod.meter) continue;
     const std::vector<std::string> uuids = GpusOf(pod, gpus);
     if (uuids.empty()) continue;
+    pod.report.gpus.clear();
+    for (const std::string& uuid : uuids) pod.report.gpus[uuid] = monitor.LoadOf(now, uuid);
+    if (!pod.meter) continue;
     if (now >= pod.next_measurement && !pod.awaiting_log && SteadyClock::now() < deadline) Measure(now, name, pod);
-    if (std::optional<Finding> slow = judge_.Judge(now, name)) {
-      for (const std::string& uuid : uuids) monitor.Warn(now, uuid, *slow);
-    }
+    PassJudgement(now, pod, monitor);
   }
+  for (const std::string& job : judge_.Review(now)) Compare(now, job);
+}
+
+// Only the pod that accused a GPU can speak for it: any other may never have seen it at full speed.
+void NodePods::PassJudgement(Time now, LocalPod& pod, HealthMonitor& monitor) const {
+  const WorkerReport& report = pod.report;
+  for (const auto& [uuid, finding] : judge_.Judge(now, report.pod)) {
+    monitor.Accuse(now, uuid, report.job.empty() ? JobId(report.pod) : report.job, finding);
+    pod.accused.insert(uuid);
+  }
+  if (!judge_.KeepsUp(now, report.pod)) return;
+  for (const std::string& uuid : pod.accused) monitor.Vouch(uuid);
+}
+
+// Without an answer nothing is blamed, and the judge asks again later.
+void NodePods::Compare(Time now, const std::string& job) {
+  requests_.Send({.path = JobNodesPath(job)}, [this, now, job](const ApiResponse& response) {
+    try {
+      if (!response.ok()) throw std::runtime_error(response.Message());
+      JsonParser parser;
+      judge_.Compare(now, job, ReadOtherNodes(parser.Parse(response.body), job, node_name_));
+    } catch (const std::runtime_error& error) {
+      spdlog::warn("cannot compare a slow job with its other nodes: {}", error.what());
+    }
+  });
+}
+
+// A member that reports nothing counts too, or a gang's only reporter would seem to be alone, and take the blame.
+JobPaces NodePods::Jobs() const {
+  JobPaces jobs;
+  for (const auto& [name, pod] : pods_) {
+    const std::string& job = pod.report.job;
+    if (!job.empty() && !pod.report.gpus.empty() && (pod.meter || pod.in_gang)) jobs[job] = judge_.PaceOf(job);
+  }
+  return jobs;
 }
 
 // A pod that is starting or restarting cannot be read for a while, so only a refusal is worth reporting.
@@ -107,7 +149,7 @@ void NodePods::Measure(Time now, const std::string& name, LocalPod& pod) {
     return;
   }
   pod.awaiting_log = true;
-  log_requests_.Send({.path = pod.meter->address(), .accept = "*/*"}, [this, now, name](const ApiResponse& response) {
+  requests_.Send({.path = pod.meter->address(), .accept = "*/*"}, [this, now, name](const ApiResponse& response) {
     auto found = pods_.find(name);
     if (found == pods_.end()) return;
     found->second.awaiting_log = false;
@@ -119,7 +161,10 @@ void NodePods::Measure(Time now, const std::string& name, LocalPod& pod) {
 void NodePods::Record(Time now, const std::string& name, std::string_view text) {
   LocalPod& pod = pods_.at(name);
   if (!pod.meter) return;
-  if (std::optional<double> throughput = pod.meter->Measure(now, text)) judge_.Report(now, name, pod.job, *throughput);
+  const std::optional<double> throughput = pod.meter->Measure(now, text);
+  if (!throughput) return;
+  pod.report.throughput = *throughput;
+  judge_.Report(now, pod.report);
 }
 
 }  // namespace muster

@@ -2,14 +2,15 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "agent/cluster/events.h"
 #include "agent/cluster/speedometer.h"
 #include "agent/status.h"
+#include "health/job_judge.h"
 #include "health/monitor.h"
-#include "health/throughput.h"
 #include "kube/informer.h"
 
 namespace muster {
@@ -23,16 +24,20 @@ class NodePods {
   // The pods, as `namespace/name`, whose `muster.dev/gpus` annotation names this GPU.
   std::vector<std::string> AssignedTo(const std::string& uuid) const;
 
-  // Measures the pods on `gpus` when that is due, and warns `monitor` of the GPUs of slow ones.
-  // Logs are read in the background; scraping metrics blocks for up to 2 s in all.
+  // Measures the pods on `gpus` when that is due, and tells `monitor` which GPUs are to blame for slow ones.
+  // Logs and other nodes are read in the background; scraping metrics blocks for up to 2 s in all.
   void CheckThroughput(Time now, const std::vector<GpuStatus>& gpus, HealthMonitor& monitor);
   // The present speed of the pods on this one of `gpus` becomes their standard.
   void AcceptSpeed(const std::string& uuid, const std::vector<GpuStatus>& gpus);
+  // The jobs with GPUs here that other nodes may want to compare themselves with.
+  JobPaces Jobs() const;
 
  private:
   struct LocalPod {
     ObjectRef ref;
-    std::string job;
+    WorkerReport report;  // All but the throughput is kept current.
+    bool in_gang = false;
+    std::set<std::string> accused;  // UUIDs.
     std::vector<std::string> gpus;
     std::optional<Speedometer> meter;
     std::string problem;
@@ -44,14 +49,17 @@ class NodePods {
   static std::vector<std::string> GpusOf(const LocalPod& pod, const std::vector<GpuStatus>& gpus);
   void Read(const Json& object);
   void Remove(const std::string& name);
+  void PassJudgement(Time now, LocalPod& pod, HealthMonitor& monitor) const;
+  void Compare(Time now, const std::string& job);
   void Measure(Time now, const std::string& name, LocalPod& pod);
   void Record(Time now, const std::string& name, std::string_view text);
 
   AgentEvents& events_;
+  std::string node_name_;
   Duration measure_every_;
-  ThroughputJudge judge_;
+  JobJudge judge_;
   std::map<std::string, LocalPod> pods_;
-  RequestGroup log_requests_;
+  RequestGroup requests_;
   Informer informer_;
 };
 

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "agent/cluster/job_paces.h"
 #include "kube/encoding.h"
 #include "objects/fields.h"
 #include "objects/writes/gpu_node.h"
@@ -29,6 +30,10 @@ ApiResponse CallOnce(ApiClient& client, ApiRequest request) {
 
 [[noreturn]] void FailCall(const std::string& what, const ApiResponse& response) {
   throw std::runtime_error(fmt::format("cannot {}: {}", what, response.Message()));
+}
+
+std::string HealthEventReason(const Gpu& gpu) {
+  return fmt::format("Gpu{}", gpu.cause == kUntestedCause ? kUntestedCause : GpuHealthName(gpu.health));
 }
 
 }  // namespace
@@ -52,12 +57,14 @@ std::string Publisher::path() const { return fmt::format("{}/{}", kGpuNodesPath,
 void Publisher::Read(const Json& gpu_node) {
   exists_ = static_cast<bool>(gpu_node);
   published_.clear();
+  jobs_.clear();
   try {
     cordoned_ = gpu_node["spec"]["cordoned"].Strings();
     release_request_ = gpu_node["metadata"]["annotations"]["muster.dev/release"].String();
     std::vector<Json> owners = gpu_node["metadata"]["ownerReferences"].Items();
     owner_uid_ = owners.empty() ? "" : owners.front()["uid"].String();
     if (exists_) published_ = ReadGpuStatuses(gpu_node);
+    jobs_ = ReadJobPaces(gpu_node);
   } catch (const FieldError& error) {
     spdlog::warn("the GpuNode's status will be written anew: {}", error.Describe(gpu_node));
   }
@@ -73,6 +80,19 @@ void Publisher::Publish(Time now, const std::vector<GpuStatus>& gpus, const std:
   }
   if (condition != condition_ || now >= next_heartbeat_) WriteCondition(now, condition);
   if (!gpus.empty()) AnnounceCordons(now, gpus);
+}
+
+void Publisher::PublishJobs(const JobPaces& jobs) {
+  using boost::json::object;
+  if (!exists_ || jobs == jobs_ || (jobs == sent_jobs_ && jobs_ == stored_jobs_)) return;
+  const boost::json::array paces = WriteJobPaces(jobs);
+  if (paces != WriteJobPaces(jobs_))
+    Read(Patch(path() + "/status", "merge", object{{"status", object{{"jobs", paces}}}}));
+  if (const object labels = JobLabelChanges(jobs_, jobs); !labels.empty()) {
+    Read(Patch(path(), "merge", object{{"metadata", object{{"labels", labels}}}}));
+  }
+  sent_jobs_ = jobs;
+  stored_jobs_ = jobs_;
 }
 
 Json Publisher::FetchNode() {
@@ -116,10 +136,11 @@ void Publisher::Announce(Time now, const std::vector<GpuStatus>& before, const s
   for (const GpuStatus& status : after) {
     const Gpu& gpu = status.gpu;
     auto earlier = std::ranges::find_if(before, [&](const GpuStatus& old) { return old.gpu.uuid == gpu.uuid; });
-    if (gpu.health == (earlier == before.end() ? GpuHealth::kHealthy : earlier->gpu.health)) continue;
+    const std::string reason = HealthEventReason(gpu);
+    if (reason == HealthEventReason(earlier == before.end() ? Gpu{} : earlier->gpu)) continue;
     events_.Post(now, {.about = node_,
-                       .warning = gpu.health != GpuHealth::kHealthy,
-                       .reason = fmt::format("Gpu{}", GpuHealthName(gpu.health)),
+                       .warning = gpu.health != GpuHealth::kHealthy && gpu.cause != kUntestedCause,
+                       .reason = reason,
                        .message = DescribeHealth(gpu)});
   }
 }

@@ -9,6 +9,7 @@
 
 #include "agent/cluster/events.h"
 #include "agent/status.h"
+#include "health/pace.h"
 #include "kube/informer.h"
 
 namespace muster {
@@ -31,6 +32,8 @@ class Publisher {
 
   // `blindness` says why the GPUs cannot be read, if they cannot.
   void Publish(Time now, const std::vector<GpuStatus>& gpus, const std::string& blindness);
+  // For the agents of those jobs' other nodes. Does nothing until the GpuNode exists.
+  void PublishJobs(const JobPaces& jobs);
   // Removes the annotation, unless it has been changed meanwhile.
   void FinishRelease(Time now, const std::string& request, const std::vector<std::string>& unknown_uuids);
 
@@ -61,11 +64,13 @@ class Publisher {
   bool exists_ = false;
   std::string owner_uid_;
   std::vector<GpuStatus> published_;
+  JobPaces jobs_;
   std::vector<std::string> cordoned_;
   std::string release_request_;
 
   // What was last sent, and what the server made of it.
   std::vector<GpuStatus> sent_, stored_;
+  JobPaces sent_jobs_, stored_jobs_;
   std::set<std::string> announced_cordons_;
   Condition condition_;
   Time next_heartbeat_;

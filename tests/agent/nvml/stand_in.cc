@@ -93,7 +93,9 @@ int nvmlDeviceGetMarginTemperature(StandInGpu* gpu, nvml::Margin* margin) {
 int nvmlDeviceGetUtilizationRates(StandInGpu* gpu, nvml::Utilization* use) {
   return Answer(gpu, &use->gpu, gpu->Get("utilization"));
 }
-int nvmlDeviceGetPowerUsage(StandInGpu* gpu, unsigned* milliwatts) { return Answer(gpu, milliwatts, 250'500); }
+int nvmlDeviceGetPowerUsage(StandInGpu* gpu, unsigned* milliwatts) {
+  return Answer(gpu, milliwatts, gpu->Get("milliwatts", 250'500));
+}
 int nvmlDeviceGetClockInfo(StandInGpu* gpu, int /*kind*/, unsigned* clock) {
   return Answer(gpu, clock, gpu->Get("clock", 1800));
 }
