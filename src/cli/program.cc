@@ -9,11 +9,23 @@
 #include <exception>
 
 #include "formats/document.h"
+#include "formats/table.h"
 
 namespace muster {
 namespace {
 
+// The last value wins, as with kubectl, so that a chart's extraArgs can override its own.
+void NoteOverriddenValues(std::string_view name, std::vector<std::string> values) {
+  const std::string last = values.back();
+  std::erase(values, last);
+  if (values.empty()) return;
+  fmt::print(stderr, "note: {}\n",
+             Printable(fmt::format(R"({} takes one value, so only the last counts: "{}", not "{}")", name, last,
+                                   fmt::join(values, R"(" or ")"))));
+}
+
 void SetFlag(const Flag& flag, const std::vector<std::string>& values) {
+  const std::string name = flag.names.substr(flag.names.rfind(',') + 1);
   try {
     for (const std::string& value : values) {
       if (flag.choices.empty() || std::ranges::count(flag.choices, value) > 0) continue;
@@ -21,8 +33,9 @@ void SetFlag(const Flag& flag, const std::vector<std::string>& values) {
     }
     flag.set(values);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", flag.names.substr(flag.names.rfind(',') + 1), error.what()));
+    throw InputError(fmt::format("{}: {}", name, error.what()));
   }
+  if (flag.takes != Flag::Takes::kMany) NoteOverriddenValues(name, values);
 }
 
 CLI::Option* DeclareFlag(CLI::App& app, const Flag& flag) {

@@ -85,10 +85,12 @@ int PlayScenarios(const SimulateOptions& options, const std::vector<Document>& d
 }
 
 int SimulateJobList(const SimulateOptions& options) {
-  if (!options.files.empty() || !options.scheduler_names.empty() || !options.now.empty() || options.ns != "default") {
-    throw InputError("give either manifests or a list of jobs (--pods), and only the flags that go with it");
+  if (!options.scheduler_names.empty() || !options.now.empty() || options.ns != "default") {
+    throw InputError("--scheduler-name, --now and --namespace do not go with a list of jobs (--pods)");
   }
-  SimulateTrace(options.trace, options.config.empty() ? Settings{} : ReadSettings(options.config), options.output,
+  TraceOptions trace = options.trace;
+  trace.queue_files = options.files;
+  SimulateTrace(trace, options.config.empty() ? Settings{} : ReadSettings(options.config), options.output,
                 options.config);
   return kExitSuccess;
 }
@@ -114,7 +116,10 @@ Command SimulateCommand() {
           "Show what the scheduler would do with manifests or a list of jobs, or play scenarios, without a cluster",
       .run = [options] { return Simulate(*options); }};
   Flags& flags = command.flags;
-  flags.Add("FILE", options->files, "YAML or JSON files, folders of them, or - for standard input").ValueName("");
+  flags
+      .Add("FILE", options->files,
+           "YAML or JSON files, folders of them, or - for standard input; with --pods, its Queues")
+      .ValueName("");
   flags.Add("--config", options->config, "The scheduler's config file").ValueName("FILE");
   flags.Add("--scheduler-name", options->scheduler_names,
             "Place only the pods that name this scheduler (repeatable; default: all)");

@@ -7,10 +7,13 @@
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <charconv>
 #include <chrono>
 #include <condition_variable>
 #include <cstdio>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "formats/document.h"
@@ -20,12 +23,15 @@
 #include "simulator/traces/comparison.h"
 #include "simulator/traces/empty_cluster.h"
 #include "simulator/traces/reading.h"
+#include "simulator/traces/similar_names.h"
+#include "simulator/traces/sizes.h"
 
 namespace muster {
 namespace {
 
 // A single run of no more pods than this lists them.
 constexpr size_t kMostListedPods = 200;
+constexpr size_t kMostSizes = 32;
 
 void CheckTraceOptions(const TraceOptions& options) {
   const auto require = [](bool holds, std::string_view message) {
@@ -35,14 +41,13 @@ void CheckTraceOptions(const TraceOptions& options) {
     require(value >= least && value <= most, fmt::format("{}: expected {} to {}, found {}", flag, least, most, value));
   };
   const TraceOptions defaults;
-  within("--node-count", options.node_count, 0, kMaxTraceNodes);
   within("--gpus-per-node", options.gpus_per_node, 0, kMaxGpusPerNode);
   within("--load", options.load, 0, 1000);
   within("--seeds", options.seeds, 1, 1000);
   within("--declared-factor", options.declared_factor, 0, 1000);
   within("--fault-fleet", options.fault_fleet, 0, kMaxTraceNodes);
   require(!options.pods.empty(), "give the list of jobs with --pods CSV");
-  require(options.nodes.empty() != (options.node_count == 0),
+  require(options.nodes.empty() != options.node_counts.empty(),
           "give the cluster with either --nodes CSV or --node-count N");
   require(options.nodes.empty() || (options.gpus_per_node == defaults.gpus_per_node && options.cpu_per_node.empty() &&
                                     options.memory_per_node.empty()),
@@ -54,6 +59,8 @@ void CheckTraceOptions(const TraceOptions& options) {
   require(!options.fill || (options.faults.empty() && options.declared_factor == 0 &&
                             options.checkpoint_interval == defaults.checkpoint_interval),
           "--faults, --declared-factor and --checkpoint-interval do not go with --fill, in which no time passes");
+  require(!options.fill || options.queue_files.empty(), "manifests do not go with --fill, which knows no queues");
+  require(!options.fill || options.date_order.empty(), "--date-order does not go with --fill, which reads no dates");
   require(options.fault_fleet == 0 || !options.faults.empty(), "--fault-fleet goes with --faults");
   require(options.node_columns.empty() || !options.nodes.empty(), "--node-column goes with --nodes");
 }
@@ -87,7 +94,32 @@ std::vector<TracePolicy> ChosenPolicies(const TraceOptions& options) {
   return chosen;
 }
 
-std::vector<TraceNode> UniformNodes(const TraceOptions& options) {
+std::vector<int> ChosenNodeCounts(const TraceOptions& options) {
+  std::vector<int> counts;
+  for (const std::string& list : options.node_counts) {
+    std::vector<std::string> items;
+    for (std::string& item : boost::split(items, list, boost::is_any_of(","))) {
+      boost::trim(item);
+      int count = 0;
+      const auto [end, error] = std::from_chars(item.data(), item.data() + item.size(), count);
+      // Whoever writes 1,024 does not mean 1 and 24.
+      const bool groups_digits = items.size() > 1 && item.starts_with('0');
+      if (error != std::errc() || end != item.data() + item.size() || count < 1 || count > kMaxTraceNodes ||
+          groups_digits) {
+        throw InputError(fmt::format("--node-count: expected 1 to {}, or a list of sizes such as 16,24, found \"{}\"",
+                                     kMaxTraceNodes, list));
+      }
+      if (std::ranges::count(counts, count) == 0) counts.push_back(count);
+    }
+  }
+  if (counts.size() > kMostSizes) throw InputError(fmt::format("--node-count: give at most {} sizes", kMostSizes));
+  if (counts.size() > 1 && (options.topology == "-" || options.faults == "-")) {
+    throw InputError("--topology and --faults are read once for each size, so they cannot be standard input");
+  }
+  return counts;
+}
+
+std::vector<TraceNode> UniformNodes(const TraceOptions& options, int count) {
   const auto amount = [](std::string_view resource, const std::string& text) {
     const std::optional<int64_t> parsed = text.empty() ? kAmple : ParseAmount(resource, text);
     // No node has less than a mebibyte, so such a number lacks its unit.
@@ -96,25 +128,44 @@ std::vector<TraceNode> UniformNodes(const TraceOptions& options) {
     throw InputError(fmt::format("--{}-per-node: expected {}, found \"{}\"", resource,
                                  is_memory ? "a quantity with a unit, such as 512Gi" : "a number of cores", text));
   };
-  std::vector<TraceNode> nodes(options.node_count, {.cpu = amount(kCpu, options.cpu_per_node),
-                                                    .memory = amount(kMemory, options.memory_per_node),
-                                                    .gpus = options.gpus_per_node});
+  std::vector<TraceNode> nodes(count, {.cpu = amount(kCpu, options.cpu_per_node),
+                                       .memory = amount(kMemory, options.memory_per_node),
+                                       .gpus = options.gpus_per_node});
   for (size_t i = 0; i < nodes.size(); ++i) nodes[i].name = fmt::format("node-{}", i);
   return nodes;
 }
 
-Trace LoadTrace(const TraceOptions& options, const TraceNotes& note) {
-  Trace trace{.nodes = options.nodes.empty() ? UniformNodes(options)
-                                             : ReadTraceNodes(options.nodes, options.node_columns, note)};
-  trace.jobs = ReadTraceJobs(options.pods,
-                             {.mappings = options.pod_columns,
-                              .timed = !options.fill,
-                              .node_gpus = std::ranges::max(trace.nodes, {}, &TraceNode::gpus).gpus},
-                             note);
-  EmptyCluster(trace.nodes).NoteMissingModels(trace.jobs, note);
-  if (!options.topology.empty()) ReadSwitches(options.topology, trace.nodes, note);
-  if (!options.faults.empty())
-    trace.faults = ReadNodeFaults(options.faults, trace.nodes, options.fault_fleet, options.seed, note);
+std::vector<TraceSize> LoadSizes(const TraceOptions& options, const TraceNotes& note) {
+  std::vector<TraceSize> sizes;
+  for (int count : ChosenNodeCounts(options)) sizes.push_back({.nodes = UniformNodes(options, count)});
+  if (sizes.empty()) sizes.push_back({.nodes = ReadTraceNodes(options.nodes, options.node_columns, note)});
+  return sizes;
+}
+
+void LoadSwitchesAndFaults(const TraceOptions& options, std::vector<TraceSize>& sizes, const TraceNotes& note) {
+  for (TraceSize& size : sizes) {
+    if (!options.topology.empty()) ReadSwitches(options.topology, size.nodes, note);
+    if (!options.faults.empty())
+      size.faults = ReadNodeFaults(options.faults, size.nodes, options.fault_fleet, options.seed, note);
+  }
+}
+
+// The jobs and their queues, which are the same for any number of such nodes.
+Trace LoadWork(const TraceOptions& options, const std::vector<TraceNode>& nodes, const TraceNotes& note) {
+  std::set<std::string> models;
+  for (const TraceNode& node : nodes) models.insert(node.model);
+  models.erase("");
+  JobReading reading{.mappings = options.pod_columns,
+                     .timed = !options.fill,
+                     .node_gpus = std::ranges::max(nodes, {}, &TraceNode::gpus).gpus,
+                     .node_models = {models.begin(), models.end()}};
+  if (!options.date_order.empty()) {
+    reading.date_order = options.date_order == "day-first" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+  }
+  Trace trace{.jobs = ReadTraceJobs(options.pods, reading, note)};
+  EmptyCluster(nodes).NoteMissingModels(trace.jobs, note);
+  if (!options.queue_files.empty()) trace.queues = ReadTraceQueues(options.queue_files, trace.jobs, note);
+  NoteSimilarNames(trace, note);
   return trace;
 }
 
@@ -122,6 +173,8 @@ std::vector<RunReport::Parameter> SourcesOfTrace(const TraceOptions& options, co
   std::vector<RunReport::Parameter> sources = {
       {"--pods", options.pods},
       {"--pod-column", boost::join(options.pod_columns, ", ")},
+      {"--date-order", options.date_order},
+      {"queues", boost::join(options.queue_files, ", ")},
       {"--nodes", options.nodes},
       {"--node-column", boost::join(options.node_columns, ", ")},
       {"--cpu-per-node", options.cpu_per_node},
@@ -135,7 +188,7 @@ std::vector<RunReport::Parameter> SourcesOfTrace(const TraceOptions& options, co
 }
 
 // Progress is printed by a thread of its own, so that it shows however long one step of the engine takes.
-RunReport CompareWithProgress(Trace trace, const Comparison& comparison, bool fill) {
+RunReport CompareWithProgress(Trace trace, std::vector<TraceSize> sizes, const Comparison& comparison, bool fill) {
   std::atomic<double> done = 0;
   const std::jthread printer([&done](const std::stop_token& stop) {
     std::mutex mutex;
@@ -146,18 +199,25 @@ RunReport CompareWithProgress(Trace trace, const Comparison& comparison, bool fi
     }
   });
   const RunProgress progress = [&done](double part) { done.store(part, std::memory_order_relaxed); };
-  return fill ? CompareFills(trace, comparison, progress) : CompareReplays(std::move(trace), comparison, progress);
+  const CompareOnTrace compare = [&](Trace sized, const RunProgress& part) {
+    return fill ? CompareFills(sized, comparison, part) : CompareReplays(std::move(sized), comparison, part);
+  };
+  return CompareSizes(std::move(trace), std::move(sizes), compare, progress);
 }
 
 }  // namespace
 
 void AddTraceFlags(Flags& flags, TraceOptions& options) {
-  flags.Add("--pods", options.pods, "A list of pods or jobs to run in place of manifests").ValueName("CSV");
+  flags.Add("--pods", options.pods, "A list of pods or jobs to run in place of manifests, or what sacct -P prints")
+      .ValueName("CSV");
   flags.Add("--nodes", options.nodes, "The nodes to run them on").ValueName("CSV");
   flags.Add("--pod-column", options.pod_columns, "Which column of --pods holds a field (repeatable)")
       .ValueName("FIELD=HEADING");
   flags.Add("--node-column", options.node_columns, "The same for --nodes").ValueName("FIELD=HEADING");
-  flags.Add("--node-count", options.node_count, "A cluster of equal nodes, in place of --nodes");
+  flags.Add("--date-order", options.date_order, "How to read 1/2/2025 in --pods (default: as its other dates show)")
+      .OneOf({"day-first", "month-first"});
+  flags.Add("--node-count", options.node_counts, "A cluster of equal nodes, in place of --nodes; 16,24 compares sizes")
+      .ValueName("LIST");
   flags.Add("--gpus-per-node", options.gpus_per_node, "For --node-count");
   flags.Add("--cpu-per-node", options.cpu_per_node, "For --node-count (default: ample)").ValueName("QUANTITY");
   flags.Add("--memory-per-node", options.memory_per_node, "For --node-count (default: ample)").ValueName("QUANTITY");
@@ -190,19 +250,29 @@ void SimulateTrace(const TraceOptions& options, const Settings& settings, const 
                               .checkpoint_interval = options.checkpoint_interval};
   std::optional<ReportFile> page;
   if (!options.report.empty()) {
-    page.emplace(options.report, std::vector{options.pods, options.nodes, options.topology, options.faults, config});
+    std::vector<std::string> inputs = {options.pods, options.nodes, options.topology, options.faults, config};
+    inputs.insert(inputs.end(), options.queue_files.begin(), options.queue_files.end());
+    page.emplace(options.report, inputs);
   }
   std::vector<std::string> notes;
-  Trace trace = LoadTrace(options, [&notes](const std::string& note) {
-    fmt::print(stderr, "note: {}\n", Printable(notes.emplace_back(note)));
-  });
+  const TraceNotes note = [&notes](const std::string& text) {
+    // Several sizes may give the same one.
+    if (std::ranges::count(notes, text) == 0) fmt::print(stderr, "note: {}\n", Printable(notes.emplace_back(text)));
+  };
+  std::vector<TraceSize> sizes = LoadSizes(options, note);
+  Trace trace = LoadWork(options, sizes.front().nodes, note);
+  LoadSwitchesAndFaults(options, sizes, note);
+  for (const TracePolicy& policy : comparison.policies) {
+    if (trace.queues.empty() || policy.queues_and_holds) continue;
+    note(fmt::format("{} knows no queues, so the manifests do not apply to it", policy.name));
+  }
 
-  RunReport report = CompareWithProgress(std::move(trace), comparison, options.fill);
+  RunReport report = CompareWithProgress(std::move(trace), std::move(sizes), comparison, options.fill);
   report.sources = SourcesOfTrace(options, config);
   report.notes = std::move(notes);
   if (page) page->Write(ReportAsHtml(report));
   if (output != "table") return fmt::print("{}", output == "json" ? ReportAsJson(report) : ReportAsHtml(report));
-  const bool one_run = comparison.policies.size() == 1 && comparison.runs == 1;
+  const bool one_run = comparison.policies.size() == 1 && comparison.runs == 1 && !report.first_nodes;
   if (one_run && report.outcome.placements.size() + report.outcome.pending.size() <= kMostListedPods) {
     fmt::print("{}\n", OutcomeAsTables(report.outcome));
   }

@@ -15,7 +15,9 @@ struct TraceOptions {
   std::string pods;
   std::vector<std::string> node_columns;
   std::vector<std::string> pod_columns;
-  int node_count = 0;
+  std::vector<std::string> queue_files;
+  std::string date_order;
+  std::vector<std::string> node_counts;  // Each may be a list.
   int gpus_per_node = 8;
   std::string cpu_per_node;
   std::string memory_per_node;

@@ -74,6 +74,16 @@ TEST_F(Program, TakesFlagsBeforeTheCommand) {
   EXPECT_EQ(count, 3);
 }
 
+TEST_F(Program, SaysWhichValueOfARepeatedFlagCounts) {
+  const ProgramResult result = RunWith(command, {"do", "--count=1", "--count=2", "--elect", "--elect=false", "-ojson",
+                                                 "--output=json", "--name=a", "--name=b"});
+  EXPECT_EQ(count, 2);
+  EXPECT_FALSE(elect);
+  EXPECT_EQ(result.err,
+            "note: --elect takes one value, so only the last counts: \"false\", not \"true\"\n"
+            "note: --count takes one value, so only the last counts: \"2\", not \"1\"\n");
+}
+
 TEST_F(Program, BadUsageExitsWith2AndSaysWhy) {
   const std::pair<std::vector<const char*>, const char*> cases[] = {
       {{}, "Usage"},
@@ -132,6 +142,20 @@ TEST(SimulateCommand, PlaysAScenario) {
   const ProgramResult result = RunSimulate({"tests/scenarios/f04-unequal-members.yaml"});
   EXPECT_EQ(result.status, kExitSuccess);
   EXPECT_THAT(result.out, HasSubstr("1 of 1 scenarios passed"));
+}
+
+TEST(SimulateCommand, ReplaysAHistoryWithQueuesAConfigAndPolicies) {
+  const ProgramResult result = RunSimulate(
+      {"tests/simulator/traces/data/queues.yaml", "--pods", "tests/simulator/traces/data/sacct.txt", "--node-count=2",
+       "--node-count=3", "--policy=muster,greedy", "--config", "tests/simulator/traces/data/config.yaml", "-ojson"});
+  ASSERT_EQ(result.status, kExitSuccess) << result.err;
+  JsonParser parser;
+  const Json json = parser.Parse(result.out);
+  std::vector<int64_t> unfinished;
+  for (const Json& row : json["policies"].Items()) unfinished.push_back(row["unfinished"].Int());
+  EXPECT_THAT(unfinished, ElementsAre(1, 0, 1, 0));
+  EXPECT_EQ(json["parameters"]["starvation_delay"].String(), "7m");
+  EXPECT_THAT(result.err, HasSubstr("greedy knows no queues"));
 }
 
 TEST(SimulateCommand, BadInputExitsWith2) {

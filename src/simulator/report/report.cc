@@ -29,10 +29,10 @@ std::string SectionAsJson(const RunReport::Section& section) {
     json += json.empty() ? "{" : ",{";
     const std::vector<std::string> cells = CellsOf(section, row);
     for (size_t i = 0; i < cells.size(); ++i) {
-      const bool is_label = i < row.labels.size();
+      const bool is_text = i < row.labels.size() && !section.columns[i].is_number;
       const std::string figure = cells[i] == "-" ? "null" : cells[i];
       json += fmt::format("{}\"{}\":{}", i == 0 ? "" : ",", section.columns[i].key,
-                          is_label ? AsJsonText(cells[i]) : figure);
+                          is_text ? AsJsonText(cells[i]) : figure);
     }
     json += '}';
   }
@@ -78,6 +78,7 @@ std::string ReportAsJson(const RunReport& report) {
   std::string sections =
       fmt::format(R"("subject":{},"parameters":{},"placements_policy":{},)", AsJsonText(report.subject),
                   ParametersAsJson(report.parameters), AsJsonText(report.first_policy));
+  if (report.first_nodes) sections += fmt::format(R"("placements_nodes":{},)", *report.first_nodes);
   for (const RunReport::Section& section : report.sections) sections += SectionAsJson(section);
   if (report.jobs) sections += SectionAsJson(*report.jobs);
   return OutcomeAsJson(report.outcome).insert(1, sections);

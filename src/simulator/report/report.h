@@ -15,7 +15,8 @@ struct RunReport {
     std::string key;  // For JSON.
     std::string heading;
     int decimals = 2;
-    std::string meaning;  // Where the heading does not say it all.
+    std::string meaning;     // Where the heading does not say it all.
+    bool is_number = false;  // For a label that JSON gives as a number.
   };
   struct Row {
     std::vector<std::string> labels;
@@ -51,8 +52,9 @@ struct RunReport {
   std::vector<Section> sections;
   std::vector<Chart> charts;
   std::string first_policy;
-  Outcome outcome;              // Of the first run of the first policy.
-  std::optional<Section> jobs;  // Likewise, and only for JSON.
+  std::optional<size_t> first_nodes;  // Only where sizes are compared.
+  Outcome outcome;                    // Of the first run of the first policy, on the first size.
+  std::optional<Section> jobs;        // Likewise, and only for JSON.
 };
 
 // The row's labels and figures as people read them.

@@ -32,27 +32,16 @@ std::map<std::string_view, std::string> MappedHeadings(const Columns::Layout& la
       throw InputError(fmt::format("{}: expected FIELD=HEADING, found \"{}\"; the fields are {}", layout.flag, mapping,
                                    fmt::join(names, ", ")));
     }
-    headings[*name] = mapping.substr(equals + 1);
+    const std::string heading = mapping.substr(equals + 1);
+    if (const std::string& first = headings.try_emplace(*name, heading).first->second; first != heading) {
+      throw InputError(
+          fmt::format(R"({}: {} is given twice, as "{}" and as "{}")", layout.flag, *name, first, heading));
+    }
   }
   return headings;
 }
 
 Duration FromSeconds(double seconds) { return Duration(std::llround(seconds * 1000)); }
-
-// Year first, or day first with dots. A time with no zone is UTC.
-std::optional<Time> ParseLooseDate(const std::string& text) {
-  static const RE2 kDate(R"((\d{1,4})([-/.])(\d\d?)[-/.](\d{1,4}))"
-                         R"((?:[T ]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)? ?(?:Z|UTC|GMT|([-+]\d\d):?(\d\d)?)?)");
-  std::string year, mark, month, day, hour, minute, second, fraction, zone_hours, zone_minutes;  // NOLINT
-  if (!RE2::FullMatch(text, kDate, &year, &mark, &month, &day, &hour, &minute, &second, &fraction, &zone_hours,
-                      &zone_minutes)) {
-    return std::nullopt;
-  }
-  if (mark == "." && day.size() == 4) std::swap(year, day);
-  if (year.size() != 4) return std::nullopt;
-  return ParseTime(fmt::format("{}-{:0>2}-{:0>2}T{:0>2}:{:0>2}:{:0>2}.{:0<3}{}:{:0>2}", year, month, day, hour, minute,
-                               second, fraction, zone_hours.empty() ? "+00" : zone_hours, zone_minutes));
-}
 
 // A job may well be called `sum`, so such words count only in the last row.
 bool LabelsTotals(std::string_view label, bool in_last_row) {
@@ -86,6 +75,7 @@ Columns::Columns(const std::string& path, const Layout& layout, const Headings& 
            }),
       flag_(layout.flag) {
   for (const auto& [field, heading] : mapped) {
+    mapped_.insert(field);
     if (heading.empty()) continue;
     const std::optional<size_t> column = csv_.FindColumn(heading);
     if (!column) csv_.Fail(csv_.header(), fmt::format("there is no column \"{}\", which {} names", heading, flag_));
@@ -93,7 +83,7 @@ Columns::Columns(const std::string& path, const Layout& layout, const Headings& 
   }
   for (const Field& field : layout.fields) {
     const std::string_view name = field.headings.front();
-    if (mapped.contains(name)) continue;
+    if (mapped.contains(name) || (field.applies != nullptr && !field.applies(csv_.header()))) continue;
     for (std::string_view heading : field.headings) {
       const std::optional<size_t> column = Has(name) ? std::nullopt : csv_.FindColumn(heading);
       const auto same = [&](const auto& item) { return item.second == column; };
@@ -121,13 +111,63 @@ void Columns::DropTotals(const TraceNotes& note) {
   const auto holds_totals = [&](const Row& row) {
     std::string_view label = Text(row, "name");
     if (label.empty()) label = *std::ranges::find_if(row.cells, [](const auto& cell) { return !cell.empty(); });
-    return LabelsTotals(label, row.line == last_line);
+    // A row with an id and a date of its own is a job, whatever its name.
+    return LabelsTotals(label, row.line == last_line) &&
+           (label == Text(row, "id") || Text(row, "id").empty() || !ParseLooseDate(Text(row, "submitted")).valid());
   };
-  const auto first = std::ranges::find_if(csv_.rows(), holds_totals);
-  if (first == csv_.rows().end()) return;
-  note(fmt::format("{}: skipped {} of totals", csv_.Where(*first),
-                   CountOf(std::count_if(first, csv_.rows().end(), holds_totals), "row")));
-  csv_.EraseRows(holds_totals);
+  const RowTally totals = EraseRows(holds_totals);
+  if (totals.count > 0) note(fmt::format("{}: skipped {} of totals", totals.first, CountOf(totals.count, "row")));
+}
+
+RowTally Columns::EraseRows(const std::function<bool(const Row&)>& unwanted) {
+  RowTally erased;
+  csv_.EraseRows([&](const Row& row) {
+    if (!unwanted(row)) return false;
+    erased.Add(csv_, row);
+    return true;
+  });
+  return erased;
+}
+
+void Columns::SettleDateOrder(const std::vector<std::string_view>& fields, std::optional<DateOrder> given) {
+  const auto words = [](DateOrder order) { return order == DateOrder::kDayFirst ? "day" : "month"; };
+  constexpr std::string_view kAdvice = "Give --date-order day-first or --date-order month-first";
+  std::optional<DateOrder> order = given;
+  std::string witness = "--date-order";
+  const Row* doubted = nullptr;
+  std::string doubt;
+  for (const Row& row : csv_.rows()) {
+    for (std::string_view field : fields) {
+      const std::string_view text = Text(row, field);
+      const LooseDate date = ParseLooseDate(text);
+      if (!date.valid()) continue;
+      if (date.short_year && !given) {
+        csv_.Fail(
+            row, fmt::format("{}: in \"{}\", the year may be first or last. {} if it is last, or else write it in full",
+                             Heading(field), text, kAdvice));
+      }
+      if (date.day_first && date.month_first) {
+        if (doubted != nullptr || date.day_first == date.month_first) continue;
+        doubted = &row;
+        doubt = fmt::format("{}: \"{}\" is {:.10} with the day first and {:.10} with the month first", Heading(field),
+                            text, FormatTime(*date.day_first), FormatTime(*date.month_first));
+        continue;
+      }
+      const DateOrder shown = date.day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+      if (!order) {
+        order = shown;
+        witness = fmt::format("\"{}\" on line {}", text, row.line);
+      } else if (shown != *order) {
+        csv_.Fail(row, fmt::format("{}: \"{}\" has the {} first, but {} has the {} first", Heading(field), text,
+                                   words(shown), witness, words(*order)));
+      }
+    }
+  }
+  if (order) {
+    date_order_ = *order;
+  } else if (doubted != nullptr) {
+    csv_.Fail(*doubted, fmt::format("{}, and no other date settles which. {}", doubt, kAdvice));
+  }
 }
 
 bool Columns::HasValues(std::string_view field) const {
@@ -148,6 +188,13 @@ std::string_view Columns::Text(const Row& row, std::string_view field) const {
     if (cell == missing) return {};
   }
   return cell;
+}
+
+bool Columns::GivesTime(const Row& row, std::string_view field) const {
+  constexpr std::string_view kWords[] = {"unknown",        "none",   "unlimited", "infinite",
+                                         "partitionlimit", "notset", "invalid"};
+  const std::string_view text = Text(row, field);
+  return !text.empty() && std::ranges::count(kWords, ColumnKey(text)) == 0;
 }
 
 double Columns::Number(const Row& row, std::string_view field, double least, double most) const {
@@ -186,9 +233,9 @@ Duration Columns::Span(const Row& row, std::string_view field) const {
 }
 
 Duration Columns::Moment(const Row& row, std::string_view field) const {
-  const std::optional<Time> date = ParseLooseDate(std::string(Text(row, field)));
+  const std::optional<Time> date = ParseLooseDate(Text(row, field)).In(date_order_);
   if (!date && !csv_.Number(row, columns_.at(field))) {
-    Fail(row, field, "seconds, or a date with the year first such as 2025-01-31 09:00:00");
+    Fail(row, field, "seconds, or a date such as 2025-01-31 09:00:00");
   }
   if (!has_dates_) has_dates_ = date.has_value();
   if (*has_dates_ != date.has_value()) Fail(row, field, *has_dates_ ? "a date, as above" : "seconds, as above");
@@ -208,7 +255,7 @@ void Columns::NoteSerialDates(std::string_view field, const TraceNotes& note) co
   note(
       fmt::format("{}: {}: {} and the rest are read as seconds, but look like a spreadsheet's serial dates, which are "
                   "days. If they are, format the column as 2025-01-31 09:00:00 and save it again",
-                  csv_.Where(first), csv_.header().cells[columns_.at(field)], Text(first, field)));
+                  csv_.Where(first), Heading(field), Text(first, field)));
 }
 
 void Columns::Fail(const Row& row, std::string_view field, std::string_view expected) const {

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "formats/csv.h"
 #include "model/time.h"
+#include "simulator/traces/dates.h"
 #include "simulator/traces/notes.h"
 
 namespace muster {
@@ -17,6 +20,17 @@ namespace muster {
 struct Field {
   std::vector<std::string_view> headings;  // The first is its name, and the others are synonyms.
   bool numeric = false;
+  bool (*applies)(const Csv::Row& header) = nullptr;  // If set and false, only a mapping gives it a column.
+};
+
+// Rows that one note tells of.
+struct RowTally {
+  size_t count = 0;
+  std::string first;  // `file:line`.
+
+  void Add(const Csv& csv, const Csv::Row& row) {
+    if (count++ == 0) first = csv.Where(row);
+  }
 };
 
 // A CSV file whose columns are found by the names of fields. Every error names file, line and cause.
@@ -35,14 +49,24 @@ class Columns {
 
   const Csv& csv() const { return csv_; }
   bool Has(std::string_view field) const { return columns_.contains(field); }
+  // The flag named a column for it, or none.
+  bool IsMapped(std::string_view field) const { return mapped_.contains(field); }
   // The file has the column, and not all of its cells are empty.
   bool HasValues(std::string_view field) const;
   // Throws unless the file has one of the fields.
   void Require(const std::vector<std::string_view>& any_of, std::string_view purpose) const;
 
+  RowTally EraseRows(const std::function<bool(const Row&)>& unwanted);
+  // Decides how Moment reads 1/2/2025: as `given`, or else as the dates of these fields show. Throws if they disagree,
+  // or leave it open.
+  void SettleDateOrder(const std::vector<std::string_view>& fields, std::optional<DateOrder> given);
+
   // Empty without the column, and for `N/A` and the like.
   std::string_view Text(const Row& row, std::string_view field) const;
+  // False also for `Unknown`, `UNLIMITED` and Slurm's other words for a time that there is not.
+  bool GivesTime(const Row& row, std::string_view field) const;
   // The rest require the column.
+  const std::string& Heading(std::string_view field) const { return csv_.header().cells[columns_.at(field)]; }
   double Number(const Row& row, std::string_view field, double least, double most) const;
   int Integer(const Row& row, std::string_view field, int least, int most) const;
   // A Kubernetes quantity or a plain number, of cores or of bytes.
@@ -65,6 +89,8 @@ class Columns {
   Csv csv_;
   std::string flag_;
   std::map<std::string_view, size_t> columns_;
+  std::set<std::string_view> mapped_;
+  DateOrder date_order_ = DateOrder::kDayFirst;
   mutable std::optional<bool> has_dates_;
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/gpu.h"
+#include "model/queue.h"
 #include "model/time.h"
 
 namespace muster {
@@ -14,6 +15,7 @@ namespace muster {
 // Stands for an amount of CPU or memory that the trace does not give, and that therefore never runs out.
 inline constexpr int64_t kAmple = int64_t{1} << 50;
 inline constexpr int kMaxGpusPerNode = 128;
+inline constexpr int kMaxJobGpus = 1 << 17;
 inline constexpr int kMaxTraceNodes = 200'000;
 inline constexpr int kMaxTracePods = 2'000'000;  // Of all jobs together.
 
@@ -35,7 +37,10 @@ struct TraceNode {
 
 // A gang of equal pods, usually of one.
 struct TraceJob {
-  std::string name;
+  std::string name;  // Unique in the trace.
+  std::string
+      history_name;  // As its owner called it, like other runs of the same work. Empty if the file has only ids.
+  std::string user;
   std::string queue;
   int32_t priority = 0;
   int pods = 1;
@@ -59,6 +64,7 @@ struct NodeFault {
 struct Trace {
   std::vector<TraceNode> nodes;
   std::vector<TraceJob> jobs;
+  std::vector<Queue> queues;         // From manifests. Any other that a job names has weight 1 and no limit.
   std::vector<NodeFault> faults;     // In time order.
   std::vector<TraceJob> drawn_from;  // The jobs of the file, if `jobs` is a sample of them.
 

@@ -76,6 +76,10 @@ TraceCluster::TraceCluster(const Trace& trace, Settings settings, const TracePol
   for (const TraceJob& job : trace.jobs) {
     if (with_queues_ && !job.queue.empty()) queues.insert(job.queue);
   }
+  for (const Queue& queue : trace.queues) {
+    queues.erase(queue.ref.name);
+    if (with_queues_) engine_.Set(queue);
+  }
   for (const std::string& name : queues) engine_.Set(Queue{.ref = {.kind = "muster.dev/Queue", .name = name}});
   if (policy.foretold) engine_.Foretell(WorkloadForFgd(trace));
 }

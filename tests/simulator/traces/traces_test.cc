@@ -1,10 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
-#include <filesystem>
-#include <fstream>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,22 +11,13 @@
 #include "simulator/traces/draws.h"
 #include "simulator/traces/reading.h"
 #include "simulator/traces/stall_watch.h"
+#include "tests/simulator/traces/trace_file.h"
 
 namespace muster {
 namespace {
 
 using std::chrono::hours;
 using std::chrono::minutes;
-
-class TraceFile {
- public:
-  explicit TraceFile(const std::string& text) { std::ofstream(path) << text; }
-  TraceFile(const TraceFile&) = delete;
-  TraceFile& operator=(const TraceFile&) = delete;
-  ~TraceFile() { std::filesystem::remove(path); }
-
-  const std::string path = fmt::format("{}trace-{}.csv", testing::TempDir(), getpid());
-};
 
 void IgnoreNote(const std::string& /*note*/) {}
 
@@ -73,7 +61,10 @@ TEST(TraceReading, LayoutsGiveTheSameJobs) {
       {"name,cards,when,duration\na,16,0,3600\nb,.25,60,5400\n", {"gpus=Cards", "submitted=when"}},
   };
   for (const auto& [text, mappings] : cases) {
-    EXPECT_EQ(ReadTraceJobs(TraceFile(text).path, {.mappings = mappings, .timed = true}, IgnoreNote), expected) << text;
+    std::vector<TraceJob> jobs = ReadTraceJobs(TraceFile(text).path, {.mappings = mappings, .timed = true}, IgnoreNote);
+    const bool only_ids = std::string_view(text).starts_with("job_id");
+    for (TraceJob& job : jobs) EXPECT_EQ(std::exchange(job.history_name, ""), only_ids ? "" : job.name);
+    EXPECT_EQ(jobs, expected) << text;
   }
 }
 
@@ -85,7 +76,7 @@ TEST(TraceReading, ErrorsNameLineAndCause) {
       {"name,gpus,submit,duration,memory\na,1,0,1,512m\n", ":2: memory: expected a unit"},
       {"name,gpus,submit,duration\na,1.5,0,1\n", ":2: gpus: expected a whole number"},
       {"name,gpus,submit,duration\na,1,0,-1\n", ":2: duration: expected a number from 0"},
-      {"name,gpus,submit,duration\na,1,01/02/2025,1\n", ":2: submit: expected seconds, or a date with the year first"},
+      {"name,gpus,submit,duration\na,1,01/02/2025,1\n", "no other date settles which"},
       {"name,gpus,submit,duration\na,1,2025-01-02,1\nb,1,5,1\n", ":3: submit: expected a date"},
       {"name,gpus,submit,duration,memory\na,1,0,1,64\n", ":2: memory: expected a unit"},
   };

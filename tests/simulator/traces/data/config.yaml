@@ -1,0 +1,2 @@
+holds:
+  starvationDelay: 7m
