@@ -152,7 +152,7 @@ TEST(SimulateCommand, ReplaysAHistoryWithQueuesAConfigAndPolicies) {
   JsonParser parser;
   const Json json = parser.Parse(result.out);
   std::vector<int64_t> unfinished;
-  for (const Json& row : json["policies"].Items()) unfinished.push_back(row["unfinished"].Int());
+  for (const Json& row : json["policies"].Items()) unfinished.push_back(row["unfinished"].Int().value());
   EXPECT_THAT(unfinished, ElementsAre(1, 0, 1, 0));
   EXPECT_EQ(json["parameters"]["starvation_delay"].String(), "7m");
   EXPECT_THAT(result.err, HasSubstr("greedy knows no queues"));

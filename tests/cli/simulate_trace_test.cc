@@ -60,7 +60,8 @@ TEST_F(SimulateJobs, ComparesSizesInEveryFormat) {
   const Json json = parser.Parse(Printed("json"));
   std::string rows;
   for (const Json& row : json["policies"].Items()) {
-    rows += fmt::format("{} {} {:.0f}; ", row["nodes"].Int(), row["policy"].String(), row["mean_wait_hours"].Number());
+    rows += fmt::format("{} {} {:.0f}; ", row["nodes"].Int().value(), row["policy"].String(),
+                        row["mean_wait_hours"].Number().value());
   }
   EXPECT_EQ(rows, "1 muster 1; 1 fifo 1; 2 muster 0; 2 fifo 0; 4 muster 0; 4 fifo 0; ");
   EXPECT_EQ(json["sizes"].Items().at(2)["gpus"].Int(), 32);

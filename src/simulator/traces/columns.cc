@@ -56,7 +56,7 @@ bool LabelsTotals(std::string_view label, bool in_last_row) {
 Columns::Columns(const std::string& path, const Layout& layout, const TraceNotes& note)
     : Columns(path, layout, MappedHeadings(layout)) {
   NoteIgnoredColumns(layout, note);
-  DropTotals(note);
+  DropTotals(layout, note);
   std::vector<size_t> numeric;
   for (const Field& field : layout.fields) {
     if (field.numeric && Has(field.headings.front())) numeric.push_back(columns_.at(field.headings.front()));
@@ -105,15 +105,14 @@ void Columns::NoteIgnoredColumns(const Layout& layout, const TraceNotes& note) c
                    fmt::join(FieldNamesOf(layout), ", ")));
 }
 
-void Columns::DropTotals(const TraceNotes& note) {
+void Columns::DropTotals(const Layout& layout, const TraceNotes& note) {
   if (csv_.rows().empty()) return;
   const size_t last_line = csv_.rows().back().line;
   const auto holds_totals = [&](const Row& row) {
     std::string_view label = Text(row, "name");
     if (label.empty()) label = *std::ranges::find_if(row.cells, [](const auto& cell) { return !cell.empty(); });
-    // A row with an id and a date of its own is a job, whatever its name.
     return LabelsTotals(label, row.line == last_line) &&
-           (label == Text(row, "id") || Text(row, "id").empty() || !ParseLooseDate(Text(row, "submitted")).valid());
+           (layout.is_no_total == nullptr || !layout.is_no_total(*this, row));
   };
   const RowTally totals = EraseRows(holds_totals);
   if (totals.count > 0) note(fmt::format("{}: skipped {} of totals", totals.first, CountOf(totals.count, "row")));

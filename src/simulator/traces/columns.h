@@ -43,6 +43,7 @@ class Columns {
     std::vector<std::string_view> unneeded;  // Headings that are ignored without a note.
     std::string_view flag;
     std::vector<std::string> mappings;  // `FIELD=HEADING` as given to the flag, or `FIELD=` for no column.
+    bool (*is_no_total)(const Columns&, const Row&) = nullptr;  // Keeps a row, whatever it is called.
   };
   // Leaves out rows of totals, and notes them and the columns that hold no field.
   Columns(const std::string& path, const Layout& layout, const TraceNotes& note);
@@ -84,7 +85,7 @@ class Columns {
   using Headings = std::map<std::string_view, std::string>;  // By field.
   Columns(const std::string& path, const Layout& layout, const Headings& mapped);
   void NoteIgnoredColumns(const Layout& layout, const TraceNotes& note) const;
-  void DropTotals(const TraceNotes& note);
+  void DropTotals(const Layout& layout, const TraceNotes& note);
 
   Csv csv_;
   std::string flag_;

@@ -8,6 +8,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <cmath>
+#include <tuple>
 
 #include "simulator/traces/common_fields.h"
 #include "simulator/traces/reading.h"
@@ -15,6 +16,13 @@
 
 namespace muster {
 namespace {
+
+// Somebody's job may be called `total`, but a row of totals has no id together with a date or Slurm's resources.
+bool IsSurelyAJob(const Columns& file, const Csv::Row& row) {
+  if (file.Text(row, "id").empty() || file.Text(row, "name").empty()) return false;
+  return ParseLooseDate(file.Text(row, "submitted")).valid() || !file.Text(row, "alloc_tres").empty() ||
+         !file.Text(row, "req_tres").empty();
+}
 
 Columns::Layout JobLayout(const JobReading& reading) {
   const bool timed = reading.timed;
@@ -41,7 +49,8 @@ Columns::Layout JobLayout(const JobReading& reading) {
                                   {.headings = {"state"}, .applies = IsSacctHeader}}),
       .unneeded = {"qos", "pod_phase"},
       .flag = "--pod-column",
-      .mappings = reading.mappings};
+      .mappings = reading.mappings,
+      .is_no_total = IsSurelyAJob};
 }
 
 // The field that names the jobs: the first that tells them all apart, else the first that there is. Empty if none.
@@ -150,7 +159,7 @@ class JobShapes {
     if (job.gpus.count <= each) return;
     while (job.gpus.count % each != 0) --each;
     DivideAmongPods(job, job.gpus.count / each);
-    const auto rank = [](const TraceJob& of) { return std::pair(of.gpus.count, of.submitted); };
+    const auto rank = [](const TraceJob& of) { return std::tuple(of.gpus.count, of.submitted, NameOrder(of.name)); };
     if (split_++ == 0 || rank(job) < rank(finest_)) finest_ = job;
   }
 
@@ -183,7 +192,7 @@ class JobClock {
 
   void Note(const TraceNotes& note) const {
     if (running_.count > 0) {
-      note(fmt::format("{}: gave {} that had not ended the run time so far", running_.first,
+      note(fmt::format("{}: kept {} that had not ended, with the run time so far", running_.first,
                        CountOf(running_.count, "job")));
     }
     if (without_hours_.count > 0) {

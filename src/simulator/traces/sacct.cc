@@ -167,7 +167,7 @@ void SacctAmounts::Note(const TraceNotes& note) const {
   if (without_gpus_.count > 0 && with_gpus_.count == 0) {
     note(header + ": no job has a GPU. Slurm records them only if AccountingStorageTRES lists gres/gpu");
   } else if (without_gpus_.count > 0) {
-    note(fmt::format("{}: kept {} with no GPU, which count in the figures of all jobs", without_gpus_.first,
+    note(fmt::format("{}: kept {} with no GPU; the waits of all jobs include such jobs", without_gpus_.first,
                      CountOf(without_gpus_.count, "job")));
   }
   if (sharing_.count > 0) {

@@ -19,7 +19,8 @@ const utf8proc_uint8_t* Utf8BytesOf(const std::string& text) {
 std::string FoldedName(const std::string& name) {
   const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> folded(utf8proc_NFKC_Casefold(Utf8BytesOf(name)),
                                                                        &std::free);
-  return folded ? reinterpret_cast<const char*>(folded.get()) : name;
+  const std::string text = folded ? reinterpret_cast<const char*>(folded.get()) : name;
+  return text.substr(0, text.find_last_not_of('.') + 1);
 }
 
 // Two forms of a name look the same, so its characters beyond ASCII are spelled out.
@@ -48,9 +49,10 @@ void NoteSimilarAmong(const std::set<std::string>& names, std::string_view plura
     groups.resize(kMostShown);
     groups.push_back(fmt::format("and {} more", count - kMostShown));
   }
-  note(fmt::format(
-      "these {} differ only in case or Unicode form, and are kept apart: {}. To join them, spell them alike", plural,
-      fmt::join(groups, "; ")));
+  note(
+      fmt::format("these {} differ only in case or Unicode form, or by a final dot, and are kept apart: {}. To join "
+                  "them, spell them alike",
+                  plural, fmt::join(groups, "; ")));
 }
 
 }  // namespace

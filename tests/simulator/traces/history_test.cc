@@ -81,7 +81,7 @@ TEST_F(History, SacctGivesOneJobForEachThatRan) {
                                                  .duration = minutes(5),
                                                  .declared = minutes(10)}));
   for (const char* part :
-       {":3: skipped 4 job steps", ":9: skipped 3 jobs that never ran", ":8: gave 1 job that had not ended",
+       {":3: skipped 4 job steps", ":9: skipped 3 jobs that never ran", ":8: kept 1 job that had not ended",
         "Priority only orders", "kept 1 job with no GPU", R"(type "a100", "v100" may take any)"}) {
     EXPECT_THAT(notes, HasSubstr(part));
   }
@@ -138,6 +138,7 @@ TEST_F(History, SacctsOtherFieldsAndSpellings) {
   EXPECT_EQ(brief.duration, minutes(30));
   EXPECT_EQ(brief.declared, std::nullopt);
   EXPECT_THAT(notes, HasSubstr("heterogeneous"));
+  EXPECT_EQ(Read("JobID|JobName|Submit|Elapsed|AllocTRES\n1|total|0|5|cpu=1\n").size(), 1U);
   EXPECT_EQ(Read("JobID|Submit|Start|End|AllocTRES\n1|0|0|9|cpu=1\n2|0|5|Unknown|cpu=1\n3|0|4|4|\n").size(), 1U);
   EXPECT_THAT(notes, HasSubstr("skipped 1 job with no end"));
 }
@@ -163,6 +164,7 @@ TEST_F(History, AnyDateSettlesTheOrderOfAll) {
   EXPECT_EQ(Between("1/1/2025 12:30 AM", "1/1/2025 12:30:00 PM"), hours(12));
   EXPECT_EQ(Between("01-02-2025 09:00", "01-13-2025, 9:00 pm"), days(11) + hours(12));
   EXPECT_EQ(Read("gpus,submit,end\n1,1/2/2025,1/13/2025\n").at(0).duration, days(11));
+  EXPECT_EQ(Between("2 Jan 2025 09:00", "February 1, 2025 9:00 AM"), days(30));
   reading.date_order = DateOrder::kDayFirst;
   EXPECT_EQ(Between("1/2/2025", "1/3/25"), days(28));
   reading.date_order = DateOrder::kMonthFirst;
@@ -224,11 +226,12 @@ TEST_F(History, NamesThatDifferOnlyInCaseOrFormAreNoted) {
   NoteSimilarNames({.jobs = {{.user = "Ada", .queue = "caf\u00e9"},
                              {.user = "ada", .queue = "cafe\u0301"},
                              {.queue = "cafe"},
-                             {.queue = "NLP"},
+                             {.user = "ada.", .queue = "NLP"},
                              {.queue = "\xff"}},
                     .queues = {{.ref = {.name = "nlp"}}}},
                    note);
-  for (const char* part : {R"("NLP" and "nlp")", "(U+0301) and \"caf\u00e9\" (U+00E9)", R"("Ada" and "ada")"}) {
+  for (const char* part :
+       {R"("NLP" and "nlp")", "(U+0301) and \"caf\u00e9\" (U+00E9)", R"("Ada" and "ada" and "ada.")"}) {
     EXPECT_THAT(notes, HasSubstr(part));
   }
   EXPECT_THAT(notes, Not(HasSubstr("\"cafe\"")));
