@@ -8,6 +8,7 @@
 
 #include "model/node.h"
 #include "tests/e2e/fixture.h"
+#include "tests/support/fault_proxy.h"
 
 namespace muster {
 namespace {
@@ -140,6 +141,28 @@ TEST_F(Rival, ATaintKeepsHeldGpusForTheirOwnerAcrossACrash) {
   WaitBound({"starving"});
   ExpectHoldEnds();
   WaitForReason("intruder", "Insufficient nvidia.com/gpu");
+}
+
+TEST_F(Rival, ATaintOutlastsTheBindThatItProtects) {
+  HoldAgainstKubeScheduler().Kill();
+  FaultProxy proxy(control_plane());
+  const auto is_bind = [](const ProxiedRequest& request) { return request.Has("/starving/binding"); };
+  proxy.SetRule([&](const ProxiedRequest& request) {
+    return is_bind(request) ? ProxyFault::kGatewayTimeout : ProxyFault::kNone;
+  });
+  Process& muster = StartMuster({.config = tainting_.config, .kubeconfig = proxy.kubeconfig()});
+  Settle();
+  Finish({"old"});
+  Eventually("the bind has failed for a while", [&] {
+    return proxy.Count([&](const ProxiedRequest& request, ProxyFault) { return is_bind(request); }) >= 3;
+  });
+  EXPECT_TRUE(Held("n1"));
+
+  proxy.SetRule({});
+  WaitBound({"starving"});
+  ExpectHoldEnds();
+  WaitForReason("intruder", "Insufficient nvidia.com/gpu");
+  muster.Stop();
 }
 
 TEST_F(Rival, ATaintWhoseOwnerWentDuringACrashIsRemoved) {

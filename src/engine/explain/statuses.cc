@@ -1,6 +1,7 @@
 #include "engine/explain/statuses.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <utility>
 
@@ -111,6 +112,27 @@ void StatusReporter::ReportQueues() {
   queue_status_ = std::move(reported);
 }
 
+// kube-scheduler watches pods and nodes apart, so it may see the taint go before it sees a pod that was bound earlier.
+bool StatusReporter::BindsAreUnseen(NodeId node) {
+  constexpr Duration kWatchLag = std::chrono::seconds(2);
+  const Member* latest = nullptr;
+  bool unanswered = false;
+  for (const Allocation* allocation : cluster_.ledger.state(node).allocations) {
+    const Member* member = MemberOf(*allocation);
+    if (!member || !member->ours || member->since == kNever) continue;
+    unanswered |= member->bind_unsettled();
+    if (!latest || std::pair(member->since, member->serial) > std::pair(latest->since, latest->serial)) latest = member;
+  }
+  if (!latest) return false;
+  if (!lift_at_.contains(node) && !unanswered && cluster_.now >= latest->since + kWatchLag) return false;
+  // The wait is set once, so that later binds, which no hold protected, cannot prolong it.
+  Time& lift_at = lift_at_.try_emplace(node, kNever).first->second;
+  if (lift_at == kNever && !unanswered) lift_at = cluster_.now + kWatchLag;
+  if (cluster_.now >= lift_at) return false;
+  cluster_.cache.TouchAt(*latest->gang, lift_at);
+  return true;
+}
+
 void StatusReporter::ReportTaints() {
   const NodeTable& nodes = cluster_.ledger.nodes();
   std::vector<NodeId> changed = cluster_.ledger.holds().TakeChangedNodes();
@@ -120,11 +142,18 @@ void StatusReporter::ReportTaints() {
     const Node* node = nodes.Get(id);
     if (!node || !cluster_.settings.node_pool.Matches(node->labels)) {
       taints_asked_.erase(nodes.name(id));
+      lift_at_.erase(id);
       continue;
     }
     const bool wanted = cluster_.settings.holds.taint_nodes && cluster_.ledger.state(id).held_allocations > 0;
     const auto asked = taints_asked_.find(node->ref.name);
-    if (wanted != (asked == taints_asked_.end() ? node->has_held_taint : asked->second)) {
+    const bool tainted = asked == taints_asked_.end() ? node->has_held_taint : asked->second;
+    if (tainted && !wanted && BindsAreUnseen(id)) {
+      if (std::ranges::count(nodes_, id) == 0) nodes_.push_back(id);
+      continue;
+    }
+    lift_at_.erase(id);
+    if (wanted != tainted) {
       taints_asked_[node->ref.name] = wanted;
       decisions_.emplace_back(MarkHeld{node->ref, wanted});
     } else if (asked != taints_asked_.end() && wanted == node->has_held_taint) {

@@ -26,10 +26,14 @@ class StatusReporter {
   void ReportGroupStatus(Gang& gang, const std::string& message);
 
  private:
+  // Whether the pods that took the place of a node's holds may still be unknown to other schedulers.
+  bool BindsAreUnseen(NodeId node);
+
   Cluster& cluster_;
   std::vector<Decision>& decisions_;
   std::vector<NodeId> nodes_;
   std::map<std::string, bool> taints_asked_;         // By node, until the node shows it.
+  std::map<NodeId, Time> lift_at_;                   // Of taints that wait for binds; kNever until those are answered.
   std::map<std::string, QueueStatus> queue_status_;  // By UID and key.
 };
 
