@@ -117,7 +117,7 @@ class Engine::Core {
 
   Reporter& reporter() { return reporter_; }
   int64_t last_work() const { return last_work_; }
-  Inspector Inspect() { return Inspector(cluster_); }
+  Inspector Inspect() { return Inspector(cluster_, rescheduler_.gpu_reports()); }
 
  private:
   void CatchUp() {

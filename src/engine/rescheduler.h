@@ -36,6 +36,7 @@ class Rescheduler {
   // Sees each object first, and leaves it as the rest of the engine is to see it.
   void Screen(Object& object, bool present);
   DeviceConflicts& device_conflicts() { return conflicts_; }
+  const GpuReports& gpu_reports() const { return reports_; }
 
   // In this order in each Decide: before the ledger is read, before gangs are synced, before waiting ones are served,
   // and after.

@@ -46,6 +46,10 @@ void AddTotalGauges(const ClusterTotals& totals, GaugeList& gauges) {
        {std::pair("suspect", totals.suspect_gpus), std::pair("quarantined", totals.quarantined_gpus)}) {
     gauges.Add("muster_unhealthy_gpus", "GPUs that their agent finds fault with.", count, {{"health", health}});
   }
+  gauges.Add("muster_silent_agents", "Nodes whose agent is silent or cannot read its GPUs.", totals.silent_agents);
+  gauges.Add("muster_pending_reservations", "Reservations that could not be booked.", totals.pending_reservations);
+  gauges.Add("muster_missed_webhook_pods", "Pods that cannot start because they missed the admission webhook.",
+             totals.pods_that_missed_webhook);
 }
 
 void AddQueueGauges(const QueueView& queue, GaugeList& gauges) {
@@ -64,12 +68,14 @@ void AddQueueGauges(const QueueView& queue, GaugeList& gauges) {
 
 }  // namespace
 
-void ClusterGauges::Read(const Inspector& inspector) {
+Time ClusterGauges::Read(const Inspector& inspector) {
   GaugeList gauges;
-  AddTotalGauges(inspector.Totals(), gauges);
+  const ClusterTotals totals = inspector.Totals();
+  AddTotalGauges(totals, gauges);
   for (const QueueView& queue : inspector.Queues()) AddQueueGauges(queue, gauges);
   const std::scoped_lock lock(mutex_);
   families_ = std::move(gauges).Take();
+  return totals.next_silence;
 }
 
 void ClusterGauges::Clear() {

@@ -18,7 +18,8 @@ class ClusterGauges : public prometheus::Collectable {
  public:
   explicit ClusterGauges(std::shared_ptr<const prometheus::Collectable> rest) : rest_(std::move(rest)) {}
 
-  void Read(const Inspector& inspector);
+  // Returns when they go out of date even if nothing happens.
+  Time Read(const Inspector& inspector);
   void Clear();
   std::vector<prometheus::MetricFamily> Collect() const override;
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "model/object.h"
 #include "model/rescheduling.h"
 #include "scheduler/complaints.h"
+#include "scheduler/metrics.h"
 
 namespace muster {
 
@@ -18,17 +20,20 @@ namespace muster {
 class LoadFeed {
  public:
   // Requires: `settings.load` is set.
-  LoadFeed(ApiClient& client, const Rescheduling& settings, std::function<void(Object)> set);
+  LoadFeed(ApiClient& client, const Rescheduling& settings, SchedulerMetrics& metrics, std::function<void(Object)> set);
 
  private:
-  using Reader = std::function<void(const Json& answer)>;
+  using Reader = std::function<std::vector<Object>(const Json& answer)>;
 
   void Poll();
-  void Fetch(RequestGroup& from, const std::string& source, std::string path, Reader read);
+  void Fetch(RequestGroup& from, const std::string& source, std::string_view kind, std::string path, Reader read);
+  void NoteNodeReadings(const std::string& source, const std::vector<Object>& readings);
 
   const Rescheduling::Load load_;
   const Duration interval_;
   const std::function<void(Object)> set_;
+  SchedulerMetrics& metrics_;
+  std::set<std::string> lost_sources_;
   Complaints complaints_;
   int in_flight_ = 0;
   Timer timer_;

@@ -52,6 +52,8 @@ SchedulerMetrics::SchedulerMetrics()
                            .Add({})),
       config_invalid_(PlainGauge(*registry_, "muster_config_invalid", "1 while the config file cannot be used.")),
       pending_reports_(PlainGauge(*registry_, "muster_reports_pending", "Statuses and events yet to be written.")),
+      lost_load_sources_(PlainGauge(*registry_, "muster_lost_load_sources",
+                                    "Sources of load that give no fresh reading of any node.")),
       leading_(PlainGauge(*registry_, "muster_leader", "1 while this process schedules.")),
       gauges_(std::make_shared<ClusterGauges>(registry_)) {
   // A rate misses the first step of a series that did not start at 0.
@@ -77,11 +79,14 @@ void SchedulerMetrics::CountDecide(double seconds) { decide_seconds_.Observe(sec
 void SchedulerMetrics::CountDroppedReport() { dropped_reports_.Increment(); }
 void SchedulerMetrics::SetPendingReports(size_t count) { pending_reports_.Set(static_cast<double>(count)); }
 void SchedulerMetrics::SetConfigValid(bool valid) { config_invalid_.Set(valid ? 0 : 1); }
-void SchedulerMetrics::ReadGauges(const Inspector& inspector) { gauges_->Read(inspector); }
+void SchedulerMetrics::SetLostLoadSources(size_t count) { lost_load_sources_.Set(static_cast<double>(count)); }
+Time SchedulerMetrics::ReadGauges(const Inspector& inspector) { return gauges_->Read(inspector); }
 
 void SchedulerMetrics::SetLeading(bool leading) {
   leading_.Set(leading ? 1 : 0);
-  if (!leading) gauges_->Clear();
+  if (leading) return;
+  gauges_->Clear();
+  SetLostLoadSources(0);
 }
 
 std::shared_ptr<const prometheus::Collectable> SchedulerMetrics::collectable() const { return gauges_; }

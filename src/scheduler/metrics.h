@@ -35,9 +35,10 @@ class SchedulerMetrics {
   void SetPendingReports(size_t count);
   void SetLeading(bool leading);
   void SetConfigValid(bool valid);
+  void SetLostLoadSources(size_t count);
 
-  // They are withdrawn when this process stops leading.
-  void ReadGauges(const Inspector& inspector);
+  // They are withdrawn when this process stops leading. Returns when they go out of date even if nothing happens.
+  Time ReadGauges(const Inspector& inspector);
 
   // Those that were accepted, latest first. Only for the thread that counts them.
   std::vector<PastEviction> RecentEvictions() const { return {recent_evictions_.begin(), recent_evictions_.end()}; }
@@ -52,6 +53,7 @@ class SchedulerMetrics {
   prometheus::Counter& dropped_reports_;
   prometheus::Gauge& config_invalid_;
   prometheus::Gauge& pending_reports_;
+  prometheus::Gauge& lost_load_sources_;
   prometheus::Gauge& leading_;
   std::shared_ptr<ClusterGauges> gauges_;
   std::deque<PastEviction> recent_evictions_;

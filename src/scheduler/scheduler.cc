@@ -21,6 +21,7 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
       soon_(client.loop()),
       wake_(client.loop()),
       gauges_due_(client.loop()),
+      gauges_expire_(client.loop()),
       feed_(client, {.set =
                          [this](Object object) {
                            if (pretended_gone_.contains(RefOf(object).uid)) return;
@@ -88,8 +89,9 @@ Answers Scheduler::answers() {
 // A reading is no cause for a round of its own: it waits for the strategy's next look.
 void Scheduler::FollowLoad() {
   load_.reset();
+  metrics_.SetLostLoadSources(0);
   if (!deciding_ || !rescheduling_.load) return;
-  load_.emplace(client_, rescheduling_, [this](Object reading) { engine_.Set(std::move(reading)); });
+  load_.emplace(client_, rescheduling_, metrics_, [this](Object reading) { engine_.Set(std::move(reading)); });
 }
 
 // After whatever else has already arrived, so that one round sees a whole batch of facts.
@@ -130,8 +132,11 @@ void Scheduler::RefreshGauges() {
     if (!gauges_due_.pending()) gauges_due_.Start(rest, [this] { DecideSoon(); });
     return;
   }
-  metrics_.ReadGauges(engine_.Inspect());
+  const Time expiry = metrics_.ReadGauges(engine_.Inspect());
   gauges_read_ = SteadyClock::now();
+  // An agent that dies causes no event.
+  if (expiry >= kNever) return gauges_expire_.Cancel();
+  gauges_expire_.Start(std::min<Duration>(expiry - now_, 1h), [this] { DecideSoon(); });
 }
 
 }  // namespace muster

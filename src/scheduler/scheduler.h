@@ -65,6 +65,7 @@ class Scheduler {
   Timer soon_;
   Timer wake_;
   Timer gauges_due_;
+  Timer gauges_expire_;
   SteadyClock::time_point gauges_read_;
   std::vector<std::function<void(const Inspector&)>> looks_;
   ClusterFeed feed_;

@@ -128,6 +128,7 @@ spec:
    service: {{namespace: default, name: metrics, port: {}}}}})",
                     metrics.port()));
   EXPECT_THAT(WaitForEvent("heavy", "NodeOverloaded"), HasSubstr("n1 uses 81% of its cpu, and the target is 70%"));
+  EXPECT_THAT(GetFromMuster("/metrics").body, HasSubstr("\nmuster_lost_load_sources 0\n"));
   WaitUntilOn("n2", "heavy");
 }
 

@@ -21,6 +21,7 @@
 #include "engine/ledger/allocation.h"
 #include "engine/ledger/holds.h"
 #include "engine/nodes/domains.h"
+#include "engine/policies/shared/gpu_reports.h"
 #include "engine/queue/scheduling_queue.h"
 #include "engine/quota/queue_tree.h"
 #include "model/gpu.h"
@@ -141,6 +142,10 @@ ClusterTotals Inspector::Totals() const {
     if (!IsWaiting(gang)) continue;
     ++totals.waiting_gangs;
     totals.waiting_pods += CountPending(gang);
+    for (const Member* member : gang.members) {
+      if (member->pending() && member->pod.waiting_message.find(kMissedWebhook) != std::string::npos)
+        ++totals.pods_that_missed_webhook;
+    }
     totals.partial_gangs += gang.partial() ? 1 : 0;
     if (gang.queued() && !gang.wait->required.empty())
       totals.oldest_waiting = std::min(totals.oldest_waiting.value_or(kNever), gang.wait->since);
@@ -151,12 +156,22 @@ ClusterTotals Inspector::Totals() const {
     for (const Placeholder& place : hold.places)
       totals.gpus_held += static_cast<double>(place.allocation.shape->gpu_milli) / kWholeGpu;
   }
+  for (const auto& [path, booking] : cluster_.bookings)
+    totals.pending_reservations += booking.spec.status.phase == ReservationStatus::Phase::kPending ? 1 : 0;
   ForEachNode(nullptr, cluster_.ledger.nodes().size(), [&](NodeId node) {
     const GpuNode* inventory = cluster_.ledger.state(node).inventory;
     if (!inventory) return;
     for (const Gpu& gpu : inventory->gpus) {
-      totals.suspect_gpus += gpu.health == GpuHealth::kSuspect ? 1 : 0;
+      totals.suspect_gpus += gpu.health == GpuHealth::kSuspect && gpu.cause != "BurnInPending" ? 1 : 0;
       totals.quarantined_gpus += gpu.health == GpuHealth::kQuarantined ? 1 : 0;
+    }
+    const Node* host = cluster_.ledger.nodes().Get(node);
+    if (!host || !cluster_.settings.node_pool.Matches(host->labels)) return;
+    const Time silent_from = gpu_reports_.FreshUntil(host->ref.name);
+    if (silent_from > cluster_.now) {
+      totals.next_silence = std::min(totals.next_silence, silent_from);
+    } else {
+      ++totals.silent_agents;
     }
   });
   return totals;

@@ -11,12 +11,13 @@
 namespace muster {
 
 struct Cluster;
+class GpuReports;
 
 // Looks into an engine without changing any decision. On the engine's thread only, and only between a Decide and the
 // next fact, since until Decide the books are not in order.
 class Inspector {
  public:
-  explicit Inspector(Cluster& cluster) : cluster_(cluster) {}
+  Inspector(Cluster& cluster, const GpuReports& gpu_reports) : cluster_(cluster), gpu_reports_(gpu_reports) {}
 
   // The nodes that have GPUs, by name. O(pods + GPUs).
   std::vector<NodeView> Nodes() const;
@@ -34,6 +35,7 @@ class Inspector {
 
  private:
   Cluster& cluster_;
+  const GpuReports& gpu_reports_;
 };
 
 }  // namespace muster

@@ -20,6 +20,7 @@
 #include "engine/ledger/allocation.h"
 #include "engine/ledger/capacity.h"
 #include "engine/nodes/domains.h"
+#include "engine/policies/shared/gpu_reports.h"
 #include "model/claims.h"
 #include "model/gpu.h"
 #include "model/grants.h"
@@ -162,6 +163,15 @@ class NodeViewer {
   NodeView view_;
 };
 
+// A fault that the agent had found stays in force, and so stays on show.
+void DoubtHealth(NodeView& node) {
+  for (GpuView& gpu : node.gpus) {
+    if (gpu.health != GpuHealth::kHealthy) continue;
+    gpu.health.reset();
+    gpu.reason = "the node's agent is silent or cannot read its GPUs";
+  }
+}
+
 }  // namespace
 
 std::vector<NodeView> Inspector::Nodes() const {
@@ -171,6 +181,9 @@ std::vector<NodeView> Inspector::Nodes() const {
     if (!node || !cluster_.settings.node_pool.Matches(node->labels)) return;
     if (NodeView view = NodeViewer(cluster_, id).View(); !view.gpus.empty()) views.push_back(std::move(view));
   });
+  for (NodeView& view : views) {
+    if (!gpu_reports_.Fresh(view.name)) DoubtHealth(view);
+  }
   std::ranges::sort(views, {}, &NodeView::name);
   return views;
 }

@@ -107,6 +107,10 @@ struct ClusterTotals {
   double gpus_held = 0;
   int suspect_gpus = 0;
   int quarantined_gpus = 0;
+  int silent_agents = 0;
+  Time next_silence = kNever;  // When one more agent will count as silent, unless it is heard from.
+  int pending_reservations = 0;
+  int pods_that_missed_webhook = 0;
 };
 
 }  // namespace muster

@@ -70,9 +70,11 @@ void GpuReports::SetReadAt(const std::string& node, std::optional<Time> time) {
   }
 }
 
-bool GpuReports::Fresh(const std::string& node) const {
+bool GpuReports::Fresh(const std::string& node) const { return cluster_.now < FreshUntil(node); }
+
+Time GpuReports::FreshUntil(const std::string& node) const {
   const auto read = read_at_.find(node);
-  return read == read_at_.end() || cluster_.now < read->second + kAgentSilence;
+  return read == read_at_.end() ? kNever : read->second + kAgentSilence;
 }
 
 bool GpuReports::ReadAfter(const std::string& node, Time time) const {

@@ -46,6 +46,8 @@ class GpuReports {
   const std::set<std::string>& troubled() const { return troubled_; }
   // False if the node's agent cannot read its GPUs or has fallen silent.
   bool Fresh(const std::string& node) const;
+  // When it stops being so, unless its agent is heard from again.
+  Time FreshUntil(const std::string& node) const;
   // True only if its agent has vouched for its report since `time`.
   bool ReadAfter(const std::string& node, Time time) const;
 
