@@ -7,6 +7,7 @@ namespace muster {
 // One for each subcommand, defined in the file of its name and listed in main.cc.
 Command AgentCommand();
 Command RunCommand();
+Command ConfigCommand();
 Command SimulateCommand();
 Command ExplainCommand();
 Command TryCommand();

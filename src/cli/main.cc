@@ -5,6 +5,7 @@
 int main(int argc, char** argv) {
   std::vector<muster::Command> commands;
   commands.push_back(muster::RunCommand());
+  commands.push_back(muster::ConfigCommand());
   commands.push_back(muster::SimulateCommand());
   commands.push_back(muster::AgentCommand());
   commands.push_back(muster::ExplainCommand());

@@ -42,12 +42,15 @@ Json Required(const Json& parent, std::string_view key) {
   return value;
 }
 
+std::string_view NearestName(std::string_view word, const std::vector<std::string_view>& names) {
+  return std::ranges::min(names, {}, [word](std::string_view name) { return EditDistance(word, name); });
+}
+
 void RefuseUnknownKeys(const Json& mapping, const std::vector<std::string_view>& known) {
   for (const auto& field : mapping.Fields()) {
     const std::string_view key = field.first;
     if (std::ranges::find(known, key) != known.end()) continue;
-    const std::string_view nearest =
-        std::ranges::min(known, {}, [key](std::string_view name) { return EditDistance(key, name); });
+    const std::string_view nearest = NearestName(key, known);
     if (EditDistance(key, nearest) * 2 <= std::max(key.size(), nearest.size())) {
       field.second.Fail(fmt::format(R"(unknown key "{}"; did you mean "{}"?)", key, nearest));
     }

@@ -40,6 +40,8 @@ inline Json FirstOf(const Json& first, const Json& second) { return first ? firs
 Json Required(const Json& parent, std::string_view key);
 // Fails at the first key of `mapping` that is not `known`, and suggests the nearest that is.
 void RefuseUnknownKeys(const Json& mapping, const std::vector<std::string_view>& known);
+// The one of `names` that the fewest edits turn `word` into. Requires: there is one.
+std::string_view NearestName(std::string_view word, const std::vector<std::string_view>& names);
 
 std::string_view ReadNamespace(const Json& object);
 ObjectRef ReadClusterRef(std::string_view kind, const Json& object);

@@ -11,6 +11,7 @@
 
 #include "objects/fields.h"
 #include "objects/gpus/pod_gpus.h"
+#include "objects/own_keys.h"
 #include "simulator/manifest.h"
 #include "simulator/merge_patch.h"
 
@@ -169,6 +170,7 @@ class InputGatherer {
     }
     if (const ObjectRef owner = ReadController(json["metadata"], ref.ns); !owner.empty())
       owners_[ref.Key()] = owner.Key();
+    NoteMisspeltKeys(source, json);
     if (manifest.kind == nullptr) {
       ++skipped_.try_emplace(fmt::format("{} {}", json["apiVersion"].String(), json["kind"].String()), source, 0)
             .first->second.second;
@@ -194,6 +196,15 @@ class InputGatherer {
                              manifest.kind->name == "PriorityClass" || manifest.kind->name == "PodGroup" ||
                              manifest.kind->name == "ResourceClass" || manifest.kind->name == "StorageClass";
     (referred_to ? first_items_ : inputs_.items).push_back({.json = std::move(text), .create_pods = sound});
+  }
+
+  // Once for each key, as a dump repeats it in every pod.
+  void NoteMisspeltKeys(const Source& source, const Json& json) {
+    constexpr size_t kMostNoted = 20;
+    for (const OwnKey& key : FindOwnKeys(json)) {
+      if (!key.known() && misspelt_keys_.size() < kMostNoted && misspelt_keys_.emplace(key.key).second)
+        inputs_.notes.push_back(fmt::format("{}: {}", source.Where(), key.Warning()));
+    }
   }
 
   void NotePod(const Pod& pod, const ObjectRef& ref, const Json& json) {
@@ -318,6 +329,7 @@ class InputGatherer {
   SuspendedWork suspended_;
   Blueprints blueprints_;
   Inputs inputs_;
+  std::set<std::string> misspelt_keys_;
   std::vector<Inputs::Item> first_items_;
   std::vector<Workload> workloads_;
   std::map<std::string, std::pair<Source, int>> skipped_;  // The first of each kind, and how many.

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdio>
+#include <fstream>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -107,6 +109,20 @@ TEST_F(Program, PrintsItsVersion) {
 ProgramResult RunSimulate(std::vector<const char*> arguments) {
   arguments.insert(arguments.begin(), "simulate");
   return RunWith(SimulateCommand(), std::move(arguments));
+}
+
+TEST(ConfigCommand, ChecksAFileAsTheSchedulerWould) {
+  const std::string file = testing::TempDir() + "checked-config.yaml";
+  const auto check = [&](const char* text) {
+    std::ofstream(file) << text;
+    return RunWith(ConfigCommand(), {"config", "check", file.c_str()});
+  };
+  EXPECT_EQ(check("holds: {taintNodes: true}").out, file + " is valid\n");
+  const ProgramResult misspelt = check("holds: {taintNode: true}");
+  EXPECT_EQ(misspelt.status, kExitBadInput);
+  EXPECT_THAT(misspelt.err, testing::AllOf(HasSubstr(file + ":1:"), HasSubstr("did you mean \"taintNodes\"")));
+  std::remove(file.c_str());
+  EXPECT_EQ(RunWith(ConfigCommand(), {"config", "check", file.c_str()}).status, kExitBadInput);
 }
 
 TEST(SimulateCommand, PrintsTheSameJsonEveryTime) {
