@@ -32,6 +32,7 @@ struct RunFlags {
   std::string webhook_url;
   std::string webhook_service;
   Duration webhook_certificate_lifetime = WebhookOptions{}.certificate_lifetime;
+  TrustedSubmitters trusted;
   LogFlags log;
 };
 
@@ -57,7 +58,8 @@ LeaseOptions LeaseFromFlags(const RunFlags& flags, const ServiceOptions& options
 // Its objects are named after the Lease, and so are shared by the same replicas.
 std::optional<WebhookOptions> WebhookFromFlags(const RunFlags& flags, const ServiceOptions& options) {
   const bool by_url = !flags.webhook_url.empty();
-  if (flags.webhook_listen.empty() && !by_url && flags.webhook_service.empty()) return std::nullopt;
+  const bool trusts = !flags.trusted.users.empty() || !flags.trusted.groups.empty();
+  if (flags.webhook_listen.empty() && !by_url && flags.webhook_service.empty() && !trusts) return std::nullopt;
   if (flags.webhook_listen.empty() || by_url != flags.webhook_service.empty()) {
     throw InputError("the webhook needs --webhook-listen, and either --webhook-url or --webhook-service");
   }
@@ -76,7 +78,7 @@ std::optional<WebhookOptions> WebhookFromFlags(const RunFlags& flags, const Serv
     throw InputError("--webhook-certificate-lifetime: expected between 10s and 3650d");
   }
   const LeaseOptions lease = LeaseFromFlags(flags, options);
-  return WebhookOptions{*listen, *endpoint, lease.name + "-webhook", lease.ns, lifetime};
+  return WebhookOptions{*listen, *endpoint, lease.name + "-webhook", lease.ns, lifetime, flags.trusted};
 }
 
 void LoadRunSettings(const RunFlags& flags, ServiceOptions& options) {
@@ -144,13 +146,19 @@ Command RunCommand() {
   flags.Add("--leader-elect-lease-duration", values->lease_duration, "How long a silent leader keeps the Lease");
   flags.Add("--stuck-after", values->stuck_after,
             "A loop that is busy this long fails /healthz and gives up the Lease");
-  flags.Add("--webhook-listen", values->webhook_listen, "Serve the admission webhook for GPU classes and shares here")
+  flags
+      .Add("--webhook-listen", values->webhook_listen,
+           "Serve the admission webhook for users, GPU classes and shares here")
       .ValueName("HOST:PORT");
   flags.Add("--webhook-service", values->webhook_service, "The Service by which the API server reaches the webhook")
       .ValueName("NAMESPACE/NAME[:PORT]");
   flags.Add("--webhook-url", values->webhook_url, "Or its URL, for Muster outside the cluster")
       .ValueName("https://HOST[:PORT]");
   flags.Add("--webhook-certificate-lifetime", values->webhook_certificate_lifetime, "It is renewed after two thirds");
+  flags.Add("--webhook-trusted-user", values->trusted.users, "A user who may submit in another's name; repeatable")
+      .ValueName("NAME");
+  flags.Add("--webhook-trusted-group", values->trusted.groups, "A group whose members may; repeatable")
+      .ValueName("NAME");
   values->log.AddTo(flags);
   return command;
 }

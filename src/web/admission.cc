@@ -21,6 +21,39 @@ bool CreatesPod(const Json& request) {
          request["subResource"].String().empty();
 }
 
+void AddPatch(const std::string& patch, boost::json::object& response) {
+  response["patchType"] = "JSONPatch";
+  response["patch"] = PatchInBase64(patch);
+}
+
+// `judge` adds to the response, and throws to refuse.
+ServerResponse AnswerReview(const std::string& body,
+                            const std::function<void(const Json& request, boost::json::object& response)>& judge) {
+  JsonParser parser;
+  Json request;
+  boost::json::object response{{"allowed", true}};
+  try {
+    request = Required(parser.Parse(body), "request");
+    response["uid"] = Required(request, "uid").String();
+  } catch (const std::runtime_error& error) {
+    return {.status = 400, .body = std::string("expected an AdmissionReview: ") + error.what()};
+  }
+  const auto refuse = [&response](int code, const std::string& message) {
+    response["allowed"] = false;
+    response["status"] = {{"code", code}, {"message", message}};
+  };
+  try {
+    judge(request, response);
+  } catch (const FieldError& error) {
+    refuse(400, error.Describe(request["object"]));
+  } catch (const std::exception& error) {
+    refuse(500, error.what());
+  }
+  const boost::json::object review{
+      {"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", std::move(response)}};
+  return {.content_type = "application/json", .body = boost::json::serialize(review)};
+}
+
 }  // namespace
 
 void AdmissionReviewer::Configure(const Settings& settings) {
@@ -61,32 +94,17 @@ std::optional<AdmittedPod> AdmissionReviewer::Admit(const Json& request) {
 }
 
 ServerResponse AdmissionReviewer::Review(const std::string& body) {
-  JsonParser parser;
-  Json request;
-  boost::json::object response{{"allowed", true}};
-  try {
-    request = Required(parser.Parse(body), "request");
-    response["uid"] = Required(request, "uid").String();
-  } catch (const std::runtime_error& error) {
-    return {.status = 400, .body = std::string("expected an AdmissionReview: ") + error.what()};
-  }
-  const auto refuse = [&response](int code, const std::string& message) {
-    response["allowed"] = false;
-    response["status"] = {{"code", code}, {"message", message}};
-  };
-  try {
-    if (const std::optional<AdmittedPod> admitted = Admit(request)) {
-      response["patchType"] = "JSONPatch";
-      response["patch"] = PatchInBase64(admitted->patch);
-    }
-  } catch (const FieldError& error) {
-    refuse(400, error.Describe(request["object"]));
-  } catch (const std::exception& error) {
-    refuse(500, error.what());
-  }
-  const boost::json::object review{
-      {"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", std::move(response)}};
-  return {.content_type = "application/json", .body = boost::json::serialize(review)};
+  return AnswerReview(body, [this](const Json& request, boost::json::object& response) {
+    if (const std::optional<AdmittedPod> admitted = Admit(request)) AddPatch(admitted->patch, response);
+  });
+}
+
+ServerResponse ReviewUser(const std::string& body, bool by_controller, const StampRules& rules) {
+  return AnswerReview(body, [&](const Json& request, boost::json::object& response) {
+    const Stamping stamping = StampUser(request, by_controller, rules);
+    if (!stamping.patch.empty()) AddPatch(stamping.patch, response);
+    if (!stamping.warnings.empty()) response["warnings"] = boost::json::value_from(stamping.warnings);
+  });
 }
 
 }  // namespace muster

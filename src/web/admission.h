@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "objects/gpus/admission.h"
+#include "objects/users/stamp.h"
 #include "server/server.h"
 
 namespace muster {
@@ -37,5 +38,8 @@ class AdmissionReviewer {
   GpuAdmission current_;
   std::optional<GpuAdmission> next_;
 };
+
+// Answers an AdmissionReview as StampUser decides. 400 for a body that is none.
+ServerResponse ReviewUser(const std::string& body, bool by_controller, const StampRules& rules);
 
 }  // namespace muster

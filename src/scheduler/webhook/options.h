@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "objects/users/stamp.h"
 #include "server/server.h"
 
 namespace muster {
@@ -29,6 +30,7 @@ struct WebhookOptions {
   std::string name;  // Of both the Secret and the MutatingWebhookConfiguration.
   std::string ns;    // Of the Secret.
   std::chrono::seconds certificate_lifetime = std::chrono::days(90);
+  TrustedSubmitters trusted;
 };
 
 }  // namespace muster

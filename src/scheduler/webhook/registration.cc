@@ -10,6 +10,7 @@
 #include "formats/json.h"
 #include "kube/backoff.h"
 #include "kube/encoding.h"
+#include "scheduler/webhook/user_hooks.h"
 
 namespace muster {
 namespace {
@@ -35,17 +36,24 @@ WebhookIdentity IdentityIn(const ApiResponse& secret) {
   }
 }
 
-std::string WebhookConfiguration(const WebhookOptions& options, const std::vector<std::string>& scheduler_names,
-                                 const WebhookIdentity& identity) {
-  const WebhookEndpoint& at = options.endpoint;
+boost::json::object ClientConfigOf(const WebhookEndpoint& at, const WebhookIdentity& identity, std::string_view below) {
+  const std::string path = identity.path + std::string(below);
   boost::json::object client{{"caBundle", EncodeBase64(identity.trusted)}};
   if (at.url.empty()) {
-    client["service"] = {{"namespace", at.service_namespace},
-                         {"name", at.service_name},
-                         {"port", at.service_port},
-                         {"path", identity.path}};
+    client["service"] = {
+        {"namespace", at.service_namespace}, {"name", at.service_name}, {"port", at.service_port}, {"path", path}};
   } else {
-    client["url"] = at.url + identity.path;
+    client["url"] = at.url + path;
+  }
+  return client;
+}
+
+std::string WebhookConfiguration(const WebhookOptions& options, const std::vector<std::string>& scheduler_names,
+                                 const WebhookIdentity& identity) {
+  std::string user_hooks;
+  for (UserHook& hook : UserHooks(scheduler_names)) {
+    hook.entry["clientConfig"] = ClientConfigOf(options.endpoint, identity, hook.path);
+    user_hooks += boost::json::serialize(hook.entry) + ',';
   }
   const std::string ours = "has(object.spec.schedulerName) && object.spec.schedulerName in " +
                            boost::json::serialize(boost::json::value_from(scheduler_names));
@@ -53,13 +61,14 @@ std::string WebhookConfiguration(const WebhookOptions& options, const std::vecto
   return fmt::format(R"({{
     "apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration",
     "metadata": {{"name": "{}"}},
-    "webhooks": [{{
+    "webhooks": [{} {{
       "name": "gpus.muster.dev", "admissionReviewVersions": ["v1"], "clientConfig": {},
       "rules": [{{"operations": ["CREATE"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}}],
       "matchConditions": [{{"name": "scheduled-by-muster", "expression": {}}}],
       "failurePolicy": "Ignore", "reinvocationPolicy": "IfNeeded", "sideEffects": "NoneOnDryRun", "timeoutSeconds": 10
     }}]}})",
-                     options.name, boost::json::serialize(client), boost::json::serialize(boost::json::value(ours)));
+                     options.name, user_hooks, boost::json::serialize(ClientConfigOf(options.endpoint, identity, "")),
+                     boost::json::serialize(boost::json::value(ours)));
 }
 
 }  // namespace

@@ -3,22 +3,26 @@
 #include <spdlog/spdlog.h>
 
 #include <chrono>
+#include <functional>
 #include <future>
 #include <memory>
 #include <utility>
 
 #include "kube/encoding.h"
+#include "scheduler/webhook/user_hooks.h"
 
 namespace muster {
 
 Webhook::Webhook(ApiClient& client, const WebhookOptions& options, const Settings& settings)
     : client_(client),
       scheduler_names_(settings.scheduler_names),
+      stamp_rules_{settings.scheduler_names, options.trusted, std::bind_front(&OwnerStamps::Find, &owners_)},
+      owners_([this](ApiRequest request) { return Call(std::move(request), std::chrono::seconds(3)); }),
       reviewer_(settings,
                 [this](const std::string& ns, const std::string& manifest) { return CreateTemplate(ns, manifest); }),
       registration_(client, options,
                     [this](const WebhookIdentity& identity) {
-                      const std::lock_guard lock(path_mutex_);
+                      const std::lock_guard lock(mutex_);
                       path_ = identity.path;
                       server_.SetCertificate(identity.pair.certificate, identity.pair.key);
                       if (!serving_.exchange(true)) spdlog::info("the webhook is on port {}", server_.port());
@@ -37,28 +41,42 @@ void Webhook::Configure(const Settings& settings) {
   reviewer_.Configure(settings);
   scheduler_names_ = settings.scheduler_names;
   if (started_) registration_.Keep(scheduler_names_);
+  const std::lock_guard lock(mutex_);
+  stamp_rules_.scheduler_names = scheduler_names_;
 }
 
 ServerResponse Webhook::Answer(const ServerRequest& request) {
-  if (const std::lock_guard lock(path_mutex_); request.path != path_) return {.status = 404, .body = "not found\n"};
-  return reviewer_.Review(request.body);
+  std::unique_lock lock(mutex_);
+  const std::string path = path_;
+  const StampRules rules = stamp_rules_;
+  lock.unlock();
+  if (request.path == path) return reviewer_.Review(request.body);
+  for (const std::string_view below : {kUserHookPath, kControllerHookPath}) {
+    if (request.path == path + std::string(below)) return ReviewUser(request.body, below == kControllerHookPath, rules);
+  }
+  return {.status = 404, .body = "not found\n"};
 }
 
 std::string Webhook::CreateTemplate(const std::string& ns, const std::string& manifest) {
-  // Well inside the time that the API server allows, so that the pod is refused rather than let through as it is.
-  constexpr std::chrono::seconds kLongestWait{5};
-  auto answer = std::make_shared<std::promise<std::string>>();
-  std::future<std::string> failure = answer->get_future();
-  const ApiRequest request{.method = "POST",
-                           .path = "/apis/resource.k8s.io/v1/namespaces/" + EscapeUrl(ns) + "/resourceclaimtemplates",
-                           .body = manifest,
-                           .urgent = true};
-  client_.loop().Post([&client = client_, request, answer] {
-    client.Send(request, [answer](const ApiResponse& response) {
-      answer->set_value(response.ok() || response.status == 409 ? "" : response.Message());
-    });
+  const ApiResponse response =
+      Call({.method = "POST",
+            .path = "/apis/resource.k8s.io/v1/namespaces/" + EscapeUrl(ns) + "/resourceclaimtemplates",
+            .body = manifest},
+           std::chrono::seconds(5));
+  return response.ok() || response.status == 409 ? "" : response.Message();
+}
+
+// The wait is well inside the time that the API server allows, so that a pod is refused rather than let through as it
+// is.
+ApiResponse Webhook::Call(ApiRequest request, std::chrono::seconds longest_wait) {
+  auto promise = std::make_shared<std::promise<ApiResponse>>();
+  std::future<ApiResponse> answer = promise->get_future();
+  request.urgent = true;
+  client_.loop().Post([&client = client_, request = std::move(request), promise] {
+    client.Send(request, [promise](ApiResponse response) { promise->set_value(std::move(response)); });
   });
-  return failure.wait_for(kLongestWait) == std::future_status::ready ? failure.get() : "the API server did not answer";
+  if (answer.wait_for(longest_wait) != std::future_status::ready) return {.error = "the API server did not answer"};
+  return answer.get();
 }
 
 }  // namespace muster

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "kube/client.h"
+#include "scheduler/webhook/owner_stamps.h"
 #include "scheduler/webhook/registration.h"
 #include "web/admission.h"
 
@@ -28,13 +30,16 @@ class Webhook {
   // On the server's thread.
   ServerResponse Answer(const ServerRequest& request);
   std::string CreateTemplate(const std::string& ns, const std::string& manifest);
+  ApiResponse Call(ApiRequest request, std::chrono::seconds longest_wait);
 
   ApiClient& client_;
   std::vector<std::string> scheduler_names_;
   bool started_ = false;
   std::atomic<bool> serving_ = false;
-  std::mutex path_mutex_;
+  std::mutex mutex_;  // For the next two.
   std::string path_;
+  StampRules stamp_rules_;
+  OwnerStamps owners_;
   AdmissionReviewer reviewer_;
   WebhookRegistration registration_;
   Server server_;  // Last, so that its thread ends before what it reads.
