@@ -24,8 +24,12 @@ scheduler:
   podAnnotations: {}
 
 webhook:
-  # Needed for resource classes and GPU shares.
+  # Needed for resource classes and GPU shares, and to know who submitted a job.
   enabled: true
+  # Those who may submit in another's name, such as a pipeline service.
+  trustedSubmitters:
+    users: []
+    groups: []
 
 agent:
   enabled: true
@@ -46,10 +50,27 @@ agent:
     - operator: Exists
   podAnnotations: {}
 
-# Keeps users from forging `muster.dev/gpus`, and each agent to its own node.
+# Keeps users from forging `muster.dev/gpus` and from reserving whole nodes, and each agent to its own node.
 admissionPolicies:
   enabled: true
+  # Refuses a GPU pod that Muster would not schedule.
+  requireMuster:
+    enabled: false
+    exemptNamespaces: [kube-system, gpu-operator]
+    # The scheduler names of other releases.
+    otherSchedulerNames: []
+    # Regular expressions for the resource names that mean a GPU.
+    resources: ['.*gpu.*', 'nvidia\.com/.*']
+    # Whether any DRA claim counts as a GPU. A policy cannot see what a claim asks for.
+    claims: true
+  # Keeps a namespace to the queues in its `muster.dev/queue` and `muster.dev/allowed-queues`.
+  namespaceQueues:
+    enabled: false
 
 serviceMonitor:
+  enabled: false
+  labels: {}
+
+prometheusRule:
   enabled: false
   labels: {}

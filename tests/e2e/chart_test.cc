@@ -6,6 +6,7 @@
 #include "formats/document.h"
 #include "kube/client.h"
 #include "objects/kinds.h"
+#include "objects/users/stamp.h"
 #include "tests/agent/stand_in_gpus.h"
 #include "tests/e2e/fixture.h"
 
@@ -225,10 +226,113 @@ TEST_F(Chart, GoesFromADryRunToSchedulingUnderItsOwnAccounts) {
     if (kind.read == nullptr) continue;
     EXPECT_TRUE(SchedulerMay("list", kind.group, kind.plural)) << kind.QualifiedName();
   }
+  for (const StampedKind& kind : StampedKinds()) EXPECT_TRUE(SchedulerMay("get", kind.group, kind.plural)) << kind.name;
   EXPECT_FALSE(SchedulerMay("get", "", "secrets"));
   for (const char* verb : {"create", "patch", "delete"}) EXPECT_FALSE(SchedulerMay(verb, "", "pods")) << verb;
   ExpectAnnotationIsGuarded();
   ExpectAgentIsConfined();
+}
+
+TEST_F(Chart, PoliciesKeepUsersToMusterTheirQueuesAndOffWholeNodes) {
+  UseOwnControlPlane();
+  Apply(PeerCrds() + PodManifest({.name = "old", .labels = {{"muster.dev/queue", "theirs"}}}));
+  ASSERT_NO_FATAL_FAILURE(
+      Install("admissionPolicies: {requireMuster: {enabled: true}, namespaceQueues: {enabled: true}}"));
+  // Any spec will do, so that only the policy can refuse one.
+  api().Patch("customresourcedefinitions.apiextensions.k8s.io", "reservations.muster.dev", R"(
+spec: {versions: [{name: v1, served: true, storage: true,
+                   schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]})");
+  Apply(R"(
+{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: ml, name: user}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: ml, name: boss}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: all},
+ roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: Group, name: "system:serviceaccounts:ml"}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: boss},
+ rules: [{apiGroups: [muster.dev], resources: [queues], verbs: [administer]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: boss},
+ roleRef: {kind: ClusterRole, name: boss}, subjects: [{kind: ServiceAccount, namespace: ml, name: boss}]})");
+  const std::string user = KubeconfigOf("user");
+  const auto json = [](const std::string& yaml) { return ParseDocuments(yaml, "test").at(0).root().Dump(); };
+  const auto pod = [&](TestPod fields) {
+    fields.name = "new";
+    return json(PodManifest(fields));
+  };
+  const std::string pods = "/api/v1/namespaces/default/pods";
+  ExpectOutcomes(
+      user, {{"POST", pods, pod({.gpus = 1, .scheduler = "other"}), "schedulerName"},
+             {"POST", pods, pod({.scheduler = "other", .requests = {{"nvidia.com/mig-1g.5gb", "1"}}}), "schedulerName"},
+             {"POST", pods, pod({.scheduler = "other", .annotations = {{"muster.dev/gpu-fraction", "0.5"}}}),
+              "schedulerName"},
+             {"POST", pods, pod({.scheduler = "other", .spec = "resourceClaims: [{name: a, resourceClaimName: a}]"}),
+              "schedulerName"},
+             {"POST", pods, pod({.gpus = 1, .spec = "nodeName: n1"}), "nodeName"},
+             {"POST", pods, pod({.gpus = 1, .labels = {{"muster.dev/queue", "any"}}})},
+             {"POST", pods, pod({.scheduler = "other", .requests = {{"nvidia.com/gpu", "0"}}})}});
+  ExpectOutcomes(control_plane().kubeconfig(),
+                 {{"POST", "/api/v1/namespaces/kube-system/pods",
+                   json(PodManifest({.name = "kube-system/new", .gpus = 1, .scheduler = "other"}))}});
+
+  const std::string reservations = "/apis/muster.dev/v1/namespaces/default/reservations";
+  const auto reservation = [&](std::string_view name, std::string_view spec) {
+    return json(fmt::format("{{apiVersion: muster.dev/v1, kind: Reservation, metadata: {{name: {}}}, spec: {{{}}}}}",
+                            name, spec));
+  };
+  constexpr char kNodes[] = "nodes: {matchLabels: {rack: a}}";
+  const std::string boss = KubeconfigOf("boss");
+  ExpectOutcomes(boss, {{"POST", reservations, reservation("new", kNodes)}});
+  Apply(reservation("rack", kNodes));
+  Apply(reservation("plain", "ttl: 1h"));
+  ExpectOutcomes(user, {{"POST", reservations, reservation("new", kNodes), "administrator"},
+                        {"POST", reservations, reservation("new", "nodes: {}"), "administrator"},
+                        {"PATCH", reservations + "/plain", R"({"spec": {"nodes": {}}})", "administrator"},
+                        {"PATCH", reservations + "/rack", R"({"spec": {"ttl": "9h"}})", "administrator"},
+                        {"PATCH", reservations + "/rack", R"({"spec": {"nodes": null}})", "administrator"},
+                        {"DELETE", reservations + "/rack", "", "administrator"},
+                        {"PATCH", reservations + "/plain", R"({"spec": {"ttl": "9h"}})"}});
+  ExpectOutcomes(boss, {{"DELETE", reservations + "/rack", ""}});
+
+  api().Patch("namespaces", "default", "metadata: {annotations: {muster.dev/allowed-queues: 'a, b'}}");
+  Apply(PodManifest({.name = "mine", .labels = {{"muster.dev/queue", "a"}}}));
+  constexpr char kForeign[] = "may not use the queue";
+  constexpr char kRelabel[] = R"({"metadata": {"labels": {"muster.dev/queue": "theirs"}}})";
+  ExpectOutcomes(
+      user,
+      {{"POST", pods, pod({.labels = {{"muster.dev/queue", "theirs"}}}), kForeign},
+       {"POST", pods, pod({.annotations = {{"scheduling.volcano.sh/queue-name", "default"}}}), kForeign},
+       {"POST", pods, pod({}), "no default queue"},
+       {"PATCH", pods + "/mine", kRelabel, kForeign},
+       {"PATCH", pods + "/mine/status", kRelabel, kForeign},
+       {"PATCH", pods + "/mine", R"({"metadata": {"labels": null}})", "no default queue"},
+       {"POST", reservations, reservation("new", "queue: theirs"), kForeign},
+       {"POST", "/apis/scheduling.volcano.sh/v1beta1/namespaces/default/podgroups",
+        json("{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {queue: theirs}}"),
+        kForeign},
+       {"POST", pods, pod({.labels = {{"muster.dev/queue", "b"}}})},
+       {"POST", pods, pod({.scheduler = "other"})},
+       {"POST", pods + "/mine/binding", R"({"metadata": {"name": "mine"}, "target": {"name": "n1"}})"},
+       {"PATCH", pods + "/old", R"({"metadata": {"labels": {"other": "fine"}}})"}});
+  api().Patch("namespaces", "default", "metadata: {labels: {muster.dev/queue: home}}");
+  ExpectOutcomes(user, {{"POST", pods, pod({})}, {"POST", pods, pod({.labels = {{"muster.dev/queue", "home"}}})}});
+}
+
+TEST_F(Chart, AlertsAndTrustedSubmittersAreRenderedOnRequest) {
+  EXPECT_THAT(Helm({"template"}, "{}").output,
+              Not(testing::ContainsRegex("PrometheusRule|muster-required|muster-queues|trusted")));
+  const CommandResult rendered =
+      Helm({"template"},
+           "{prometheusRule: {enabled: true}, webhook: {trustedSubmitters: {users: [ci], groups: [portals]}}}");
+  ASSERT_EQ(rendered.status, 0) << rendered.output;
+  EXPECT_THAT(rendered.output,
+              testing::AllOf(HasSubstr("--webhook-trusted-user=ci"), HasSubstr("--webhook-trusted-group=portals")));
+  std::string rules;
+  for (const Document& document : ParseDocuments(rendered.output, "rendered")) {
+    if (document.root()["kind"].String() == "PrometheusRule") rules = document.root()["spec"].Dump();
+  }
+  EXPECT_EQ(rules, ParseDocuments(ReadTextFile("deploy/monitoring/alerts.yaml"), "alerts").at(0).root().Dump());
 }
 
 TEST_F(Chart, OnlyTheKubeletsSocketMakesAnythingRoot) {

@@ -83,6 +83,31 @@ spec:
         timeoutSeconds: 5
 {{- end }}
 
+{{/* Takes $. The kinds that pods come from, as JSON: resources by API group. */}}
+{{- define "muster.workloads" -}}
+{{- $kinds := dict
+  "apps" (list "deployments" "replicasets" "statefulsets")
+  "batch" (list "cronjobs" "jobs")
+  "scheduling.k8s.io" (list "podgroups" "compositepodgroups")
+  "scheduling.volcano.sh" (list "podgroups")
+  "scheduling.x-k8s.io" (list "podgroups")
+  "scheduling.sigs.k8s.io" (list "podgroups")
+  "scheduling.run.ai" (list "podgroups")
+  "batch.volcano.sh" (list "jobs")
+  "kubeflow.org" (list "tfjobs" "pytorchjobs" "mpijobs" "xgboostjobs" "paddlejobs" "jaxjobs")
+  "trainer.kubeflow.org" (list "trainjobs")
+  "jobset.x-k8s.io" (list "jobsets")
+  "leaderworkerset.x-k8s.io" (list "leaderworkersets")
+  "disaggregatedset.x-k8s.io" (list "disaggregatedsets")
+  "ray.io" (list "rayclusters" "rayjobs" "rayservices")
+  "sparkoperator.k8s.io" (list "sparkapplications") }}
+{{- range .Values.config.kinds }}
+{{- $group := splitList "/" .apiVersion | first }}
+{{- $_ := set $kinds $group (append (get $kinds $group | default list) .plural) }}
+{{- end }}
+{{- toJson $kinds }}
+{{- end }}
+
 {{/* These take $, and are empty for false. */}}
 {{- define "muster.hasAgent" }}{{ if and .Values.agent.enabled (not .Values.dryRun) }}true{{ end }}{{ end }}
 {{- define "muster.hasWebhook" }}{{ if and .Values.webhook.enabled (not .Values.dryRun) }}true{{ end }}{{ end }}

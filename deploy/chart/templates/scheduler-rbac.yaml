@@ -73,6 +73,10 @@ rules:
   {{- if .Values.webhook.enabled }}
 
   - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [create]}
+  # To read the user of a new object's owner.
+  {{- range $group, $resources := include "muster.workloads" . | fromJson }}
+  - {apiGroups: [{{ quote $group }}], resources: {{ toJson $resources }}, verbs: [get]}
+  {{- end }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     resourceNames: [{{ .Release.Name }}-webhook]

@@ -36,6 +36,12 @@ spec:
             {{- if include "muster.hasWebhook" . }}
             - --webhook-listen=:9443
             - --webhook-service={{ .Release.Namespace }}/{{ .Release.Name }}-webhook
+            {{- range .Values.webhook.trustedSubmitters.users }}
+            - {{ print "--webhook-trusted-user=" . | quote }}
+            {{- end }}
+            {{- range .Values.webhook.trustedSubmitters.groups }}
+            - {{ print "--webhook-trusted-group=" . | quote }}
+            {{- end }}
             {{- end }}
             {{- range .Values.scheduler.extraArgs }}
             - {{ quote . }}
