@@ -23,15 +23,20 @@ struct Queue {
   Time created;
   std::string parent;  // Empty at the top of the tree.
   int weight = 1;
-  int priority = 0;     // Higher is served first and reclaimed from last.
-  Resources guarantee;  // Lent while idle.
-  Resources reserved;   // Never lent.
-  Resources limit;      // An unlisted resource is unlimited.
+  int priority = 0;          // Higher is served first and reclaimed from last.
+  Resources guarantee;       // Lent while idle.
+  Resources reserved;        // Never lent.
+  Resources limit;           // An unlisted resource is unlimited.
+  Resources per_user_limit;  // On what each user has in it and below it.
+  Resources class_limits;    // GPUs, by the name of a ResourceClass.
   bool reclaimable = true;
   bool closed = false;
   std::vector<std::string> namespaces;  // Empty admits every namespace.
   // An ElasticQuota: it takes its namespace's pods that name no queue, and borrows only from other ElasticQuotas.
   bool covers_namespace = false;
+  // Koordinator's: the further namespaces that it covers, and the name of the ElasticQuota above it.
+  std::vector<std::string> covered_namespaces;
+  std::string elastic_parent;
   // These hold below it too. Of two limits the lower does, and otherwise the nearer setting.
   std::optional<Duration> max_runtime;
   std::optional<Duration> default_runtime;

@@ -26,8 +26,9 @@ std::string_view NameOf(ReasonCode code) {
                                                            "WaitingForVictims",
                                                            "SearchIncomplete",
                                                            "JobRequeued",
-                                                           "TimeLimitExceeded"});
-  static_assert(kNames.size() == static_cast<size_t>(ReasonCode::kTimeLimitExceeded) + 1);
+                                                           "TimeLimitExceeded",
+                                                           "Held"});
+  static_assert(kNames.size() == static_cast<size_t>(ReasonCode::kHeld) + 1);
   return kNames[static_cast<size_t>(code)];
 }
 

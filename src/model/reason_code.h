@@ -29,6 +29,7 @@ enum class ReasonCode : uint8_t {
   kSearchIncomplete,
   kJobRequeued,
   kTimeLimitExceeded,
+  kHeld,
 };
 
 // `QuotaExceeded`; empty for kNone.

@@ -97,6 +97,7 @@ struct Settings {
     enum class Mode : uint8_t { kOff, kExceptVolcano, kOn };
     Mode mode = Mode::kExceptVolcano;
     Duration min_runtime{0};  // Younger work is not displaced.
+    bool fair_share = false;  // Queue priority and weighted share may preempt, not only guarantees.
   } preemption;
 
   GpuHealthSettings gpu_health;

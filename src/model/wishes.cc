@@ -1,5 +1,7 @@
 #include "model/wishes.h"
 
+#include <algorithm>
+
 namespace muster {
 
 void Wishes::FillFrom(const Wishes& other) {
@@ -21,6 +23,10 @@ void Wishes::FillFrom(const Wishes& other) {
   if (!notice) notice = other.notice;
   if (!may_suspend) may_suspend = other.may_suspend;
   if (user.empty()) user = other.user;
+  if (elastic_quota.empty()) elastic_quota = other.elastic_quota;
+  held |= other.held;
+  bumped = std::max(bumped, other.bumped);
+  requeue = std::max(requeue, other.requeue);
   revocable |= other.revocable;
   volcano_preemptable |= other.volcano_preemptable;
 }

@@ -36,6 +36,12 @@ struct Wishes {
   std::optional<Duration> notice;  // How long before it is stopped it wants to be told.
   std::optional<bool> may_suspend;
   std::string user;
+  std::string elastic_quota;  // By its name alone, as Koordinator's label gives it.
+
+  // What `muster jobs` has asked for.
+  bool held = false;
+  std::optional<Time> bumped;   // The latest goes first.
+  std::optional<Time> requeue;  // Pods that had started by then are stopped.
   std::optional<bool> preemptible;
   std::optional<bool> movable;
   bool revocable = false;  // By Volcano's keys, it may borrow a node for a time window.
