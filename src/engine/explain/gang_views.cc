@@ -184,7 +184,7 @@ ClusterTotals Inspector::Totals() const {
     for (const Placeholder& place : hold.places)
       totals.gpus_held += static_cast<double>(place.allocation.shape->gpu_milli) / kWholeGpu;
   }
-  for (const auto& [path, booking] : cluster_.bookings)
+  for (const auto& [path, booking] : cluster_.calendar.all())
     totals.pending_reservations += booking.spec.status.phase == ReservationStatus::Phase::kPending ? 1 : 0;
   ForEachNode(nullptr, cluster_.ledger.nodes().size(), [&](NodeId node) {
     const GpuNode* inventory = cluster_.ledger.state(node).inventory;
