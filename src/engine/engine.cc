@@ -20,6 +20,7 @@
 #include "engine/explain/reporter.h"
 #include "engine/facts.h"
 #include "engine/gangs/cache.h"
+#include "engine/gangs/class_limits.h"
 #include "engine/gangs/cluster.h"
 #include "engine/gangs/events.h"
 #include "engine/gangs/gang.h"
@@ -152,6 +153,7 @@ class Engine::Core {
         applier_.Apply({.ended = {gang.hold}});
     }
     cluster_.ledger.queues().Rebuild();
+    FindLimitedClasses(cluster_);
     applier_.QueuesChanged();
     cluster_.cache.TouchAll();
     cluster_.calendar.MarkAllStale();

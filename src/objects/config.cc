@@ -46,6 +46,7 @@ Settings::Preemption::Mode ReadPreemptionMode(const Json& value) {
 void ReadPreemptionSettings(const Json& section, Settings::Preemption& preemption) {
   ReadSection(section, {
                            {"mode", [&](const Json& v) { preemption.mode = ReadPreemptionMode(v); }},
+                           {"fairShare", [&](const Json& v) { preemption.fair_share = v.Bool(); }},
                            {"minRuntime", [&](const Json& v) { preemption.min_runtime = *ReadDuration(v); }},
                        });
 }

@@ -35,6 +35,9 @@ inline constexpr ResourceId kGpuId{3};
 // Thousandths of the GPUs that DRA drivers publish. No pod can name it: a pod's claims are turned into it.
 inline constexpr ResourceId kClaimedGpuId{4};
 
+// Before the name of a ResourceClass, it names the GPUs of that class, however they were asked for.
+inline constexpr std::string_view kClassResourcePrefix = "class.muster.dev/";
+
 class ResourceNames : public NameTable<ResourceId> {
  public:
   ResourceNames() {

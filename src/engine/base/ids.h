@@ -8,6 +8,7 @@ namespace muster {
 enum class NodeId : uint32_t {};
 enum class ResourceId : uint32_t {};
 enum class GpuModelId : uint32_t {};
+enum class UserId : uint32_t { kNobody };
 
 template <typename Id>
 constexpr size_t Index(Id id) {

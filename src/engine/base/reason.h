@@ -17,7 +17,12 @@ struct QueueNode;
 
 // Why a queue has no room for something.
 struct QuotaRefusal {
-  enum class Kind : uint8_t { kLimit, kPinned };
+  enum class Kind : uint8_t {
+    kLimit,
+    kUserLimit,
+    kPinned,              // Work that cannot be preempted would pass its queue's guarantee,
+    kGuaranteedToOthers,  // or would take what other queues may ask back. That is `withheld`.
+  };
 
   Kind kind = Kind::kLimit;
   const QueueNode* queue = nullptr;  // The root stands for the whole cluster.
@@ -75,8 +80,9 @@ struct Reason {
   bool constrained = false;          // Other pods or objects have a say in where its pods go.
   bool needs_company = false;        // By affinity or spread, a pod that arrives could help.
   // Why it could not preempt.
-  std::vector<const QueueNode*> spent_guarantees;  // It could reclaim if one of these had room for it.
-  std::optional<int64_t> reach;                    // Of the shortage's pods, how many fit with every victim gone.
+  std::vector<const QueueNode*> spent_guarantees;  // It could reclaim if one of these used less.
+  bool steered = false;          // A limit on a class of GPUs keeps it off some nodes, but room on others would do.
+  std::optional<int64_t> reach;  // Of the shortage's pods, how many fit with every victim gone.
   bool budgets_in_the_way = false;
   Time retry_at = kNever;  // When time alone will change the answer.
 };

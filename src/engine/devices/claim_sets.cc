@@ -7,6 +7,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "engine/base/mig.h"
 #include "engine/base/work_meter.h"
 #include "engine/devices/claim_book.h"
 #include "engine/devices/claims_check.h"
@@ -40,7 +41,9 @@ std::pair<int64_t, int64_t> ClaimSets::ShareOf(const NamedAmounts& capacity) con
 void ClaimSets::AddAllocated(const AllocationResult& allocation, ClaimDemand& demand) const {
   for (const AllocatedDevice& allocated : allocation.devices) {
     const DeviceState& device = world_.inventory[world_.inventory.Intern(allocated.id)];
-    if (allocated.admin_access || !device.spec || device.spec->kind != Device::Kind::kGpu) continue;
+    if (allocated.admin_access || !device.spec) continue;
+    if (device.spec->kind == Device::Kind::kOtherGpu) demand.most_milli += MigSliceMilli(device.spec->name);
+    if (device.spec->kind != Device::Kind::kGpu) continue;
     const auto [least, most] = ShareOf(allocated.consumed);
     if (!device.reach().node_name.empty()) demand.least_milli += allocated.shared ? least : kWholeGpu;
     demand.most_milli += most;
@@ -149,6 +152,7 @@ void ClaimSets::CountGpus(ClaimSet& set) const {
       const int64_t count = !gpus ? 0 : request.all ? MostOnOneNode(selection) : request.count;
       const auto [least_each, most_each] = ShareOf(request.capacity);
       most = std::max(most, count * most_each);
+      if (!request.admin_access && !request.all) most = std::max(most, request.count * selection.largest_slice);
       const bool sure = set.node_local && selection.any_gpu && !selection.any_other;
       const int64_t fewest = !sure ? 0 : request.all ? std::min<int64_t>(count, 1) : count;
       least = std::min(least.value_or(INT64_MAX), fewest * (selection.any_shareable ? least_each : kWholeGpu));

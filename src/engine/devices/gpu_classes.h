@@ -19,6 +19,11 @@ class GpuClasses {
   void Set(ResourceClass added);
   void Remove(const std::string& name) { classes_.erase(name); }
 
+  const ResourceClass* Find(const std::string& name) const {
+    const auto found = classes_.find(name);
+    return found == classes_.end() ? nullptr : &found->second;
+  }
+
   // What a pod made from a template will demand once admitted, less its claims.
   std::shared_ptr<const Demands> Foresee(std::shared_ptr<const Demands> demands) const;
   // Why a pod with these demands can have no node, if it names a class that admission did not rewrite.

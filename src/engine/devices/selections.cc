@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cel/selector.h"
+#include "engine/base/mig.h"
 
 namespace muster {
 
@@ -114,6 +115,7 @@ void Selections::Summarise(Selection& selection) {
     ++demand_[i];
     selection.matches_any = true;
     (device.spec->kind == Device::Kind::kGpu ? selection.any_gpu : selection.any_other) = true;
+    selection.largest_slice = std::max(selection.largest_slice, MigSliceMilli(device.spec->name));
     selection.any_remote |= device.reach().node_name.empty();
     selection.any_shareable |= device.spec->shareable;
   }

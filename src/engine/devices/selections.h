@@ -20,8 +20,9 @@ struct Selection {
   // What there is among the matches.
   bool matches_any = false;
   bool any_gpu = false;
-  bool any_other = false;   // Than whole GPUs.
-  bool any_remote = false;  // That several nodes can use.
+  int64_t largest_slice = 0;  // Of the MIG slices, in thousandths of a GPU.
+  bool any_other = false;     // Than whole GPUs.
+  bool any_remote = false;    // That several nodes can use.
   bool any_shareable = false;
   uint64_t version = 0;  // Of the inventory.
 

@@ -37,11 +37,17 @@ using Sentences = std::vector<std::string>;
 std::string QuotaRemedy(const QuotaRefusal& refusal, const ResourceNames& names) {
   const int64_t needed = refusal.taken + refusal.withheld + refusal.wanted;
   const auto amount = [&](int64_t value) {
-    return FormatQuota(refusal.resource, value, names) + ' ' + names.name(refusal.resource);
+    return FormatQuota(refusal.resource, value, names) + ' ' + QuotaName(refusal.resource, names);
   };
   const std::string& queue = refusal.queue->name;
   if (refusal.kind == QuotaRefusal::Kind::kPinned) {
     return fmt::format("Make it preemptible, or raise the guarantee of queue {} to {}.", queue, amount(needed));
+  }
+  if (refusal.kind == QuotaRefusal::Kind::kGuaranteedToOthers)
+    return "Make it preemptible, or put it in a queue whose guarantee has room for it.";
+  if (refusal.kind == QuotaRefusal::Kind::kUserLimit) {
+    return fmt::format("Raise perUser.limit of queue {} to {}{}.", queue, amount(needed),
+                       refusal.for_good() ? "" : ", or let this user's work free " + amount(needed - refusal.bound));
   }
   if (!refusal.queue->parent) {
     return fmt::format("Add {} to the cluster, or reserve that much less for other queues.",

@@ -135,14 +135,26 @@ std::string DescribeAsk(const std::vector<DeviceRequest>& alternatives) {
   return fmt::to_string(fmt::join(texts, " or "));
 }
 
+std::string QuotaName(ResourceId resource, const ResourceNames& names) {
+  const std::string& name = names.name(resource);
+  return name.starts_with(kClassResourcePrefix) ? "GPUs of class " + name.substr(kClassResourcePrefix.size()) : name;
+}
+
 std::string Describe(const QuotaRefusal& refusal, const ResourceNames& names) {
   const auto amount = [&](int64_t value) { return FormatQuota(refusal.resource, value, names); };
-  const std::string wants = fmt::format("wants {} {}", amount(refusal.wanted), names.name(refusal.resource));
+  const std::string wants = fmt::format("wants {} {}", amount(refusal.wanted), QuotaName(refusal.resource, names));
   if (refusal.kind == QuotaRefusal::Kind::kPinned) {
     return fmt::format("{} that cannot be preempted, but queue {} has {} of those in use and a guarantee of {}", wants,
                        refusal.queue->name, amount(refusal.taken), amount(refusal.bound));
   }
   const bool whole_cluster = !refusal.queue->parent;
+  if (refusal.kind == QuotaRefusal::Kind::kGuaranteedToOthers) {
+    return fmt::format(
+        "{} that cannot be preempted, but of the {} that {} has, {} are guaranteed to other queues and {} cannot be "
+        "preempted already",
+        wants, amount(refusal.bound), whole_cluster ? "the cluster" : "queue " + refusal.queue->name,
+        amount(refusal.withheld), amount(refusal.taken));
+  }
   if (whole_cluster && refusal.for_good())
     return fmt::format("{}, but the whole cluster has {}", wants, amount(refusal.bound));
   std::string taken = amount(refusal.taken - refusal.promised) + " in use";
@@ -150,6 +162,10 @@ std::string Describe(const QuotaRefusal& refusal, const ResourceNames& names) {
   if (refusal.withheld > 0)
     taken += fmt::format(", {} reserved for other queues", amount(refusal.withheld - refusal.out_of_service));
   if (refusal.out_of_service > 0) taken += fmt::format(", {} on nodes out of service", amount(refusal.out_of_service));
+  if (refusal.kind == QuotaRefusal::Kind::kUserLimit) {
+    return fmt::format("{}, but its user has {}, and queue {} allows each user {}", wants, taken, refusal.queue->name,
+                       amount(refusal.bound));
+  }
   if (whole_cluster) return fmt::format("{}, but the cluster has {}, with {}", wants, amount(refusal.bound), taken);
   return fmt::format("{}, but queue {} has {} and a limit of {}", wants, refusal.queue->name, taken,
                      amount(refusal.bound));

@@ -41,6 +41,7 @@ std::string DescribeRequired(const TopologyWish& wish);
 std::string DescribeAsk(const std::vector<DeviceRequest>& alternatives);
 
 // Each is the rest of a sentence that begins `gang train` or `pod`.
+std::string QuotaName(ResourceId resource, const ResourceNames& names);
 std::string Describe(const QuotaRefusal& refusal, const ResourceNames& names);
 // For a reason that keeps a gang from being tried at all.
 std::string DescribeBlocker(const Reason& reason);

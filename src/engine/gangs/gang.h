@@ -127,6 +127,7 @@ struct Gang final : HoldOwner {
   int bound = 0;
   int counted = 0;  // Towards the minimum.
   QueueNode* queue = nullptr;
+  UserId user = UserId::kNobody;  // Its namespace stands in if nobody is named.
   Usage usage;
   std::unique_ptr<Wait> wait;
 
@@ -150,6 +151,7 @@ struct Gang final : HoldOwner {
   std::optional<uint64_t> lapsed_at;  // The cache's departures when its hold expired.
   size_t last_unanswered = 0;         // Where in `members` a bind without an answer was last seen.
   bool history_known = false;         // Muster started it, or has judged from its pods whether it was ever whole.
+  bool ran_preemptible = false;       // At some time in its present run.
   bool has_run = false;               // Under its present PodGroup.
   bool learnt_from = false;           // The history has the run of its ended job.
   bool warned_of_limit = false;

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "engine/base/shape.h"
+#include "engine/gangs/class_limits.h"
 #include "engine/gangs/member_picker.h"
 #include "engine/ledger/holds.h"
 #include "engine/ledger/transaction.h"
@@ -101,6 +102,19 @@ class TreeArranger {
   std::vector<std::vector<NodeId>> beside_;
 };
 
+// What its queue has promised already for these members.
+Quota KeptFor(const Gang& gang, const std::vector<Member*>& members, bool with_own_hold) {
+  Quota kept;
+  const auto add = [&](const Hold* hold) {
+    if (!hold || hold->queue != gang.queue) return;
+    for (const Need& need : hold->quota) kept.Add(need.resource, need.amount);
+  };
+  if (with_own_hold) add(gang.hold);
+  for (const Member* member : members) add(member->migration ? member->migration->hold : nullptr);
+  for (const Booking* booking : gang.wait->bookings) add(booking->hold);
+  return kept;
+}
+
 GangRequest Assemble(Cluster& cluster, const Gang& gang, std::vector<Member*> members,
                      std::span<const LateMembers> late, bool spares) {
   GangRequest request{.members = std::move(members)};
@@ -122,6 +136,10 @@ GangRequest Assemble(Cluster& cluster, const Gang& gang, std::vector<Member*> me
     }
   }
   request.group = ArrangeInTree(gang, {pods.data(), pods.size()});
+  if (!cluster.ledger.limited_classes().all().empty()) {
+    const Quota kept = KeptFor(gang, request.members, !(spares && gang.holds_for_late_members()));
+    request.steered = SteerAroundClassLimits(cluster, gang, kept, request.group, request.quota);
+  }
   // Close enough: a member that is gated or has failed only makes the gang prefer a roomier node.
   request.group.followers =
       std::max(static_cast<int>(std::ssize(gang.members) - gang.counted - std::ssize(request.members)), 0);

@@ -21,6 +21,7 @@ struct GangRequest {
   std::list<Placeholder> placeholders;
   GroupRequest group;  // All of those, in the gang's tree.
   Quota quota;
+  std::optional<QuotaRefusal> steered;  // The limit on a class of GPUs that keeps the group off some nodes.
 };
 
 // What completes the gang's minimum. Requires: the gang is in line for it.

@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kMostSorts = 1024;
 constexpr size_t kMostRunsOfASort = 32;
 constexpr size_t kMostTimedOut = 1000;
+constexpr size_t kMostMarkedLate = 2000;
 
 // A job that ends sooner has most likely failed to start, which says nothing of how long its like run.
 constexpr Duration kShortestRun = std::chrono::minutes(1);
@@ -87,17 +88,31 @@ std::optional<Duration> RunHistory::TimedOutAt(uint64_t job) const {
   return found == timed_out_.end() ? std::nullopt : std::optional(found->limit);
 }
 
+bool RunHistory::MarkedLate(uint64_t pod) const { return std::ranges::count(marked_late_, pod) > 0; }
+
+void RunHistory::SetMarkedLate(uint64_t pod, bool marked) {
+  if (MarkedLate(pod) == marked) return;
+  std::erase(marked_late_, pod);
+  if (marked_late_.size() >= kMostMarkedLate) marked_late_.erase(marked_late_.begin());
+  if (marked) marked_late_.push_back(pod);
+  has_news_ = has_pressing_news_ = true;
+}
+
 void RunHistory::Restore(const History& stored) {
   *this = {};
   for (const History::Runs& runs : stored.runs) {
     if (!by_sort_.contains(runs.sort)) by_sort_[runs.sort] = runs_.insert(runs_.end(), runs);
   }
   timed_out_ = stored.timed_out;
+  marked_late_ = stored.marked_late;
 }
 
 History RunHistory::Save(std::string name) {
   has_news_ = has_pressing_news_ = false;
-  return {{.kind = std::string(kHistoryKind), .name = std::move(name)}, {runs_.begin(), runs_.end()}, timed_out_};
+  return {{.kind = std::string(kHistoryKind), .name = std::move(name)},
+          {runs_.begin(), runs_.end()},
+          timed_out_,
+          marked_late_};
 }
 
 }  // namespace muster

@@ -45,6 +45,11 @@ class RunHistory {
   // The limit at which the job was stopped, if it was.
   std::optional<Duration> TimedOutAt(uint64_t job) const;
 
+  // Of a pod that started as preemptible, on what other queues are owed, and has been marked otherwise since.
+  void SetMarkedLate(uint64_t pod, bool marked);
+  bool MarkedLate(uint64_t pod) const;
+  bool any_marked_late() const { return !marked_late_.empty(); }
+
   void Restore(const History& stored);
   History Save(std::string name);
   bool has_news() const { return has_news_; }
@@ -54,6 +59,7 @@ class RunHistory {
   std::list<History::Runs> runs_;  // The least recently added to first.
   std::map<uint64_t, std::list<History::Runs>::iterator> by_sort_;
   std::vector<History::TimedOut> timed_out_;
+  std::vector<uint64_t> marked_late_;
   bool has_news_ = false;
   bool has_pressing_news_ = false;
 };

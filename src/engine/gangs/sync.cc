@@ -20,6 +20,7 @@
 #include "engine/gangs/wait.h"
 #include "engine/ledger/allocation.h"
 #include "engine/ledger/capacity.h"
+#include "engine/ledger/transaction.h"
 #include "engine/nodes/node_traits.h"
 #include "engine/quota/queue_tree.h"
 #include "engine/quota/quota.h"
@@ -206,6 +207,35 @@ Quota AdmissionPromise(Cluster& cluster, Gang& gang) {
   return Quota::Of(group->min_resources, cluster.ledger.shapes().resources());
 }
 
+int64_t UsedGpus(const Usage& usage) {
+  const auto used = std::ranges::find_if(usage.postings, [](const Usage::Posting& posting) {
+    return posting.account == Account::kUsed && posting.resource == kGpuId;
+  });
+  return used == usage.postings.end() ? 0 : used->amount;
+}
+
+// A gang that says only after its start that it cannot be preempted must pass the test that it would have had before.
+// Until it does, it stays preemptible.
+void CheckLateProtection(Cluster& cluster, Gang& gang, const QueueNode& queue, const Quota& used) {
+  const auto first = std::ranges::find_if(gang.members, [](const Member* member) { return member->bound(); });
+  if (first == gang.members.end() || gang.terms.preemptible) {
+    gang.ran_preemptible = first != gang.members.end();
+    return;
+  }
+  const auto marked = [&](const Member* member) {
+    return cluster.history.MarkedLate(StableHashOf(member->pod.ref.uid));
+  };
+  if (!gang.ran_preemptible && !(cluster.history.any_marked_late() && std::ranges::any_of(gang.members, marked)))
+    return;
+  Transaction txn(cluster.ledger);
+  if (gang.queue) txn.Post(*gang.queue, gang.usage, -1);
+  const bool borrows = cluster.ledger.queues().RefusalToPin(queue, used).has_value();
+  gang.ran_preemptible = gang.terms.preemptible = borrows;
+  for (const Member* member : gang.members) {
+    if (member == *first || !borrows) cluster.history.SetMarkedLate(StableHashOf(member->pod.ref.uid), borrows);
+  }
+}
+
 void PostUsage(Cluster& cluster, Gang& gang, QueueNode* queue) {
   Quota used;
   Quota leaving;
@@ -214,7 +244,13 @@ void PostUsage(Cluster& cluster, Gang& gang, QueueNode* queue) {
     if (!member->ours || !(member->placed || member->placeable()) || IsStuck(cluster, *member)) continue;
     cluster.ledger.AddQuota(member->allocation, member->bound() ? used : member->placed ? leaving : waiting);
   }
-  Usage usage{.running_gangs = used.empty() ? 0 : 1, .waiting_gangs = waiting.empty() ? 0 : 1};
+  CheckLateProtection(cluster, gang, *queue, used);
+  const std::string& ns = gang.group ? gang.group->ref.ns : gang.members[0]->pod.ref.ns;
+  gang.user = cluster.ledger.queues().UserNamed(gang.wishes().user.empty() ? ns : gang.wishes().user);
+  // A queue that grows may come to have more than its share.
+  if (cluster.settings.preemption.fair_share && used.Find(kGpuId) > UsedGpus(gang.usage))
+    cluster.events.Raise(Event::kVictims);
+  Usage usage{.user = gang.user, .running_gangs = used.empty() ? 0 : 1, .waiting_gangs = waiting.empty() ? 0 : 1};
   usage.Add(Account::kUsed, used);
   usage.Add(Account::kLeaving, leaving);
   usage.Add(Account::kWaiting, waiting);

@@ -274,7 +274,11 @@ std::unique_ptr<Reason> DefinitionProblem(const Gang& gang) {
 
 QueueChoice ChooseQueue(Cluster& cluster, const std::string& ns, const std::string& wanted, bool is_hint) {
   QueueTree& queues = cluster.ledger.queues();
-  std::string_view name = is_hint && !queues.Find(wanted) ? std::string_view() : wanted;
+  std::string_view name = wanted;
+  if (is_hint && !queues.Find(wanted)) {
+    const QueueNode* quota = queues.KoordinatorQuota(wanted);
+    name = quota ? std::string_view(quota->name) : std::string_view();
+  }
   if (name.empty() || name == kDefaultQueue) {
     const auto& by_namespace = cluster.definitions.namespace_queues;
     const auto named = by_namespace.find(ns);
@@ -293,9 +297,7 @@ QueueChoice ChooseQueue(Cluster& cluster, const std::string& ns, const std::stri
   }
   for (const QueueNode* up = queue; up; up = up->parent) {
     const std::vector<std::string>& allowed = up->spec.namespaces;
-    const bool foreign =
-        up->spec.covers_namespace ? up->spec.ref.ns != ns : !allowed.empty() && std::ranges::count(allowed, ns) == 0;
-    if (foreign) return refused(ReasonCode::kQueueForbidden);
+    if (!allowed.empty() && std::ranges::count(allowed, ns) == 0) return refused(ReasonCode::kQueueForbidden);
   }
   for (const QueueNode* up = queue; up; up = up->parent) {
     if (up->spec.closed) return refused(ReasonCode::kQueueClosed, up == queue ? "" : up->name);

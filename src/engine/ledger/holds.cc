@@ -55,6 +55,7 @@ Hold& Holds::Begin(Hold hold, Time now) {
     changed_nodes_.push_back(place.allocation.node);
   }
   if (begun.promised) begun.quota = *begun.promised;
+  begun.promise.user = begun.user;
   begun.promise.Add(Account::kPromised, begun.quota);
   if (begun.pinned) begun.promise.Add(Account::kPinned, begun.quota);
   ledger_.queues().Repost(nullptr, {}, begun.queue, begun.promise, now);

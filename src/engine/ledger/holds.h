@@ -57,6 +57,7 @@ struct Hold {
   Time expires = kNever;
   std::list<Placeholder> places;
   QueueNode* queue = nullptr;
+  UserId user = UserId::kNobody;
   Quota quota;                             // For a hold with no places: what it is promised.
   const QueueNode* short_queue = nullptr;  // And the queue, its own or above, that lacks it.
   std::optional<Quota> promised;           // In place of what its places take, for one that takes turns with others.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/base/check.h"
+#include "engine/base/mig.h"
 #include "engine/nodes/node_traits.h"
 
 namespace muster {
@@ -93,6 +94,7 @@ void Ledger::Rebuild(NodeId id) {
   const Node* node = nodes_.Get(id);
   allocatable_.Add(state.empty.amounts, -1);
   gpu_milli_ -= state.GpuMilli(state.empty);
+  mig_milli_ -= MigMilliOf(state.empty.amounts);
 
   state.empty = {};
   state.devices.clear();
@@ -126,6 +128,7 @@ void Ledger::Rebuild(NodeId id) {
 
   allocatable_.Add(state.empty.amounts, +1);
   gpu_milli_ += state.GpuMilli(state.empty);
+  mig_milli_ += MigMilliOf(state.empty.amounts);
   for (Allocation* allocation : state.allocations) ResolveGpus(state, *allocation);
   state.free = state.LeastDuring({});
   state.idle_gpu_milli = state.GpuMilli(state.empty);
@@ -230,8 +233,11 @@ void Ledger::Log(NodeId node) {
 
 void Ledger::AddQuota(const Allocation& allocation, Quota& quota) {
   const Shape& shape = *allocation.shape;
+  int64_t in_slices = 0;
   for (const Need& need : shape.requests) {
     if (need.resource != kClaimedGpuId) quota.Add(need.resource, InQuotaUnits(need.resource, need.amount, resources()));
+    if (need.resource > kClaimedGpuId)
+      in_slices += std::min<int64_t>(need.amount, INT32_MAX) * MigSliceMilli(resources().name(need.resource));
   }
   int64_t milli = 0;
   if (const GpuRequest& direct = shape.direct_gpus(); direct.count > 0) {
@@ -239,18 +245,30 @@ void Ledger::AddQuota(const Allocation& allocation, Quota& quota) {
     const bool granted = milli > 0 && (allocation.charged || allocation.held || !allocation.pod->node_name.empty());
     if (!granted) milli = int64_t{direct.count} * LargestShare(direct);
   }
-  milli += shape.claims.most_milli;
+  milli += shape.claims.most_milli + in_slices;
   for (const std::string& claim : allocation.shared_claims) {
     if (quota.CountsClaim(claim)) milli += devices_.claim_sets().MilliOf(claim);
   }
   if (milli > 0) quota.Add(kGpuId, milli);
-  if (const std::string& name = shape.demands->gpu_class; !name.empty()) {
-    quota.Add(shapes_.resources().Intern(name), milli + InQuotaUnits(kGpuId, shape.Request(kGpuId), resources()));
+  const std::string& named_class = shape.demands->gpu_class;
+  if (named_class.empty() && limited_classes_.all().empty()) return;
+  milli += InQuotaUnits(kGpuId, shape.Request(kGpuId), resources());
+  if (!named_class.empty()) quota.Add(shapes_.resources().Intern(named_class), milli);
+  if (milli > 0) limited_classes_.AddQuota(allocation, milli, quota);
+}
+
+int64_t Ledger::MigMilliOf(const Amounts& amounts) const {
+  int64_t milli = 0;
+  for (size_t i = Index(kClaimedGpuId) + 1; i < amounts.size(); ++i) {
+    const auto resource = static_cast<ResourceId>(i);
+    if (amounts[resource] > 0)
+      milli += std::min<int64_t>(amounts[resource], INT32_MAX) * MigSliceMilli(resources().name(resource));
   }
+  return milli;
 }
 
 int64_t Ledger::Total(ResourceId resource) const {
-  if (resource == kGpuId) return gpu_milli_;
+  if (resource == kGpuId) return gpu_milli_ + mig_milli_;
   const int64_t scale = QuotaScale(resource, resources());
   return std::clamp<int64_t>(allocatable_[resource], 0, kMaxAmount * 512 / scale) * scale;
 }

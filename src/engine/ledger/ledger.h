@@ -17,6 +17,7 @@
 #include "engine/ledger/allocation.h"
 #include "engine/ledger/capacity.h"
 #include "engine/ledger/holds.h"
+#include "engine/ledger/limited_classes.h"
 #include "engine/nodes/node_filter.h"
 #include "engine/nodes/node_table.h"
 #include "engine/quota/queue_tree.h"
@@ -109,6 +110,7 @@ class Ledger final : private ClusterSupply {
   const Devices& devices() const { return devices_; }
   QueueTree& queues() { return queues_; }
   const QueueTree& queues() const { return queues_; }
+  LimitedClasses& limited_classes() { return limited_classes_; }
   Holds& holds() { return holds_; }
   const Holds& holds() const { return holds_; }
   ShapeTable& shapes() { return shapes_; }
@@ -120,6 +122,7 @@ class Ledger final : private ClusterSupply {
   int64_t IdleOutOfService(ResourceId resource) const override;
   void Apply(Allocation& allocation, int sign);
   void Rebuild(NodeId id);
+  int64_t MigMilliOf(const Amounts& amounts) const;
   void ListDirectGpus(NodeState& state);
   void Log(NodeId node);
 
@@ -130,6 +133,7 @@ class Ledger final : private ClusterSupply {
   ShapeTable shapes_;
   Devices devices_{nodes_, work_};
   QueueTree queues_{*this, shapes_.resources(), settings_};
+  LimitedClasses limited_classes_{*this};
   Holds holds_{*this};
 
   // By node.
@@ -142,6 +146,7 @@ class Ledger final : private ClusterSupply {
   std::set<NodeId> out_of_service_;
   Amounts allocatable_;
   int64_t gpu_milli_ = 0;
+  int64_t mig_milli_ = 0;              // The slices that nodes advertise as resources, as parts of GPUs.
   std::vector<int64_t> device_sizes_;  // Every size seen, ascending.
   std::vector<Opening> openings_;
   std::vector<NodeId> log_;

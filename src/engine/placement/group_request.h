@@ -7,6 +7,7 @@
 #include "engine/base/ids.h"
 #include "engine/base/shape.h"
 #include "engine/ledger/allocation.h"
+#include "engine/nodes/domains.h"
 #include "model/pod.h"
 #include "model/wishes.h"
 
@@ -28,6 +29,7 @@ struct GroupRequest {
   // It shares no domain of its required level with a sibling that is exclusive too. Those that run are on `rivals`.
   bool exclusive = false;
   std::vector<NodeId> rivals;
+  std::shared_ptr<const std::vector<NodeId>> allowed;  // At the root: the only nodes that it may use. Null for all.
   int followers = 0;  // Elastic members that wait behind these, for whom room nearby is worth having.
 
   // With those of its children.
@@ -38,6 +40,24 @@ struct GroupRequest {
     for (GroupRequest& child : children) child.ForEachPod(visit);
   }
   GroupRequest WithoutHints() const;
+};
+
+// The part of a scope that a group is allowed.
+class AllowedScope {
+ public:
+  AllowedScope(const GroupRequest& group, Scope scope) : scope_(scope ? scope : group.allowed.get()) {
+    if (!scope || !group.allowed || scope == group.allowed.get()) return;
+    both_ = Intersection(*scope, group.allowed.get());
+    scope_ = &both_;
+  }
+  AllowedScope(const AllowedScope&) = delete;
+  AllowedScope& operator=(const AllowedScope&) = delete;
+
+  Scope get() const { return scope_; }
+
+ private:
+  std::vector<NodeId> both_;
+  Scope scope_;
 };
 
 struct ShapeCount {

@@ -9,6 +9,8 @@
 namespace muster {
 
 bool Placer::Place(const GroupRequest& group, Transaction& txn, Scope scope, PlacementProgress* progress) {
+  const AllowedScope allowed(group, scope);
+  scope = allowed.get();
   const bool alone = group.pods.size() == 1 && group.children.empty() && group.beside.empty() && group.topology.empty();
   if (alone && !group.pods[0].hint) {
     Allocation& allocation = *group.pods[0].allocation;
@@ -53,7 +55,9 @@ bool Placer::HintsKeepTopology(const GroupRequest& group) {
 bool Placer::PlaceAtHints(const GroupRequest& group, Transaction& txn, Scope scope) {
   if (!group.pods.empty() && !group.pods[0].hint) return false;
   const std::vector<PodRequest> pods = group.AllPods();
-  const auto hinted = [&](const PodRequest& pod) { return pod.hint && InScope(scope, *pod.hint); };
+  const auto hinted = [&](const PodRequest& pod) {
+    return pod.hint && InScope(scope, *pod.hint) && InScope(group.allowed.get(), *pod.hint);
+  };
   if (!std::ranges::all_of(pods, hinted) || !HintsKeepTopology(group)) return false;
   const Transaction::Savepoint mark = txn.mark();
   if (std::ranges::all_of(pods,
@@ -66,7 +70,7 @@ bool Placer::PlaceAtHints(const GroupRequest& group, Transaction& txn, Scope sco
 bool Placer::Fits(const GroupRequest& group, Scope scope) {
   if (group.children.empty() && !topology_.Required(group.topology)) {
     const std::vector<ShapeCount> shapes = CountShapes(group.pods);
-    if (FindShortage(shapes, scope)) return false;
+    if (FindShortage(shapes, AllowedScope(group, scope).get())) return false;
     if (shapes.size() == 1 && !Constrained(group.pods)) return true;
   }
   Transaction txn(ledger_);

@@ -26,8 +26,8 @@ bool VictimSearch::Solve(const GroupRequest& group, VictimProgress* progress) {
     return false;
 
   GroupRequest within = group.WithoutHints();
-  const auto scopes = placer_.RequiredScopes(group);
-  Scope scope = nullptr;
+  Scope scope = group.allowed.get();
+  const auto scopes = placer_.RequiredScopes(group, scope);
   if (scopes) {
     within.topology.required_level.clear();
     within.topology.required_tier.reset();
@@ -37,7 +37,7 @@ bool VictimSearch::Solve(const GroupRequest& group, VictimProgress* progress) {
     scope = &(*scopes)[*cheapest];
   }
   if (!Clear(within, scope)) {
-    if (scopes) reach_.reset();
+    if (scope) reach_.reset();
     return false;
   }
   // The victims were chosen pod by pod. A fresh search may find the gang a closer place in the same room.

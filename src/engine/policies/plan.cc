@@ -81,7 +81,8 @@ Hold HoldFor(const Cluster& cluster, Gang& gang, Hold::Label label, Hold::Awaits
           .pinned = !gang.terms.preemptible,
           .since = cluster.now,
           .expires = expires,
-          .queue = gang.queue};
+          .queue = gang.queue,
+          .user = gang.user};
 }
 
 Hold HoldFor(Cluster& cluster, Migration& migration, const Allocation& place) {

@@ -60,7 +60,8 @@ Hold HoldVacancies(Cluster& cluster, Gang& gang) {
             .priority = vacancies.priority,
             .pinned = vacancies.pinned,
             .since = gang.hold ? gang.hold->since : cluster.now,
-            .queue = ChooseQueue(cluster, gang.group->ref.ns, vacancies.queue, /*is_hint=*/true).queue};
+            .queue = ChooseQueue(cluster, gang.group->ref.ns, vacancies.queue, /*is_hint=*/true).queue,
+            .user = gang.user};
   std::list<Placeholder> placeholders;
   Transaction txn(cluster.ledger);
   if (gang.hold) txn.Lift(*gang.hold);
@@ -73,7 +74,7 @@ Hold HoldVacancies(Cluster& cluster, Gang& gang) {
     Allocation& allocation = placeholders.emplace_back(place.pod, place.shape).allocation;
     Quota with_it = quota;
     cluster.ledger.AddQuota(allocation, with_it);
-    if (cluster.ledger.queues().Refusal(*hold.queue, {with_it})) return false;
+    if (cluster.ledger.queues().Refusal(*hold.queue, {.quota = with_it, .user = hold.user})) return false;
     if (elsewhere) {
       near.pods = {{&allocation}};
       if (homeless.contains(place.shape.get()) || !cluster.placer.Place(near, txn)) {

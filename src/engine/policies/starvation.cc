@@ -90,7 +90,10 @@ Starvation HoldForStarving(Cluster& cluster, Forecaster& forecaster, Gang& gang,
     LiftOwnHolds(cluster, gang, txn);
     if (const auto refusal = QuotaRefusalFor(cluster, gang, request.quota, Drain::kAfter)) {
       // Nodes would idle to no purpose, so only its turn at the quota is kept.
-      if (old || refusal->for_good()) return {};
+      // A user's own limit is no reason to keep others from the queue.
+      if (old || refusal->for_good() || refusal->kind == QuotaRefusal::Kind::kUserLimit ||
+          refusal->kind == QuotaRefusal::Kind::kGuaranteedToOthers)
+        return {};
       if (HoldsQuotaAlready(cluster, *refusal->queue)) return {.must_queue = true};
       hold.short_queue = refusal->queue;
       hold.quota = request.quota;

@@ -31,6 +31,7 @@ void QueueingHint::Add(Cluster& cluster, const Gang& gang, const Reason& reason)
   if (!gang.wait->bookings.empty() ||
       std::ranges::any_of(gang.members, [](const Member* m) { return m->migration != nullptr; }))
     Add(Event::kOpening);
+  if (reason.steered) Add(Event::kOpening);
   if (reason.constrained) Add(Event::kObjects);
 
   if (const std::optional<Shortage>& shortage = reason.shortage) {

@@ -35,6 +35,7 @@ EquivalenceKey EquivalenceKey::Of(const Gang& gang, Time now) {
                               : gang.phase == GangPhase::kGrowing ? Stage::kSpares
                                                                   : Stage::kMinimum,
                      .queue = gang.queue,
+                     .user = gang.user,
                      .priority = wait.priority};
   const bool has_history =
       gang.hold || gang.singular || gang.not_before > now || gang.lapsed_at || gang.starves_from > now;
@@ -64,8 +65,8 @@ EquivalenceKey EquivalenceKey::Of(const Gang& gang, Time now) {
 
 bool EquivalenceKey::operator==(const EquivalenceKey& other) const {
   const auto plain = [](const EquivalenceKey& key) {
-    return std::tie(key.only, key.stage, key.queue, key.priority, key.preemptible, key.may_preempt, key.shapes,
-                    key.bookings);
+    return std::tie(key.only, key.stage, key.queue, key.user, key.priority, key.preemptible, key.may_preempt,
+                    key.shapes, key.bookings);
   };
   const bool same_topology =
       topology && other.topology ? topology->topology == other.topology->topology : topology == other.topology;
@@ -77,7 +78,7 @@ bool EquivalenceKey::operator==(const EquivalenceKey& other) const {
 }
 
 size_t hash_value(const EquivalenceKey& key) {
-  size_t hash = boost::hash_value(std::tuple(key.only, key.queue, key.priority));
+  size_t hash = boost::hash_value(std::tuple(key.only, key.queue, key.user, key.priority));
   for (const auto& [shape, count] : key.shapes) boost::hash_combine(hash, shape->serial * 1024 + count);
   if (key.relations && !key.relations->volume_claims.empty())
     boost::hash_combine(hash, key.relations->volume_claims[0].name);
@@ -152,9 +153,11 @@ void SchedulingQueue::Relist(EquivalenceClass& equivalents) {
   const QueueNode* queue = equivalents.key.queue;
   Active* own = &active[queue];
   bool was_empty = own->empty();
-  if (equivalents.listed) listed_ -= own->classes.erase(*equivalents.listed);
+  std::map<Position, EquivalenceClass*>& classes = own->classes[equivalents.key.user];
+  if (equivalents.listed) listed_ -= classes.erase(*equivalents.listed);
   equivalents.listed = due ? std::optional(equivalents.position()) : std::nullopt;
-  if (due) listed_ += own->classes.emplace(*equivalents.listed, &equivalents).second ? 1 : 0;
+  if (due) listed_ += classes.emplace(*equivalents.listed, &equivalents).second ? 1 : 0;
+  if (classes.empty()) own->classes.erase(equivalents.key.user);
   // A queue is listed by its parent exactly while it has something active.
   for (; queue->parent && was_empty != own->empty(); queue = queue->parent) {
     const bool listed = !own->empty();
@@ -181,9 +184,26 @@ bool SchedulingQueue::Contested(const EquivalenceClass& equivalents) const {
   return false;
 }
 
+EquivalenceClass* SchedulingQueue::NextWithin(const Active& active, const QueueNode& queue, Time now) const {
+  if (active.classes.size() == 1) return active.classes.begin()->second.begin()->second;
+  EquivalenceClass* best = nullptr;
+  std::tuple<int64_t, EquivalenceKey::Stage, double> best_claim;
+  for (const auto& [user, classes] : active.classes) {
+    const auto& [position, next] = *classes.begin();
+    std::tuple claim(-int64_t{position.rank.priority}, position.stage, -1.0);
+    if (best && best_claim < claim) continue;
+    const bool by_share = position.stage != EquivalenceKey::Stage::kFirstClaim && !next->head().wishes().bumped;
+    if (by_share) std::get<double>(claim) = queues_.UserShare(queue, user, now);
+    if (best && (best_claim < claim || (claim == best_claim && *best->listed < position))) continue;
+    best = next;
+    best_claim = claim;
+  }
+  return best;
+}
+
 EquivalenceClass* SchedulingQueue::NextBelow(const ActiveByQueue& active, const QueueNode& queue, Time now) const {
   const Active& here = active.at(&queue);
-  EquivalenceClass* own = here.classes.empty() ? nullptr : here.classes.begin()->second;
+  EquivalenceClass* own = NextWithin(here, queue, now);
   EquivalenceClass* best = nullptr;
   // A queue whose next turn is for spare members comes after every queue that has a gang to start.
   std::tuple<bool, int, bool, double> best_claim;

@@ -32,6 +32,7 @@ struct EquivalenceKey {
   const Gang* only = nullptr;  // Set for a gang that is like no other.
   Stage stage = Stage::kMinimum;
   const QueueNode* queue = nullptr;
+  UserId user = UserId::kNobody;
   int32_t priority = 0;
   bool preemptible = true;
   bool may_preempt = true;
@@ -75,8 +76,8 @@ struct EquivalenceClass {
   Position position() const;
 };
 
-// Whose turn it is: gangs with first claim, then by the queues' priorities, guarantees and shares, then by priority and
-// age. Which classes sleep is up to Sleepers.
+// Whose turn it is: gangs with first claim, then by the queues' priorities, guarantees and shares, then by priority,
+// the users' shares and age. Which classes sleep is up to Sleepers.
 class SchedulingQueue {
  public:
   explicit SchedulingQueue(const QueueTree& queues) : queues_(queues) {}
@@ -103,9 +104,9 @@ class SchedulingQueue {
   bool empty() const { return gangs_ == 0; }
 
  private:
-  // The active classes of one queue, and its children that have any below them.
+  // The active classes of one queue, by user, and its children that have any below them.
   struct Active {
-    std::map<Position, EquivalenceClass*> classes;
+    std::map<UserId, std::map<Position, EquivalenceClass*>> classes;
     std::vector<const QueueNode*> children;
 
     bool empty() const { return classes.empty() && children.empty(); }
@@ -113,6 +114,7 @@ class SchedulingQueue {
   using ActiveByQueue = std::unordered_map<const QueueNode*, Active>;
 
   void Relist(EquivalenceClass& equivalents);
+  EquivalenceClass* NextWithin(const Active& active, const QueueNode& queue, Time now) const;
   EquivalenceClass* NextBelow(const ActiveByQueue& active, const QueueNode& queue, Time now) const;
 
   const QueueTree& queues_;

@@ -29,6 +29,17 @@ QueueSpecs::Problem MissingParent(const std::string& parent) {
   return {"MissingParent", fmt::format("its parent \"{}\" does not exist, or is not valid", parent)};
 }
 
+// Koordinator names a parent without its namespace. A quota whose parent is not there stands at the top.
+void FindElasticParents(std::map<std::string, Queue>& specs) {
+  std::map<std::string, std::string> by_name;
+  for (const auto& [name, queue] : specs) {
+    if (IsKoordinatorQuota(queue)) by_name.try_emplace(queue.ref.name, name);
+  }
+  for (auto& [name, queue] : specs) {
+    if (const auto parent = by_name.find(queue.elastic_parent); parent != by_name.end()) queue.parent = parent->second;
+  }
+}
+
 struct Pledge {
   const Queue* queue = nullptr;
   int64_t amount = 0;
@@ -108,6 +119,7 @@ QueueSpecs::Specs QueueSpecs::Wanted() {
     const Queue hidden = IsMusterQueue(queue) ? std::exchange(at->second, queue) : queue;
     problems_[hidden.ref.Key()] = {"Hidden", fmt::format("the {} of the same name is in force", at->second.ref.kind)};
   }
+  FindElasticParents(specs);
   for (const auto& [key, queue] : objects_) {
     if (!queue.problem.empty() && !problems_.contains(key))
       Reject(specs, QueueName(queue), {"Malformed", queue.problem});

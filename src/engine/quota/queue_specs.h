@@ -16,6 +16,9 @@ std::string QueueName(const Queue& queue);
 
 inline bool IsMusterQueue(const Queue& queue) { return queue.ref.kind.starts_with("muster.dev/"); }
 
+inline bool IsElasticQuota(const Queue& queue) { return queue.ref.kind.ends_with("/ElasticQuota"); }
+inline bool IsKoordinatorQuota(const Queue& queue) { return queue.ref.kind == "scheduling.sigs.k8s.io/ElasticQuota"; }
+
 // Keeps a valid tree of queue specs in force, whatever the objects say: a queue whose object would break the tree
 // keeps its last good spec, or stays out if it never had one.
 class QueueSpecs {

@@ -1,8 +1,6 @@
 #include "engine/quota/queue_tree.h"
 
 #include <algorithm>
-#include <chrono>
-#include <cmath>
 
 namespace muster {
 namespace {
@@ -11,12 +9,23 @@ namespace {
 // have this name.
 constexpr std::string_view kElasticParent = "of all ElasticQuotas";
 
-void Book(QueueNode::Books& books, const Usage& usage, int sign) {
-  for (const Usage::Posting& posting : usage.postings) {
-    books.accounts[Index(posting.account)].Add(posting.resource, sign * posting.amount);
+// What all ElasticQuotas together may use: the sum of their minimums, in which a parent's stands for its children's.
+Resources ElasticLimit(const std::map<std::string, Queue>& specs) {
+  Resources limit;
+  for (const auto& [name, spec] : specs) {
+    if (!IsElasticQuota(spec)) continue;
+    for (const auto& [resource, amount] : spec.guarantee) {
+      const Queue* above = &spec;
+      do {
+        above = above->parent.empty() ? nullptr : &specs.at(above->parent);
+      } while (above && !above->guarantee.Find(resource));
+      if (!above) limit.Add({{resource, amount}});
+    }
+    // For scheduler-plugins, unlike Koordinator, a `max` with no `min` anywhere has nothing to borrow.
+    if (IsKoordinatorQuota(spec)) continue;
+    for (const auto& [resource, most] : spec.limit) limit.Set(resource, limit.Get(resource));
   }
-  books.running_gangs += sign * usage.running_gangs;
-  books.waiting_gangs += sign * usage.waiting_gangs;
+  return limit;
 }
 
 void Inherit(const QueueNode& parent, QueueNode& child) {
@@ -51,32 +60,43 @@ bool Eases(const Usage& before, const Usage& after) {
 void QueueTree::Rebuild() {
   specs_.Resolve();
   by_namespace_.clear();
+  koordinator_quotas_.clear();
   for (auto& [name, node] : nodes_) {
     node->in_tree = false;
     node->parent = nullptr;
   }
-  Queue elastic_parent;
+  std::vector<QueueNode*> elastic;
   for (const auto& [name, spec] : specs_.in_force()) {
     QueueNode& node = Place(name, spec);
-    if (!spec.covers_namespace) continue;
-    by_namespace_.try_emplace(spec.ref.ns, &node);
-    elastic_parent.limit.Add(spec.guarantee);
-    // For scheduler-plugins, unlike Koordinator, a `max` with no `min` anywhere has nothing to borrow.
-    if (!spec.ref.kind.starts_with("scheduling.x-k8s.io/")) continue;
-    for (const auto& [resource, most] : spec.limit)
-      elastic_parent.limit.Set(resource, elastic_parent.limit.Get(resource));
+    if (IsElasticQuota(spec)) elastic.push_back(&node);
+    if (IsKoordinatorQuota(spec)) koordinator_quotas_.try_emplace(spec.ref.name, &node);
   }
-  if (!by_namespace_.empty()) Place(std::string(kElasticParent), elastic_parent);
+  if (!elastic.empty()) Place(std::string(kElasticParent), {.limit = ElasticLimit(specs_.in_force())});
+  CoverNamespaces(elastic);
 
   std::multimap<QueueNode*, QueueNode*> children;
   for (auto& [name, node] : nodes_) {
     if (!node->in_tree) continue;
-    const std::string parent = node->spec.covers_namespace ? std::string(kElasticParent) : node->spec.parent;
-    node->parent = parent.empty() ? &root_ : Find(parent);
+    const std::string& parent = node->spec.parent;
+    node->parent = !parent.empty() ? Find(parent) : IsElasticQuota(node->spec) ? Find(kElasticParent) : &root_;
     children.emplace(node->parent, node.get());
   }
   root_.guarantee = {};
   Gather(root_, children);
+}
+
+// As in Koordinator, a quota that is named for its namespace comes first, and then one that lists the namespace.
+void QueueTree::CoverNamespaces(const std::vector<QueueNode*>& quotas) {
+  for (QueueNode* quota : quotas) {
+    const Queue& spec = quota->spec;
+    if (spec.covers_namespace && spec.ref.name == spec.ref.ns) by_namespace_.try_emplace(spec.ref.ns, quota);
+  }
+  for (QueueNode* quota : quotas) {
+    for (const std::string& ns : quota->spec.covered_namespaces) by_namespace_.try_emplace(ns, quota);
+  }
+  for (QueueNode* quota : quotas) {
+    if (quota->spec.covers_namespace) by_namespace_.try_emplace(quota->spec.ref.ns, quota);
+  }
 }
 
 QueueNode& QueueTree::Place(const std::string& name, const Queue& spec) {
@@ -84,6 +104,11 @@ QueueNode& QueueTree::Place(const std::string& name, const Queue& spec) {
   if (!node) node = std::make_unique<QueueNode>(QueueNode{.name = name});
   node->spec = spec;
   node->limit = Quota::Of(spec.limit, names_);
+  for (const auto& [gpu_class, gpus] : spec.class_limits) {
+    const ResourceId resource = names_.Intern(std::string(kClassResourcePrefix) + gpu_class);
+    node->limit.Add(resource, InQuotaUnits(resource, gpus, names_));
+  }
+  node->per_user_limit = Quota::Of(spec.per_user_limit, names_);
   node->reserved = Quota::Of(spec.reserved, names_);
   node->guarantee = Quota::Of(spec.guarantee, names_);
   node->in_tree = true;
@@ -93,9 +118,11 @@ QueueNode& QueueTree::Place(const std::string& name, const Queue& spec) {
 void QueueTree::Gather(QueueNode& node, const std::multimap<QueueNode*, QueueNode*>& children) {
   const Quota listed = node.guarantee;
   node.total = node.own;
+  node.children.clear();
   node.reserving_children.clear();
   for (auto [at, end] = children.equal_range(&node); at != end; ++at) {
     QueueNode& child = *at->second;
+    node.children.push_back(&child);
     Inherit(node, child);
     Gather(child, children);
     for (size_t i = 0; i < kAccounts; ++i) node.total.accounts[i].Add(child.total.accounts[i], +1);
@@ -123,80 +150,30 @@ QueueNode* QueueTree::OfNamespace(const std::string& ns) const {
   return found == by_namespace_.end() ? nullptr : found->second;
 }
 
+QueueNode* QueueTree::KoordinatorQuota(const std::string& name) const {
+  const auto found = koordinator_quotas_.find(name);
+  return found == koordinator_quotas_.end() ? nullptr : found->second;
+}
+
 void QueueTree::Post(QueueNode& queue, const Usage& usage, int sign) {
-  Book(queue.own, usage, sign);
-  for (QueueNode* up = &queue; up; up = up->parent) Book(up->total, usage, sign);
+  queue.own.Post(usage, sign);
+  if (usage.user != UserId::kNobody) queue.users[usage.user].books.Post(usage, sign);
+  for (QueueNode* up = &queue; up; up = up->parent) up->total.Post(usage, sign);
 }
 
 void QueueTree::Repost(QueueNode* from, const Usage& posted, QueueNode* to, const Usage& usage, Time now) {
   if (from == to && posted == usage) return;
-  for (QueueNode* start : {from, to}) {
-    for (QueueNode* up = start; up && up != &root_; up = up->parent) {
-      if (up->past_at == now) continue;
-      up->past_share = PastShare(*up, now);
-      up->past_at = now;
-    }
-  }
+  if (from) Age(*from, posted.user, now);
+  if (to) Age(*to, usage.user, now);
   if (from) Post(*from, posted, -1);
   if (to) Post(*to, usage, +1);
-  if (!Eases(posted, from == to ? usage : Usage{})) return;
+  if (!Eases(posted, from == to && posted.user == usage.user ? usage : Usage{})) return;
   for (const QueueNode* up = from; up; up = up->parent) eased_.push_back(up);
 }
 
 void QueueTree::PostOutsider(const Quota& quota, int sign) {
   for (const Need& need : quota) outsiders_.Add(need.resource, sign * need.amount);
   if (sign < 0 && !root_.reserving_children.empty()) eased_.push_back(&root_);
-}
-
-int64_t QueueTree::Withheld(const QueueNode& below, ResourceId resource, const QueueNode& asker) const {
-  int64_t withheld = 0;
-  for (const QueueNode* child : below.reserving_children) {
-    const int64_t idle = child->Covers(asker) ? 0 : child->reserved.Find(resource).value_or(0) - child->Taken(resource);
-    withheld += std::max(idle, Withheld(*child, resource, asker));
-  }
-  return withheld;
-}
-
-std::optional<QuotaRefusal> QueueTree::Refusal(const QueueNode& queue, const Ask& ask) const {
-  for (const QueueNode* up = &queue; up; up = up->parent) {
-    if (up->limit.empty() && up->reserving_children.empty() && !ask.pinned) continue;
-    for (const auto& [resource, wanted] : ask.quota) {
-      if (wanted == 0) continue;
-      QuotaRefusal refusal{.queue = up, .resource = resource, .wanted = wanted};
-      refusal.taken = up->Taken(resource) + (ask.after_drain ? 0 : up->Amount(Account::kLeaving, resource));
-      refusal.promised = up->Amount(Account::kPromised, resource);
-      refusal.withheld = Withheld(*up, resource, queue);
-      std::optional<int64_t> limit = up->limit.Find(resource);
-      if (up == &root_ && refusal.withheld > 0 && supply_.Total(resource) > 0) {
-        limit = supply_.Total(resource);
-        refusal.out_of_service = supply_.IdleOutOfService(resource);
-        refusal.withheld += refusal.out_of_service;
-        refusal.taken += std::min(outsiders_[resource], kMaxAmount);
-      }
-      refusal.bound = limit.value_or(0);
-      // A reservation that is lent until it starts is pinned but not taken, and only what can be evicted may borrow it.
-      if (const int64_t lent = up->Amount(Account::kPinned, resource) - refusal.taken; ask.pinned && lent > 0) {
-        refusal.taken += lent;
-        refusal.promised += lent;
-      }
-      if (limit && refusal.taken + refusal.withheld + wanted > *limit) return refusal;
-
-      if (!ask.pinned || !up->spec.guarantee.Find(names_.name(resource))) continue;
-      refusal = {QuotaRefusal::Kind::kPinned,  up, resource, wanted, up->Amount(Account::kPinned, resource), 0,
-                 *up->guarantee.Find(resource)};
-      if (refusal.taken + wanted > refusal.bound) return refusal;
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<QuotaRefusal> QueueTree::Oversize(const Quota& quota) const {
-  for (const auto& [resource, wanted] : quota) {
-    const int64_t all = supply_.Total(resource);
-    if (all > 0 && wanted > all)
-      return QuotaRefusal{.queue = &root_, .resource = resource, .wanted = wanted, .bound = all};
-  }
-  return std::nullopt;
 }
 
 // What decides is the scarce thing: work that uses devices is judged by the guarantee of devices alone. Otherwise a
@@ -230,28 +207,6 @@ bool QueueTree::BelowGuarantee(const QueueNode& queue) const {
   return !queue.guarantee.empty() && std::ranges::all_of(queue.guarantee, [&](const Need& need) {
     return extended(need) != lists_devices || queue.Taken(need.resource) < need.amount;
   });
-}
-
-double QueueTree::Share(const QueueNode& queue) const {
-  const Amounts& used = queue.total.accounts[Index(Account::kUsed)];
-  double share = 0;
-  for (size_t i = 0; i < used.size(); ++i) {
-    const auto resource = static_cast<ResourceId>(i);
-    const int64_t all = resource == kPodsId || used[resource] == 0 ? 0 : supply_.Total(resource);
-    if (all > 0) share = std::max(share, static_cast<double>(used[resource]) / static_cast<double>(all));
-  }
-  return share;
-}
-
-double QueueTree::PastShare(const QueueNode& queue, Time now) const {
-  if (now == queue.past_at) return queue.past_share;
-  if (settings_.usage_half_life <= Duration{0}) return 0;
-  const double kept = std::exp2(-std::chrono::duration<double>(now - queue.past_at) / settings_.usage_half_life);
-  return queue.past_share * kept + Share(queue) * (1 - kept);
-}
-
-double QueueTree::WeightedShare(const QueueNode& queue, Time now) const {
-  return (Share(queue) + PastShare(queue, now)) / std::max(queue.spec.weight, 1);
 }
 
 }  // namespace muster

@@ -14,6 +14,7 @@
 #include "engine/base/amounts.h"
 #include "engine/base/ids.h"
 #include "engine/base/reason.h"
+#include "engine/quota/books.h"
 #include "engine/quota/queue_specs.h"
 #include "engine/quota/quota.h"
 #include "model/queue.h"
@@ -24,25 +25,21 @@ namespace muster {
 
 // Only the tree changes one.
 struct QueueNode {
-  struct Books {
-    std::array<Amounts, kAccounts> accounts;
-    int running_gangs = 0;
-    int waiting_gangs = 0;
-  };
-
   std::string name;
   Queue spec;
-  Quota limit;
+  Quota limit;  // With its limits on classes.
+  Quota per_user_limit;
   Quota reserved;
   Quota guarantee;  // For a resource that the spec does not list, the sum of the children's.
   QueueNode* parent = nullptr;
+  std::vector<QueueNode*> children;
   std::vector<QueueNode*> reserving_children;  // Those with something reserved in their subtree.
   bool in_tree = false;
 
   Books own;
-  Books total;            // `own`, plus the total of every child.
-  double past_share = 0;  // The decaying mean of its dominant share, as of `past_at`.
-  Time past_at;
+  Books total;  // `own`, plus the total of every child.
+  PastShare past;
+  boost::unordered_flat_map<UserId, UserAccount> users;  // Their parts of `own`.
 
   // What its spec says together with those above it.
   std::optional<Duration> max_runtime;
@@ -50,13 +47,12 @@ struct QueueNode {
   std::optional<Duration> max_grace_period;
   std::optional<QueueOrder> order;
 
-  int64_t Amount(Account account, ResourceId resource) const { return total.accounts[Index(account)][resource]; }
-  int64_t Taken(ResourceId resource) const {
-    return Amount(Account::kUsed, resource) + Amount(Account::kPromised, resource);
-  }
+  int64_t Amount(Account account, ResourceId resource) const { return total.Amount(account, resource); }
+  int64_t Taken(ResourceId resource) const { return total.Taken(resource); }
   // Whether it can ever refuse anything.
   bool bounded() const {
-    return !limit.empty() || !guarantee.empty() || !reserving_children.empty() || (parent && parent->bounded());
+    return !limit.empty() || !per_user_limit.empty() || !guarantee.empty() || !reserving_children.empty() ||
+           (parent && parent->bounded());
   }
   bool Covers(const QueueNode& other) const { return &other == this || (other.parent && Covers(*other.parent)); }
 };
@@ -74,7 +70,9 @@ class ClusterSupply {
 class QueueTree {
  public:
   QueueTree(const ClusterSupply& supply, ResourceNames& names, const Settings& settings)
-      : supply_(supply), names_(names), settings_(settings) {}
+      : supply_(supply), names_(names), settings_(settings) {
+    user_names_.Intern("");
+  }
 
   QueueSpecs& specs() { return specs_; }
   // Puts the specs in force. Nodes keep their addresses; those that left the tree last until Purge.
@@ -84,6 +82,10 @@ class QueueTree {
   QueueNode* Find(std::string_view name) const;
   // The ElasticQuota of a namespace, if it has one.
   QueueNode* OfNamespace(const std::string& ns) const;
+  // The quota of Koordinator's that has this name, in any namespace.
+  QueueNode* KoordinatorQuota(const std::string& name) const;
+  UserId UserNamed(std::string_view name) { return user_names_.Intern(name); }
+  const std::string& NameOf(UserId user) const { return user_names_.name(user); }
   QueueNode& root() { return root_; }
   // By name.
   const std::map<std::string, std::unique_ptr<QueueNode>, std::less<>>& all() const { return nodes_; }
@@ -101,8 +103,11 @@ class QueueTree {
     const Quota& quota;
     bool pinned = false;
     bool after_drain = false;  // As if pods that are leaving had left.
+    UserId user = UserId::kNobody;
   };
   std::optional<QuotaRefusal> Refusal(const QueueNode& queue, const Ask& ask) const;
+  // The part of that which is only about work that cannot be preempted.
+  std::optional<QuotaRefusal> RefusalToPin(const QueueNode& queue, const Quota& quota) const;
   // For more than the whole cluster has. A resource that no node has is passed over: it may be a class, or yet to come.
   std::optional<QuotaRefusal> Oversize(const Quota& quota) const;
 
@@ -113,13 +118,25 @@ class QueueTree {
   bool BelowGuarantee(const QueueNode& queue) const;
   // Its dominant share of the cluster, now and of late, for each unit of weight. The lower goes first.
   double WeightedShare(const QueueNode& queue, Time now) const;
+  // The same among the users of one queue, who all have one weight.
+  double UserShare(const QueueNode& queue, UserId user, Time now) const;
+  // By queue and user, without those that have had nothing to speak of.
+  std::vector<RecentShare> RecentShares(Time now) const;
+  // Takes up what an earlier leader knew at `as_of`, as if the shares had stayed as they were until `now`. Requires:
+  // the tree is built.
+  void Recall(const std::vector<RecentShare>& shares, Time as_of, Time now);
 
  private:
   QueueNode& Place(const std::string& name, const Queue& spec);
+  void CoverNamespaces(const std::vector<QueueNode*>& quotas);
   void Gather(QueueNode& node, const std::multimap<QueueNode*, QueueNode*>& children);
   int64_t Withheld(const QueueNode& below, ResourceId resource, const QueueNode& asker) const;
-  double Share(const QueueNode& queue) const;
-  double PastShare(const QueueNode& queue, Time now) const;
+  std::optional<QuotaRefusal> LimitRefusal(const QueueNode& above, const QueueNode& queue, const Need& need,
+                                           const Ask& ask) const;
+  std::optional<QuotaRefusal> PinnedRefusal(const QueueNode& queue, const Need& need) const;
+  void Age(QueueNode& queue, UserId user, Time now);
+  double Share(const Books& books) const;
+  double MeanAt(const PastShare& past, double share, Time now) const;
 
   const ClusterSupply& supply_;
   ResourceNames& names_;
@@ -128,6 +145,8 @@ class QueueTree {
   QueueNode root_;
   std::map<std::string, std::unique_ptr<QueueNode>, std::less<>> nodes_;
   std::map<std::string, QueueNode*> by_namespace_;
+  std::map<std::string, QueueNode*> koordinator_quotas_;
+  NameTable<UserId> user_names_;
   Amounts outsiders_;
 
   std::vector<const QueueNode*> eased_;

@@ -60,6 +60,7 @@ struct Usage {
     bool operator==(const Posting&) const = default;
   };
   boost::container::small_vector<Posting, 4> postings;
+  UserId user = UserId::kNobody;
   int running_gangs = 0;
   int waiting_gangs = 0;
 

@@ -9,20 +9,42 @@ namespace muster {
 namespace {
 
 Queue ReadElasticQuota(std::string_view kind, const Json& object) {
-  Queue queue{.ref = ReadNamespacedRef(kind, object), .created = ReadCreated(object)};
+  return {.ref = ReadNamespacedRef(kind, object),
+          .created = ReadCreated(object),
+          .guarantee = ReadResources(object["spec"]["min"]),
+          .limit = ReadResources(object["spec"]["max"]),
+          .covers_namespace = true};
+}
+
+Queue ReadPluginsQuota(const Json& object) {
+  Queue queue = ReadElasticQuota("scheduling.x-k8s.io/ElasticQuota", object);
   queue.namespaces = {queue.ref.ns};
-  // A parent takes no pods, and its amounts repeat its children's.
-  if (ReadText(object["metadata"]["labels"]["quota.scheduling.koordinator.sh/is-parent"]) == "true") return queue;
-  queue.covers_namespace = true;
-  queue.guarantee = ReadResources(object["spec"]["min"]);
-  queue.limit = ReadResources(object["spec"]["max"]);
   return queue;
 }
 
-Queue ReadPluginsQuota(const Json& object) { return ReadElasticQuota("scheduling.x-k8s.io/ElasticQuota", object); }
+std::vector<std::string> ReadCoveredNamespaces(const Json& annotation) {
+  const std::string_view text = ReadText(annotation);
+  if (text.empty()) return {};
+  const std::string expected = R"(expected a JSON list such as ["team-a", "team-b"])";
+  try {
+    return JsonParser().Parse(text).Strings();
+  } catch (const JsonSyntaxError&) {
+    annotation.Fail(expected);
+  } catch (const FieldError&) {
+    annotation.Fail(expected);
+  }
+}
 
+// Pods of any namespace may name it.
 Queue ReadKoordinatorQuota(const Json& object) {
-  return ReadElasticQuota("scheduling.sigs.k8s.io/ElasticQuota", object);
+  Queue queue = ReadElasticQuota("scheduling.sigs.k8s.io/ElasticQuota", object);
+  const Json metadata = object["metadata"];
+  queue.elastic_parent = ReadText(metadata["labels"]["quota.scheduling.koordinator.sh/parent"]);
+  queue.covers_namespace = ReadText(metadata["labels"]["quota.scheduling.koordinator.sh/is-parent"]) != "true";
+  if (queue.covers_namespace)
+    queue.covered_namespaces =
+        ReadCoveredNamespaces(metadata["annotations"]["quota.scheduling.koordinator.sh/namespaces"]);
+  return queue;
 }
 
 Kind QuotaKind(std::string_view group) {

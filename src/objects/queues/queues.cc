@@ -9,9 +9,21 @@
 namespace muster {
 namespace {
 
+// A class may have any name, even that of a resource with units of its own.
+Resources ReadClassLimits(const Json& mapping) {
+  Resources limits = ReadResources(mapping);
+  for (const auto& [name, gpus] : mapping.Fields()) {
+    if (name.find('/') != std::string_view::npos) gpus.Fail("expected the name of a ResourceClass, not of a resource");
+    limits.Set(name, ReadAmount(kGpu, gpus));
+  }
+  return limits;
+}
+
 Queue ReadQueueSpec(const Json& object, const Json& spec) {
-  RefuseUnknownKeys(spec, {"parent", "weight", "priority", "guarantee", "reserved", "limit", "reclaimable", "closed",
-                           "namespaces", "maxRuntime", "defaultRuntime", "maxGracePeriod", "order"});
+  RefuseUnknownKeys(
+      spec, {"parent", "weight", "priority", "guarantee", "reserved", "limit", "reclaimable", "closed", "namespaces",
+             "maxRuntime", "defaultRuntime", "maxGracePeriod", "order", "perUser", "classLimits"});
+  RefuseUnknownKeys(spec["perUser"], {"limit"});
   Queue queue{.ref = ReadClusterRef("muster.dev/Queue", object),
               .created = ReadCreated(object),
               .parent = std::string(spec["parent"].String()),
@@ -20,6 +32,8 @@ Queue ReadQueueSpec(const Json& object, const Json& spec) {
               .guarantee = ReadResources(spec["guarantee"]),
               .reserved = ReadResources(spec["reserved"]),
               .limit = ReadResources(spec["limit"]),
+              .per_user_limit = ReadResources(spec["perUser"]["limit"]),
+              .class_limits = ReadClassLimits(spec["classLimits"]),
               .reclaimable = spec["reclaimable"].Bool(true),
               .closed = spec["closed"].Bool(),
               .namespaces = spec["namespaces"].Strings(),

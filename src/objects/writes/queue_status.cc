@@ -30,6 +30,21 @@ boost::json::value SpecJson(const Queue& queue, const Json& stored) {
   for (const std::string_view list : {"guarantee", "reserved", "limit"}) {
     for (const auto& [resource, amount] : stored[list].Fields()) spec[list].as_object().emplace(resource, nullptr);
   }
+  // These two are left out unless they are used, so that a CRD which lacks them still takes the status.
+  const auto put_list = [](boost::json::object list, const Json& old) -> boost::json::value {
+    if (list.empty()) return nullptr;
+    for (const auto& [name, amount] : old.Fields()) list.emplace(name, nullptr);
+    return list;
+  };
+  boost::json::object classes;
+  for (const auto& [name, gpus] : queue.class_limits) classes[name] = std::to_string(gpus);
+  if (!classes.empty() || stored["classLimits"]) spec["classLimits"] = put_list(classes, stored["classLimits"]);
+  if (!queue.per_user_limit.empty()) {
+    spec["perUser"].emplace_object()["limit"] =
+        put_list(QuantitiesJson(queue.per_user_limit), stored["perUser"]["limit"]);
+  } else if (stored["perUser"]) {
+    spec["perUser"] = nullptr;
+  }
   return spec;
 }
 

@@ -14,7 +14,19 @@ const QueueNode& SideOf(const QueueNode& queue, const QueueNode& other) {
   return *side;
 }
 
+double GpusPerWeight(const QueueNode& queue, int64_t more) {
+  return static_cast<double>(queue.Taken(kGpuId) + more) / std::max(queue.spec.weight, 1);
+}
+
+bool TakesByShare(const Cluster& cluster, const Quota& quota) {
+  return cluster.settings.preemption.fair_share && quota.Find(kGpuId) > 0 && cluster.ledger.queues().all().size() > 1;
+}
+
 }  // namespace
+
+bool PreemptionRights::MayReclaim(const Cluster& cluster, const Gang& gang, const Quota& quota) {
+  return TakesByShare(cluster, quota) || cluster.ledger.queues().Guarantor(*gang.queue, quota) != nullptr;
+}
 
 PreemptionRights::PreemptionRights(const Cluster& cluster, const Gang& gang, const Quota& quota)
     : queues_(cluster.ledger.queues()), gang_(gang) {
@@ -27,6 +39,11 @@ PreemptionRights::PreemptionRights(const Cluster& cluster, const Gang& gang, con
     for (const QueueNode* up = other.get(); up != standing.other_side->parent; up = up->parent)
       standing.reclaimable &= up->spec.reclaimable;
     standing.guarantor = queues_.Guarantor(*gang.queue, quota, &own_side);
+    standing.own_side = &own_side;
+    standing.own_share = GpusPerWeight(own_side, quota.Find(kGpuId).value_or(0));
+    // A queue and one below it have no shares to compare.
+    standing.by_share =
+        !standing.guarantor && TakesByShare(cluster, quota) && own_side.parent == standing.other_side->parent;
     standing.last_resort = standing.guarantor && standing.guarantor != &own_side;
     standing.deserves_more = !standing.guarantor && queues_.WeightedShare(own_side, cluster.now) <=
                                                         queues_.WeightedShare(*standing.other_side, cluster.now);
@@ -40,13 +57,21 @@ PreemptionRights::Right PreemptionRights::Over(const QueueNode& queue, int32_t p
   const Standing& standing = With(queue);
   if (!standing.reclaimable) return Right::kNone;
   if (standing.guarantor) return Right::kByGuarantee;
-  return outranks && standing.deserves_more ? Right::kByPriority : Right::kNone;
+  if (!standing.by_share) return outranks && standing.deserves_more ? Right::kByPriority : Right::kNone;
+  return standing.own_side->spec.priority >= standing.other_side->spec.priority ? Right::kByShare : Right::kNone;
 }
 
 // A guarantee may take a gang that straddles the other queue's own guarantee. Priority may not, since what was left
 // would then be entitled to take it back.
 bool PreemptionRights::StillOwed(const QueueNode& queue, const Quota& taken) const {
   const Standing& standing = With(queue);
+  if (standing.by_share) {
+    const int64_t gpus = taken.Find(kGpuId).value_or(0);
+    // The other side is left no worse off than this one, so it could never take the GPUs back in the same way.
+    const bool fair = standing.own_side->spec.priority > standing.other_side->spec.priority ||
+                      standing.own_share <= GpusPerWeight(*standing.other_side, -gpus);
+    if (gpus == 0 || !fair) return false;
+  }
   for (const QueueNode* up = &queue; up != standing.other_side->parent; up = up->parent) {
     if (queues_.Guarantees(*up, taken, /*adding=*/false)) return false;
     const auto dips = [&](const Need& need) {

@@ -13,7 +13,7 @@ namespace muster {
 // What one waiting gang may take from others, as things stood before any victim was chosen.
 class PreemptionRights {
  public:
-  enum class Right : uint8_t { kNone, kByPriority, kByGuarantee };
+  enum class Right : uint8_t { kNone, kByPriority, kByShare, kByGuarantee };
   // What the gang's queue may do to another.
   struct Standing {
     const QueueNode* guarantor = nullptr;  // On its own side, the queue whose guarantee has room for the gang.
@@ -21,9 +21,15 @@ class PreemptionRights {
     bool reclaimable = true;
     bool last_resort = false;  // Its own side has borrowed too, and should be the one to give back.
     bool deserves_more = false;
+    bool by_share = false;  // `preemption.fairShare` decides between the two.
+    const QueueNode* own_side = nullptr;
+    double own_share = 0;  // The GPUs of its own side, with the gang, for each unit of weight.
   };
 
   PreemptionRights(const Cluster& cluster, const Gang& gang, const Quota& quota);
+
+  // Whether it could have a right to other queues' work whatever its priority. O(depth).
+  static bool MayReclaim(const Cluster& cluster, const Gang& gang, const Quota& quota);
 
   // Over work, or a hold, of this queue and priority.
   Right Over(const QueueNode& queue, int32_t priority) const;

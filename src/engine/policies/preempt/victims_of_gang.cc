@@ -58,7 +58,7 @@ bool MayDisplaceAny(Cluster& cluster, const Gang& gang, bool reclaims) {
 }  // namespace
 
 bool VictimsOfGang::MayTakeAny(Cluster& cluster, const Gang& gang, const Quota& quota) {
-  const bool reclaims = cluster.ledger.queues().Guarantor(*gang.queue, quota) != nullptr;
+  const bool reclaims = PreemptionRights::MayReclaim(cluster, gang, quota);
   const std::optional<int32_t> lowest = cluster.cache.lowest_running_priority();
   return (gang.terms.may_preempt && (reclaims || (lowest && *lowest < gang.wait->priority))) ||
          MayDisplaceAny(cluster, gang, reclaims);
@@ -73,7 +73,7 @@ VictimsOfGang::VictimsOfGang(Cluster& cluster, VictimFloors& floors, Gang& gang,
       rights_(cluster, gang, quota),
       draws_(cluster, gang),
       allowance_(cluster.eviction_limits),
-      reclaims_(cluster.ledger.queues().Guarantor(*gang.queue, quota) != nullptr),
+      reclaims_(PreemptionRights::MayReclaim(cluster, gang, quota)),
       displaces_(MayDisplaceAny(cluster, gang, reclaims_)) {
   if (cluster.ledger.queues().all().size() == 1) return;
   for (Hold& hold : cluster.ledger.holds().all()) {
@@ -258,7 +258,7 @@ void VictimsOfGang::Changed(const Victim& victim, std::span<Allocation* const> a
     if (tally != tallies_.end()) tally->second.Add(*member, -sign);
     cluster_.ledger.AddQuota(member->allocation, quota);
   }
-  Usage usage;
+  Usage usage{.user = evicted->user};
   usage.Add(Account::kUsed, quota);
   txn.Post(*evicted->queue, usage, -sign);
 }
@@ -270,8 +270,28 @@ bool VictimsOfGang::Met() {
 
 bool VictimsOfGang::Helps(const Victim& victim) {
   const QueueNode* queue = QueueOf(victim);
-  return queue && refusal_->kind == QuotaRefusal::Kind::kLimit && refusal_->queue->Covers(*queue) &&
-         QuotaOf(victim).Find(refusal_->resource);
+  const Gang* evicted = EvictedGang(victim);
+  const UserId user = evicted ? evicted->user : victim.hold ? victim.hold->user : UserId::kNobody;
+  const bool counts = refusal_->kind == QuotaRefusal::Kind::kLimit ||
+                      (refusal_->kind == QuotaRefusal::Kind::kUserLimit && user == gang_.user);
+  return queue && counts && refusal_->queue->Covers(*queue) && QuotaOf(victim).Find(refusal_->resource);
+}
+
+std::string VictimsOfGang::WhyEvicted(const Gang& evicted, int32_t priority) const {
+  if (evicted.terms.ended) return fmt::format("Preempted by {}, as its own job has ended", gang_.Title());
+  const Right right = rights_.Over(*evicted.queue, priority);
+  if (right < Right::kByShare)
+    return fmt::format("Preempted by {}, whose priority {} is above {}", gang_.Title(), gang_.wait->priority, priority);
+  const PreemptionRights::Standing& standing = rights_.With(*evicted.queue);
+  const std::string& own = standing.own_side->name;
+  const std::string& other = standing.other_side->name;
+  const std::string why =
+      right == Right::kByGuarantee
+          ? fmt::format("queue {} needs its guarantee, and queue {} is above its own", standing.guarantor->name, other)
+      : standing.own_side->spec.priority > standing.other_side->spec.priority
+          ? fmt::format("queue {} has a higher priority than queue {}", own, other)
+          : fmt::format("queue {} has more GPUs for its weight than queue {}", other, own);
+  return fmt::format("Reclaimed for {}: {}", gang_.Title(), why);
 }
 
 void VictimsOfGang::AddToPlan(const Victim& victim, Plan& plan) {
@@ -281,14 +301,8 @@ void VictimsOfGang::AddToPlan(const Victim& victim, Plan& plan) {
   const std::vector<Member*> members = BoundMembers(AllocationsOf(victim));
   const bool whole = victim.key == VictimKey(KeyKind::kWhole, evicted->rank.serial);
   const int32_t priority = whole ? evicted->rank.priority : evicted->PriorityOf(*members[0]);
-  const bool reclaims = rights_.Over(*evicted->queue, priority) == Right::kByGuarantee;
-  const std::string message =
-      evicted->terms.ended ? fmt::format("Preempted by {}, as its own job has ended", gang_.Title())
-      : reclaims
-          ? fmt::format("Reclaimed for {}: queue {} needs its guarantee, and queue {} is above its own", gang_.Title(),
-                        rights_.With(*evicted->queue).guarantor->name, rights_.With(*evicted->queue).other_side->name)
-          : fmt::format("Preempted by {}, whose priority {} is above {}", gang_.Title(), gang_.wait->priority,
-                        priority);
+  const bool reclaims = rights_.Over(*evicted->queue, priority) >= Right::kByShare;
+  const std::string message = WhyEvicted(*evicted, priority);
   for (Member* member : members) {
     if (listed_.insert(member).second)
       plan.evictions.push_back({member, reclaims ? "Reclaimed" : "Preempted", message});

@@ -54,6 +54,7 @@ class VictimsOfGang final : public VictimPolicy {
   void ListSpares(Gang& other, const Add& add);
   bool IsRipe(const Member& member);
   Price PriceOf(VictimKind kind, const QueueNode& queue, int32_t priority, double loss) const;
+  std::string WhyEvicted(const Gang& evicted, int32_t priority) const;
   Quota QuotaOf(const Victim& victim) const;
   Tally& TallyOf(const Gang& gang);
 

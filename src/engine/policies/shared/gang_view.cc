@@ -106,9 +106,15 @@ Reason Diagnose(Cluster& cluster, Gang& gang, const GangRequest& request) {
   LiftOwnHolds(cluster, gang, txn);
   Reason reason = DiagnosePlacement(cluster, request.group);
   reason.quota = QuotaRefusalFor(cluster, gang, request.quota);
+  if (request.steered) {
+    reason.steered = true;
+    reason.spent_guarantees.push_back(request.steered->queue);
+    if (!reason.quota && !reason.shortage) reason.quota = request.steered;
+  }
   if (reason.quota) reason.code = ReasonCode::kQuotaExceeded;
   for (const QueueNode* up = gang.queue; up->parent && gang.terms.may_preempt; up = up->parent) {
-    if (!up->guarantee.empty() && !cluster.ledger.queues().Guarantees(*up, request.quota, /*adding=*/true))
+    if (cluster.settings.preemption.fair_share ||
+        (!up->guarantee.empty() && !cluster.ledger.queues().Guarantees(*up, request.quota, /*adding=*/true)))
       reason.spent_guarantees.push_back(up);
   }
   return reason;

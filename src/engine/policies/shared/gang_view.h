@@ -25,7 +25,8 @@ void LiftLeaving(Cluster& cluster, Transaction& txn, Scope scope = nullptr);
 enum class Drain : uint8_t { kNow, kAfter };  // Whether pods that are leaving count as gone.
 inline std::optional<QuotaRefusal> QuotaRefusalFor(const Cluster& cluster, const Gang& gang, const Quota& quota,
                                                    Drain drain = Drain::kNow) {
-  return cluster.ledger.queues().Refusal(*gang.queue, {quota, !gang.terms.preemptible, drain == Drain::kAfter});
+  return cluster.ledger.queues().Refusal(*gang.queue,
+                                         {quota, !gang.terms.preemptible, drain == Drain::kAfter, gang.user});
 }
 
 // Why a gang with nothing bound may not be admitted or start: its `minResources` goes beyond its pods, and beyond what

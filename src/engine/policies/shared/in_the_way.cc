@@ -45,7 +45,7 @@ class DispensablePods final : public VictimPolicy {
     if (victim.hold) txn.Post(*victim.hold->queue, victim.hold->promise, sign);
     Quota quota;
     for (const Member* member : *pods) cluster_.ledger.AddQuota(member->allocation, quota);
-    Usage usage;
+    Usage usage{.user = (*pods)[0]->gang->user};
     usage.Add(Account::kUsed, quota);
     if (!(*pods)[0]->gang->terms.preemptible) usage.Add(Account::kPinned, quota);
     txn.Post(*(*pods)[0]->gang->queue, usage, sign);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/base/shape.h"
+#include "engine/gangs/class_limits.h"
 #include "engine/gangs/gang_request.h"
 #include "engine/gangs/migrations.h"
 #include "engine/gangs/terms.h"
@@ -16,16 +17,24 @@ namespace muster {
 namespace {
 
 // Whether the pods' queue would let their replacements start.
-bool QueueTakesBack(Cluster& cluster, const std::vector<Member*>& pods) {
+bool QueueTakesBack(Cluster& cluster, const std::vector<Member*>& pods, GroupRequest& replacements) {
   const Gang& gang = *pods[0]->gang;
   if (ChooseQueue(cluster, pods[0]->pod.ref.ns, gang.queue->name, /*is_hint=*/false).refusal) return false;
   Quota quota;
   for (const Member* member : pods) cluster.ledger.AddQuota(member->allocation, quota);
-  Usage usage;
+  Usage usage{.user = gang.user};
   usage.Add(Account::kUsed, quota);
+  Quota wanted;
+  for (const PodRequest& pod : replacements.AllPods()) cluster.ledger.AddQuota(*pod.allocation, wanted);
+  SteerAroundClassLimits(cluster, gang, quota, replacements, wanted);
+  // They may come to a class of GPUs that they do not have now.
+  for (const Need& need : wanted) {
+    if (cluster.ledger.resources().name(need.resource).starts_with(kClassResourcePrefix))
+      quota.Add(need.resource, need.amount - quota.Find(need.resource).value_or(0));
+  }
   Transaction txn(cluster.ledger);
   txn.Post(*gang.queue, usage, -1);
-  return !cluster.ledger.queues().Refusal(*gang.queue, {quota, /*pinned=*/false, /*after_drain=*/true});
+  return !cluster.ledger.queues().Refusal(*gang.queue, {quota, /*pinned=*/false, /*after_drain=*/true, gang.user});
 }
 
 }  // namespace
@@ -111,7 +120,8 @@ bool Mover::PlaceGang(Move& move, const std::vector<Member*>& pods, Scope scope,
     Placeholder& placeholder = move.places.try_emplace(member, std::move(replacement), std::move(shape)).first->second;
     requests.push_back({{&placeholder.allocation}, member->part});
   }
-  return QueueTakesBack(cluster_, pods) && cluster_.placer.Place(ArrangeInTree(*pods[0]->gang, requests), txn, scope);
+  GroupRequest group = ArrangeInTree(*pods[0]->gang, requests);
+  return QueueTakesBack(cluster_, pods, group) && cluster_.placer.Place(group, txn, scope);
 }
 
 bool Mover::Propose(Move move) {
