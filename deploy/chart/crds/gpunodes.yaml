@@ -30,6 +30,14 @@ spec:
                   description: UUIDs of GPUs that an administrator has taken out of use.
                   type: array
                   items: {type: string}
+                cordons:
+                  description: More about each cordoned GPU, by its UUID.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      reason: {type: string}
+                      wait: {type: boolean, description: Whether its present user may finish.}
             status:
               type: object
               properties:

@@ -71,6 +71,33 @@ spec:
                   description: The most that it and the queues below it may use. An unlisted resource is unlimited.
                   type: object
                   additionalProperties: *quantity
+                perUser:
+                  type: object
+                  properties:
+                    limit:
+                      description: The most that one user may use in it and the queues below it.
+                      type: object
+                      additionalProperties: *quantity
+                classLimits:
+                  description: The most GPUs that it may use of each ResourceClass, by the name of the class.
+                  type: object
+                  additionalProperties: *quantity
+                maxRuntime:
+                  description: How long a job may run before it is stopped, such as 90m, 12h or 2d.
+                  type: string
+                  pattern: &duration '^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$'
+                defaultRuntime:
+                  description: How long a job that declares no run time is assumed to run.
+                  type: string
+                  pattern: *duration
+                maxGracePeriod:
+                  description: The most notice and grace that a job gets when Muster stops it.
+                  type: string
+                  pattern: *duration
+                order:
+                  description: The order of its waiting jobs. Unset takes the scheduler's setting.
+                  type: string
+                  enum: [age, throughput]
                 reclaimable:
                   description: Whether other queues may take back what it has borrowed. True when unset.
                   type: boolean

@@ -35,8 +35,13 @@ spec:
           properties:
             spec:
               type: object
-              required: [shapes, owners]
               x-kubernetes-validations:
+                - rule: has(self.shapes) != has(self.nodes)
+                  message: set either shapes or nodes
+                - rule: has(self.owners) || has(self.nodes)
+                  message: a reservation of shapes needs owners
+                - rule: '!has(self.repeat) || has(self.start)'
+                  message: a reservation that repeats needs a start
                 - rule: has(self.expiry) != has(self.ttl)
                   message: set either expiry or ttl
                 - rule: '!has(self.start) || !has(self.expiry) || self.start < self.expiry'
@@ -77,7 +82,7 @@ spec:
                 owners:
                   description: A label selector for the pods that may use it.
                   type: object
-                  properties:
+                  properties: &selector
                     matchLabels:
                       type: object
                       additionalProperties: {type: string}
@@ -92,6 +97,25 @@ spec:
                           values:
                             type: array
                             items: {type: string}
+                nodes:
+                  description: >-
+                    A label selector, or plain labels, for nodes that it takes whole. Without owners it is a maintenance
+                    window.
+                  type: object
+                  # Pruning plain labels would leave a selector of every node.
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties: *selector
+                preempt:
+                  description: Whether preemptible work may use the capacity until the start, and is then requeued.
+                  type: boolean
+                repeat:
+                  description: Makes it recur, at the time of day of its start.
+                  type: object
+                  required: [every]
+                  properties:
+                    every: {type: string, enum: [day, week]}
+                    timeZone: {type: string, description: A name such as Europe/Berlin. UTC when unset.}
+                    until: {type: string, format: date-time}
                 queue:
                   description: The queue that is charged for it. Unset means the default queue.
                   type: string
@@ -129,6 +153,14 @@ spec:
                 queue:
                   description: The spec.queue that had room for those places.
                   type: string
+                bookedAt:
+                  description: When it got its places.
+                  type: string
+                  format: date-time
+                start:
+                  description: The start of the time that those places are for.
+                  type: string
+                  format: date-time
                 message:
                   description: Why it is pending.
                   type: string

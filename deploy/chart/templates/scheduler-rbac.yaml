@@ -13,7 +13,7 @@ rules:
     "policy" "poddisruptionbudgets"
     "storage.k8s.io" "storageclasses, csinodes, csidrivers, csistoragecapacities"
     "resource.k8s.io" "resourceslices, deviceclasses, devicetaintrules, resourceclaims, resourceclaimtemplates"
-    "muster.dev" "queues, reservations, resourceclasses, gpunodes"
+    "muster.dev" "queues, reservations, resourceclasses, gpunodes, histories"
     "scheduling.k8s.io" "priorityclasses, podgroups, compositepodgroups, workloads"
     "scheduling.volcano.sh" "podgroups, queues"
     "topology.volcano.sh" "hypernodes"
@@ -26,7 +26,7 @@ rules:
     "jobset.x-k8s.io" "jobsets"
     "leaderworkerset.x-k8s.io" "leaderworkersets"
     "disaggregatedset.x-k8s.io" "disaggregatedsets"
-    "ray.io" "rayclusters"
+    "ray.io" "rayclusters, rayjobs"
     "sparkoperator.k8s.io" "sparkapplications" }}
   {{- range $group, $resources := $watched }}
   - {apiGroups: [{{ quote $group }}], resources: [{{ $resources }}], verbs: [list, watch]}
@@ -41,7 +41,7 @@ rules:
   {{- if not .Values.dryRun }}
 
   # Binding and evicting. Each patch is computed from a fresh `get`.
-  - {apiGroups: [""], resources: [pods], verbs: [get]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, patch]}
   - {apiGroups: [""], resources: [pods/binding, pods/eviction, events], verbs: [create]}
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   - {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [get, patch]}
@@ -50,6 +50,23 @@ rules:
   {{- if hasKey (dig "holds" dict .Values.config) "taintNodes" }}
   - {apiGroups: [""], resources: [nodes], verbs: [get, patch]}
   {{- end }}
+
+  # Suspending a job in order to requeue it. Without these, its pods are evicted.
+  {{- range $group, $resources := dict
+    "batch" "jobs"
+    "kubeflow.org" "tfjobs, pytorchjobs, mpijobs, xgboostjobs, paddlejobs, jaxjobs"
+    "trainer.kubeflow.org" "trainjobs"
+    "jobset.x-k8s.io" "jobsets"
+    "ray.io" "rayclusters, rayjobs"
+    "sparkoperator.k8s.io" "sparkapplications" }}
+  - {apiGroups: [{{ $group }}], resources: [{{ $resources }}], verbs: [get, patch]}
+  {{- end }}
+  {{- range .Values.config.kinds }}
+  - {apiGroups: [{{ splitList "/" .apiVersion | first | quote }}], resources: [{{ quote .plural }}], verbs: [get, patch]}
+  {{- end }}
+
+  # Keeping what it has learnt of run times.
+  - {apiGroups: [muster.dev], resources: [histories], verbs: [get, create, patch]}
 
   # Allocating devices, and withholding quarantined ones.
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, create, patch, delete]}
