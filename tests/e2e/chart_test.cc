@@ -151,7 +151,11 @@ void Chart::ExpectAnnotationIsGuarded() {
                   {"POST", "/api/v1/namespaces/default/bindings", forged("p-0", kTarget), kRefusal},
                   {"POST", pods + "/p-0/binding", R"({"metadata": {"name": "p-0"}, "target": {"name": "n1"}})"}});
 
-  AdminApi(KubeconfigOf("muster")).MustCall("POST", pods + "/p-1/binding", forged("p-1", kTarget));
+  const std::string scheduler = KubeconfigOf("muster");
+  AdminApi(scheduler).MustCall("POST", pods + "/p-1/binding", forged("p-1", kTarget));
+  ExpectOutcomes(scheduler,
+                 {{"PATCH", pods + "/p-1", R"({"spec": {"activeDeadlineSeconds": 1}})", "may not change a pod's spec"},
+                  {"PATCH", pods + "/p-1", R"({"metadata": {"annotations": {"muster.dev/stop-at": "soon"}}})"}});
   ExpectOutcomes(user,
                  {{"PATCH", pods + "/p-1", R"({"metadata": {"annotations": {"muster.dev/gpus": "all"}}})", kRefusal},
                   {"PATCH", pods + "/p-1", R"({"metadata": {"annotations": null}})", kRefusal},
@@ -171,7 +175,8 @@ void Chart::ExpectAgentIsConfined() {
                   {"PATCH", "/api/v1/nodes/n2/status", R"({"status": {"allocatable": {"cpu": "999"}}})", "resources"}});
   ExpectOutcomes(KubeconfigOf("muster-agent", "n1"),
                  {{"PATCH", gpu_nodes + "/n1/status", kNoGpus},
-                  {"PATCH", gpu_nodes + "/n1", R"({"spec": {"cordoned": ["GPU-a"]}})", "cordoned"}});
+                  {"PATCH", gpu_nodes + "/n1", R"({"spec": {"cordoned": ["GPU-a"]}})", "cordoned"},
+                  {"PATCH", gpu_nodes + "/n1", R"({"spec": {"cordons": {"GPU-a": {"wait": true}}}})", "cordoned"}});
 }
 
 TEST_F(Chart, GoesFromADryRunToSchedulingUnderItsOwnAccounts) {
@@ -228,7 +233,7 @@ TEST_F(Chart, GoesFromADryRunToSchedulingUnderItsOwnAccounts) {
   }
   for (const StampedKind& kind : StampedKinds()) EXPECT_TRUE(SchedulerMay("get", kind.group, kind.plural)) << kind.name;
   EXPECT_FALSE(SchedulerMay("get", "", "secrets"));
-  for (const char* verb : {"create", "patch", "delete"}) EXPECT_FALSE(SchedulerMay(verb, "", "pods")) << verb;
+  for (const char* verb : {"create", "delete"}) EXPECT_FALSE(SchedulerMay(verb, "", "pods")) << verb;
   ExpectAnnotationIsGuarded();
   ExpectAgentIsConfined();
 }

@@ -35,6 +35,25 @@ spec:
       message: only Muster sets the annotation muster.dev/gpus, when it binds the pod
 ---
 {{ include "muster.policyBinding" (list $ "gpus") }}
+---
+# The scheduler patches a pod only to give it notice. RBAC alone would also let it change any pod's image.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+{{ include "muster.clusterMetadata" (list $ "scheduler-pods") }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods]}
+  matchConditions:
+    - name: is-the-scheduler
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ .Release.Name }}'
+  validations:
+    - expression: object.spec == oldObject.spec && object.metadata.?labels == oldObject.metadata.?labels
+      reason: Forbidden
+      message: the scheduler may not change a pod's spec or labels
+---
+{{ include "muster.policyBinding" (list $ "scheduler-pods") }}
 {{- if include "muster.hasAgent" . }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -56,7 +75,8 @@ spec:
       message: an agent may write only the state of its own node, with the token of a pod on that node
     - expression: >-
         request.kind.kind != 'GpuNode' ||
-        object.?spec.?cordoned.orValue([]) == (oldObject == null ? [] : oldObject.?spec.?cordoned.orValue([]))
+        (object.?spec.?cordoned.orValue([]) == (oldObject == null ? [] : oldObject.?spec.?cordoned.orValue([])) &&
+         object.?spec.?cordons.orValue({}) == (oldObject == null ? {} : oldObject.?spec.?cordons.orValue({})))
       reason: Forbidden
       message: an agent may not change which GPUs are cordoned
     - expression: >-
