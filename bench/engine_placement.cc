@@ -14,12 +14,12 @@ namespace muster {
 namespace {
 
 // What every pod of a workload has besides its requests. With claims, each share is a whole GPU.
-enum class Extra : uint8_t { kNothing, kSharedVolume, kAntiAffinity, kClaim };
+enum class Extra : uint8_t { kNothing, kSharedVolume, kAntiAffinity, kClaim, kDeclaredTime };
 
 // Jobs come and go on a cluster that stays 90% full: shares, whole GPUs, pods with no GPU, and gangs, in 30 shapes.
 class MixedWorkload {
  public:
-  MixedWorkload(int nodes, Extra extra)
+  MixedWorkload(int nodes, Extra extra, int reservations)
       : cluster_(nodes, extra == Extra::kClaim ? BenchCluster::Route::kDra : BenchCluster::Route::kDirect),
         extra_(extra),
         target_milli_(int64_t{nodes} * BenchCluster::kGpusPerNode * 900) {
@@ -30,6 +30,8 @@ class MixedWorkload {
       cluster_.engine.Set(VolumeClaim{
           .ref = {.ns = "ml", .name = "data"}, .volume_name = "data", .bind_completed = true, .access = access});
     }
+    for (int i = 0; i < reservations; ++i) Reserve(i);
+    cluster_.Settle();
     const struct {
       int weight, pods, gpus, milli;
     } kinds[] = {{12, 1, 0, 0},   {10, 1, 1, 250}, {15, 1, 1, 500}, {5, 1, 1, 750},  {38, 1, 1, 1000},
@@ -74,6 +76,20 @@ class MixedWorkload {
     int milli = 0;
   };
 
+  // One to eight whole nodes for one to twelve hours, at some time in the coming month. Half are lent until then.
+  void Reserve(int index) {
+    const Time start = cluster_.now + std::chrono::hours(1 + cluster_.Draw(size_t{30} * 24));
+    const std::string name = fmt::format("booking-{}", index);
+    const GpuRequest node{.count = BenchCluster::kGpusPerNode};
+    cluster_.engine.Set(Reservation{.ref = {"muster.dev/Reservation", "ml", name},
+                                    .created = cluster_.now,
+                                    .shapes = {{static_cast<int>(1 + cluster_.Draw(8)), Asking(0, 8000, node)}},
+                                    .owners = {{{.key = "for", .values = {name}}}},
+                                    .start = start,
+                                    .expiry = start + std::chrono::hours(1 + cluster_.Draw(12)),
+                                    .preempt = index % 2 == 0});
+  }
+
   void End(const Job& job) {
     for (int i = 0; i < job.pods; ++i) cluster_.End(BenchCluster::PodRef(job.first_pod + i));
   }
@@ -87,6 +103,7 @@ class MixedWorkload {
       if (kind.pods > 1 && !gang) gang = InGang(pod.ref.name, kind.pods);
       pod.membership = gang;
       if (extra_ == Extra::kSharedVolume) pod.relations = with_volume_;
+      if (extra_ == Extra::kDeclaredTime) pod.wishes = for_two_hours_;
       if (extra_ == Extra::kAntiAffinity) KeepApart(pod, fmt::to_string(job.first_pod));
       if (extra_ == Extra::kClaim && kind.milli > 0)
         cluster_.GiveClaim(pod, BenchCluster::ClaimOfGpus(kind.milli / kWholeGpu));
@@ -106,6 +123,8 @@ class MixedWorkload {
   Extra extra_;
   std::shared_ptr<const Relations> with_volume_ =
       std::make_shared<const Relations>(Relations{.volume_claims = {{"data"}}});
+  std::shared_ptr<const Wishes> for_two_hours_ =
+      std::make_shared<const Wishes>(Wishes{.max_runtime = std::chrono::hours(2)});
   int64_t target_milli_;
   int64_t used_milli_ = 0;
   std::vector<JobKind> mix_;
@@ -114,8 +133,8 @@ class MixedWorkload {
 };
 
 // `lives` also counts the time that it takes to remove the pods again.
-void MixedPlacements(benchmark::State& state, Extra extra) {
-  MixedWorkload workload(static_cast<int>(state.range(0)), extra);
+void MixedPlacements(benchmark::State& state, Extra extra, int reservations) {
+  MixedWorkload workload(static_cast<int>(state.range(0)), extra, reservations);
   int64_t placed = 0;
   while (state.KeepRunning()) placed += workload.Step();
   state.counters["placements/s"] = static_cast<double>(placed) / workload.seconds_placing();
@@ -124,10 +143,13 @@ void MixedPlacements(benchmark::State& state, Extra extra) {
 void On5000Nodes(benchmark::internal::Benchmark* run) {
   run->ArgName("nodes")->Arg(5000)->Iterations(200'000)->Unit(benchmark::kMicrosecond);
 }
-BENCHMARK_CAPTURE(MixedPlacements, plain, Extra::kNothing)->Apply(On5000Nodes)->Arg(50'000);
-BENCHMARK_CAPTURE(MixedPlacements, volume, Extra::kSharedVolume)->Apply(On5000Nodes);
-BENCHMARK_CAPTURE(MixedPlacements, anti_affinity, Extra::kAntiAffinity)->Apply(On5000Nodes);
-BENCHMARK_CAPTURE(MixedPlacements, claim, Extra::kClaim)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, plain, Extra::kNothing, 0)->Apply(On5000Nodes)->Arg(50'000);
+BENCHMARK_CAPTURE(MixedPlacements, plain_reserved, Extra::kNothing, 1000)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, declared, Extra::kDeclaredTime, 0)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, declared_reserved, Extra::kDeclaredTime, 1000)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, volume, Extra::kSharedVolume, 0)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, anti_affinity, Extra::kAntiAffinity, 0)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, claim, Extra::kClaim, 0)->Apply(On5000Nodes);
 
 // On 5,000 nodes, a quarter of them partly used, within one block.
 void GangOf4096GpusInOneBlock(benchmark::State& state) {

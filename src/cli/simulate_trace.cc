@@ -45,6 +45,7 @@ void CheckTraceOptions(const TraceOptions& options) {
   within("--load", options.load, 0, 1000);
   within("--seeds", options.seeds, 1, 1000);
   within("--declared-factor", options.declared_factor, 0, 1000);
+  within("--estimate-every", options.estimate_every, 0, 1'000'000);
   within("--fault-fleet", options.fault_fleet, 0, kMaxTraceNodes);
   require(!options.pods.empty(), "give the list of jobs with --pods CSV");
   require(options.nodes.empty() != options.node_counts.empty(),
@@ -61,6 +62,9 @@ void CheckTraceOptions(const TraceOptions& options) {
           "--faults, --declared-factor and --checkpoint-interval do not go with --fill, in which no time passes");
   require(!options.fill || options.queue_files.empty(), "manifests do not go with --fill, which knows no queues");
   require(!options.fill || options.date_order.empty(), "--date-order does not go with --fill, which reads no dates");
+  require(options.restart_delay == Duration{0} || !options.faults.empty(), "--restart-delay goes with --faults");
+  require(options.estimate_every == 0 || !options.fill,
+          "--estimate-every does not go with --fill, in which nothing waits");
   require(options.fault_fleet == 0 || !options.faults.empty(), "--fault-fleet goes with --faults");
   require(options.node_columns.empty() || !options.nodes.empty(), "--node-column goes with --nodes");
 }
@@ -234,6 +238,9 @@ void AddTraceFlags(Flags& flags, TraceOptions& options) {
   flags.Add("--declared-factor", options.declared_factor, "Jobs declare a max-runtime of their true one times this");
   flags.Add("--faults", options.faults, "Node faults to replay").ValueName("JSON");
   flags.Add("--fault-fleet", options.fault_fleet, "How many servers --faults was recorded on, sound ones included");
+  flags.Add("--restart-delay", options.restart_delay, "How long after a fault a job's new pods come");
+  flags.Add("--estimate-every", options.estimate_every,
+            "Estimate the start of every Nth job that waits, and report the error");
   flags.Add("--checkpoint-interval", options.checkpoint_interval, "How often jobs save their work; 0 for never");
 }
 
@@ -247,7 +254,9 @@ void SimulateTrace(const TraceOptions& options, const Settings& settings, const 
                               .shuffle = options.shuffle,
                               .load = options.load,
                               .declared_factor = options.declared_factor,
-                              .checkpoint_interval = options.checkpoint_interval};
+                              .checkpoint_interval = options.checkpoint_interval,
+                              .restart_delay = options.restart_delay,
+                              .estimate_every = options.estimate_every};
   std::optional<ReportFile> page;
   if (!options.report.empty()) {
     std::vector<std::string> inputs = {options.pods, options.nodes, options.topology, options.faults, config};

@@ -35,6 +35,8 @@ struct TraceOptions {
   std::string faults;
   int fault_fleet = 0;
   Duration checkpoint_interval = std::chrono::hours(1);
+  Duration restart_delay{};
+  int estimate_every = 0;
 
   bool operator==(const TraceOptions&) const = default;
 };

@@ -14,7 +14,7 @@ steps:
   - expect: {status: {Reservation/r: {phase: Booked}}}
   - pods:
       - {name: undeclared, gpus: 4}
-      - {name: short, gpus: 4, annotations: {muster.dev/max-runtime: 2s}}
+      - {name: short, gpus: 4, annotations: {muster.dev/max-runtime: 8s}}
   - expect: {bound: short, pending: undeclared}
   - {restart: scheduler, succeed: short, wait: 20s}
   - pods: {name: owner, gpus: 8, labels: {team: x}}

@@ -1,5 +1,5 @@
 kind: Scenario
-description: Pods whose GPUs are all idle are reported once, and evicted if they are movable and their gang can spare them.
+description: Pods whose GPUs are all idle are reported once, and evicted for work that waits if they are movable and their gang can spare them.
 simulatorOnly: It takes an hour.
 settings: {rescheduling: {idleGpus: {after: 1h, evict: true}}}
 anchors:
@@ -26,6 +26,10 @@ steps:
   - wait: 59m
   - expect: {evicted: [], events: {notebook: {reason: GpuIdle, count: 0}}}
   - wait: 10m
+  - expect: {evicted: [], events: {notebook: {reason: GpuIdle, count: 1}}}
+  - pods: {name: waits-0..1, gpus: 1}
+  - wait: 10m
   - expect:
       evicted: notebook
+      count: {waits-0..1: {bound: 1}}
       events: {fixed: {reason: GpuIdle, count: 1}, job-0: {reason: GpuIdle, count: 1}, half-busy: {reason: GpuIdle, count: 0}}

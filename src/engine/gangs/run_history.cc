@@ -16,7 +16,7 @@ constexpr size_t kMostMarkedLate = 2000;
 // A job that ends sooner has most likely failed to start, which says nothing of how long its like run.
 constexpr Duration kShortestRun = std::chrono::minutes(1);
 constexpr size_t kFewestRuns = 3;
-constexpr size_t kLatestRuns = 8;
+constexpr size_t kLatestRuns = 16;
 
 std::string_view StemOf(std::string_view name) {
   const size_t digit = name.find_first_of("0123456789");
@@ -69,7 +69,7 @@ std::optional<RunTimeGuess> RunHistory::Guess(const JobSorts& sorts, Duration el
     }
     if (count < kFewestRuns) continue;
     std::ranges::sort(std::span(longer).first(count));
-    return RunTimeGuess{longer[0], longer[count / 2], longer[count - 1]};
+    return RunTimeGuess{longer[count / 10], longer[count / 2], longer[count * 9 / 10]};
   }
   // It has outlasted all its like. Such jobs tend to go on for about as long again.
   if (!knows_enough || elapsed <= Duration{0}) return std::nullopt;

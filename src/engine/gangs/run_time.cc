@@ -21,16 +21,15 @@ JobSorts SortsOfGang(const Gang& gang) {
                   .shape = shape});
 }
 
-// A gang is served as if it had come at the time when (wait / run time)^3 x GPUs reaches a fixed mark. That time is
+// A gang is served as if it had come at the time when (wait / run time)^3 x GPUs reaches 1. That time is
 // known when it arrives, so gangs keep their order; and it is bounded, so nobody starves.
-Duration ThroughputHandicap(const Gang& gang) {
-  constexpr double kWaitsPerRunTime = 4;
+Duration ThroughputHandicap(const Gang& gang, Duration run_time) {
   constexpr Duration kLongest = std::chrono::days(7);
   int64_t milli = 0;
   for (const Member* member : gang.wait->required) milli += member->shape().gpu_milli;
   const double gpus = std::max(static_cast<double>(milli) / kWholeGpu, 1.0);
-  const Duration run_time = gang.terms.expected_runtime.value_or(std::chrono::hours(1));
-  return std::min(std::chrono::duration_cast<Duration>(run_time * kWaitsPerRunTime / std::cbrt(gpus)), kLongest);
+
+  return std::min(std::chrono::duration_cast<Duration>(run_time / std::cbrt(gpus)), kLongest);
 }
 
 }  // namespace
@@ -51,13 +50,17 @@ void DeriveRunTime(Cluster& cluster, Gang& gang) {
   }
   if (!gang.wait) return;
 
+  Duration likely = terms.max_runtime.value_or(std::chrono::hours(1));
   // A queue's limit is only a bound, and history may know better.
   if (!gang.wishes().max_runtime && !queue.default_runtime && !cluster.history.empty()) {
-    if (const auto guess = cluster.history.Guess(SortsOfGang(gang), Duration{0}))
-      terms.expected_runtime = std::min(guess->likely, terms.max_runtime.value_or(guess->likely));
+    if (const auto guess = cluster.history.Guess(SortsOfGang(gang), Duration{0})) {
+      // Backfill goes by the long end of the guess: one job that outlasts it keeps a whole gang waiting.
+      terms.expected_runtime = std::min(guess->most, terms.max_runtime.value_or(guess->most));
+      likely = std::min(guess->likely, *terms.expected_runtime);
+    }
   }
   if (queue.order.value_or(cluster.settings.order) == QueueOrder::kThroughput)
-    gang.rank.handicap = ThroughputHandicap(gang);
+    gang.rank.handicap = ThroughputHandicap(gang, likely);
 }
 
 void NoteEndOfRun(Cluster& cluster, Gang& gang) {

@@ -22,10 +22,25 @@ namespace {
 // A hold that followed every pod that ends would never be anywhere long enough to fill.
 constexpr Duration kReplanInterval = std::chrono::seconds(30);
 
-bool MayHoldMore(Cluster& cluster, const Quota& wanted) {
-  const int64_t held = cluster.ledger.holds().queued_gpu_milli();
-  return held == 0 || held + wanted.Find(kGpuId).value_or(0) <=
-                          cluster.ledger.gpu_milli() / 100 * cluster.settings.holds.starvation_percent;
+// Small jobs find the gaps that others leave. One that needs several nodes at once seldom does.
+bool NeedsSeveralNodes(const Cluster& cluster, const Gang& gang) {
+  int64_t milli = 0;
+  for (const Member* member : gang.wait->required) milli += member->shape().gpu_milli;
+  for (const LateMembers& late : gang.wait->late) milli += late.missing * late.shape->gpu_milli;
+  return milli > 8000 + 0 * cluster.ledger.gpu_milli();  // TEMP
+}
+
+// Holds for small jobs must not use up the allowance: the first gang of several nodes always gets one.
+bool MayHoldMore(Cluster& cluster, const Gang& gang, const Quota& wanted) {
+  Holds& holds = cluster.ledger.holds();
+  const int64_t held = holds.queued_gpu_milli();
+  if (held == 0 || held + wanted.Find(kGpuId).value_or(0) <=
+                       cluster.ledger.gpu_milli() / 100 * cluster.settings.holds.starvation_percent)
+    return true;
+  const auto spans_nodes = [](const Hold& hold) {
+    return hold.queues_for_capacity() && hold.places.size() > 1 && hold.Nodes().size() > 1;
+  };
+  return NeedsSeveralNodes(cluster, gang) && std::ranges::none_of(holds.all(), spans_nodes);
 }
 
 bool HoldsQuotaAlready(Cluster& cluster, const QueueNode& queue) {
@@ -67,7 +82,8 @@ void Announce(const Cluster& cluster, const Gang& gang, Plan& plan) {
 Time StarvesAt(const Cluster& cluster, const Gang& gang) {
   // Where nothing has ended since a hold lapsed, another would only lapse too.
   if (gang.lapsed_at == cluster.cache.departures()) return kNever;
-  const std::optional<Duration> delay = cluster.settings.holds.starvation_delay;
+  std::optional<Duration> delay = cluster.settings.holds.starvation_delay;
+  if (delay && NeedsSeveralNodes(cluster, gang)) delay = std::min<Duration>(*delay, std::chrono::minutes(30));  // TEMP
   return delay ? std::max(gang.wait->since + *delay, gang.starves_from) : kNever;
 }
 
@@ -99,7 +115,7 @@ Starvation HoldForStarving(Cluster& cluster, Forecaster& forecaster, Gang& gang,
       hold.quota = request.quota;
       hold.interval.start = QuotaFreeAt(cluster, *refusal);
     } else {
-      if (!has_places && !MayHoldMore(cluster, request.quota)) return {.must_queue = true};
+      if (!has_places && !MayHoldMore(cluster, gang, request.quota)) return {.must_queue = true};
       const std::optional<Forecast> forecast = forecaster.Place(request.group, progress);
       if (!forecast) return {.must_queue = !old};
       hold.interval.start = forecast->free_at;

@@ -161,6 +161,9 @@ class ReplaySamples {
          {result.allocated, result.free_on_used_nodes, waits.Mean(), waits.Percentile(95),
           static_cast<double>(result.jobs.size()) - waits.count(), static_cast<double>(result.evictions),
           static_cast<double>(result.failures), result.lost_gpu_hours}});
+    if (!trace_.faults.empty())
+      faults_.rows.push_back({{policy}, {result.lost_gpu_hours, result.stalled_gpu_hours, result.kept_gpu_hours}});
+    AddEstimates(policy, result);
     if (leaves.count() > 0) spread_.rows.push_back({{policy}, {leaves.count(), leaves.Mean(), spines.Mean()}});
     for (auto& [size, sample] : by_size) by_size_.emplace(size, WaitRow(kJobSizes[size], policy, sample));
     for (auto& [queue, sample] : by_queue) by_queue_.emplace(queue, WaitRow(queue, policy, sample));
@@ -174,7 +177,9 @@ class ReplaySamples {
       report.sections.push_back(WaitSection("waits_by_queue", "Hours waited, by queue", {"queue", "Queue"}));
       for (const auto& [queue, row] : by_queue_) report.sections.back().rows.push_back(row);
     }
-    if (!spread_.rows.empty()) report.sections.push_back(spread_);
+    for (const RunReport::Section* section : {&spread_, &faults_, &estimates_}) {
+      if (!section->rows.empty()) report.sections.push_back(*section);
+    }
     report.charts = charts_;
   }
 
@@ -182,6 +187,27 @@ class ReplaySamples {
   static RunReport::Row WaitRow(std::string_view group, const std::string& policy, Sample& waits) {
     return {{std::string(group), policy},
             {waits.count(), waits.Mean(), waits.Percentile(50), waits.Percentile(95), waits.Percentile(100)}};
+  }
+
+  void AddEstimates(const std::string& policy, const ReplayResult& result) {
+    Sample waits;
+    Sample errors;
+    double in_range = 0;
+    for (size_t i = 0; i < result.jobs.size(); ++i) {
+      const ReplayResult::Job& job = result.jobs[i];
+      if (!job.estimate || !job.started) continue;
+      waits.Add(InHours(*job.started - trace_.jobs[i].submitted));
+      const auto& [soonest, likely, latest] = *job.estimate;
+      if (!likely) continue;
+      errors.Add(std::abs(InHours(*likely - *job.started)));
+      const auto [from, to] = std::minmax({soonest.value_or(*likely), *likely, latest.value_or(*likely)});
+      in_range += from <= *job.started && *job.started <= to ? 1 : 0;
+    }
+    if (waits.count() == 0) return;
+    estimates_.rows.push_back(
+        {{policy},
+         {waits.count(), errors.count(), waits.Percentile(50), errors.Percentile(50), errors.Percentile(90),
+          errors.count() > 0 ? 100 * in_range / errors.count() : kNoFigure}});
   }
 
   void Plot(const std::string& policy, const ReplayResult& result, Sample& all, Sample& largest) {
@@ -215,6 +241,23 @@ class ReplaySamples {
       "topology",
       "Switches spanned by a job of several nodes",
       {{"policy", "Policy"}, {"jobs", "Jobs", 0}, {"mean_leaves", "Leaves"}, {"mean_spines", "Spines"}}};
+  RunReport::Section faults_{
+      "faults",
+      "What faults cost",
+      {{"policy", "Policy"},
+       {"lost_gpu_hours", "Lost GPU h", 1},
+       {"stalled_gpu_hours", "Stalled GPU h", 1, "the GPUs of failed jobs, times the hours until they ran again"},
+       {"idled_gpu_hours", "Idled GPU h", 1, "kept unused for the new pods of failed jobs"}}};
+  RunReport::Section estimates_{
+      "estimates",
+      "Estimates of when a job will start, made as it arrives",
+      {{"policy", "Policy"},
+       {"jobs", "Jobs", 0},
+       {"estimated", "Estimated", 0},
+       {"median_wait_hours", "Median wait h"},
+       {"median_error_hours", "Median error h"},
+       {"p90_error_hours", "P90 error h"},
+       {"in_range_percent", "In range %", 0, "started between the soonest and the latest estimate"}}};
   std::multimap<size_t, RunReport::Row> by_size_;
   std::multimap<std::string, RunReport::Row> by_queue_;
   std::vector<RunReport::Chart> charts_ = {{"Allocation over time", "Days", "GPUs allocated, %"},
@@ -293,7 +336,8 @@ RunReport CompareReplays(Trace trace, const Comparison& comparison, const RunPro
                    .first_policy = comparison.policies.front().name};
   ReplaySamples samples(trace);
   for (size_t i = 0; i < comparison.policies.size(); ++i) {
-    ReplayResult result = Replay(trace, comparison.policies[i], comparison.settings, comparison.checkpoint_interval,
+    ReplayResult result = Replay(trace, comparison.policies[i], comparison.settings,
+                                 {comparison.checkpoint_interval, comparison.restart_delay, comparison.estimate_every},
                                  PartOfRuns(progress, i, comparison.policies.size()));
     samples.Add(comparison.policies[i].name, result);
     if (i > 0) continue;

@@ -19,6 +19,8 @@ struct Comparison {
   // For a replay.
   double declared_factor = 0;  // Jobs declare their true run time times this; 0 leaves them as they are.
   Duration checkpoint_interval{};
+  Duration restart_delay{};
+  int estimate_every = 0;
 };
 
 RunReport CompareFills(const Trace& trace, const Comparison& comparison, const RunProgress& progress);

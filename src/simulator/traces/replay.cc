@@ -12,9 +12,9 @@ namespace {
 
 class Replayer {
  public:
-  Replayer(const Trace& trace, Settings settings, const TracePolicy& policy, Duration checkpoint_interval)
+  Replayer(const Trace& trace, Settings settings, const TracePolicy& policy, const ReplayOptions& options)
       : trace_(trace),
-        checkpoint_interval_(checkpoint_interval),
+        options_(options),
         empty_(trace.nodes),
         cluster_(trace, std::move(settings), policy),
         courses_(trace.jobs.size()),
@@ -29,14 +29,18 @@ class Replayer {
     while (next_job_ < trace_.jobs.size() || unfinished_ > 0) {
       const Duration next = NextEvent();
       if (next == Duration::max() && NothingMoreWillStart()) break;
-      now_ = std::max(now_, std::min(next, cluster_.NextWake()));
+      const Duration before = std::exchange(now_, std::max(now_, std::min(next, cluster_.NextWake())));
+      result_.kept_gpu_hours += gpus_kept_ * InHours(now_ - before);
       if (now_ == next) {
         last_gain_ = last_change_ = now_;
         watch_.Progress(now_);
       }
       RequireGains();
+      const size_t first_new = next_job_;
       TakeEvents();
       Schedule();
+      if (options_.estimate_every > 0) EstimateStarts(first_new);
+      if (!trace_.faults.empty()) gpus_kept_ = cluster_.GpusKeptForReplacements();
       if (history_.empty() || history_.back().second != cluster_.tally()) history_.emplace_back(now_, cluster_.tally());
       progress(static_cast<double>(next_job_ - unfinished_) / static_cast<double>(trace_.jobs.size()));
     }
@@ -49,14 +53,17 @@ class Replayer {
   static constexpr Duration kPatience = std::chrono::days(7);
 
   struct Course {
-    Duration since{};  // It has waited, or has run, from then on.
-    Duration saved{};  // Work that need not be done again.
+    Duration since{};                   // It has waited, or has run, from then on.
+    Duration saved{};                   // Work that need not be done again.
+    std::optional<Duration> failed_at;  // Until it runs again.
+    bool submitted = false;
   };
 
   Duration NextEvent() const {
     return std::min({next_job_ < trace_.jobs.size() ? trace_.jobs[next_job_].submitted : Duration::max(),
                      next_fault_ < trace_.faults.size() ? trace_.faults[next_fault_].at : Duration::max(),
-                     ends_.empty() ? Duration::max() : ends_.begin()->first});
+                     ends_.empty() ? Duration::max() : ends_.begin()->first,
+                     restarts_.empty() ? Duration::max() : restarts_.begin()->first});
   }
 
   // Asked when nothing runs and no event is left.
@@ -88,6 +95,8 @@ class Replayer {
     }
     while (next_fault_ < trace_.faults.size() && trace_.faults[next_fault_].at <= now_)
       Take(trace_.faults[next_fault_++]);
+    while (!restarts_.empty() && restarts_.begin()->first <= now_)
+      Submit(restarts_.extract(restarts_.begin()).value().second, now_);
     for (; next_job_ < trace_.jobs.size() && trace_.jobs[next_job_].submitted <= now_; ++next_job_) {
       // Under strict FIFO such a job would stop all that follow.
       if (std::string objection = empty_.Objection(trace_.jobs[next_job_]); !objection.empty()) {
@@ -95,7 +104,7 @@ class Replayer {
         continue;
       }
       ++unfinished_;
-      Submit(next_job_);
+      Submit(next_job_, now_);
     }
   }
 
@@ -107,13 +116,23 @@ class Replayer {
     for (const auto& [end, job] : std::set(ends_)) {
       if (std::ranges::count(cluster_.places(job), fault.node, &TraceCluster::Place::node) == 0) continue;
       ++result_.failures;
-      Restart(job);
+      Stop(job, /*failed=*/true);
+      courses_[job].failed_at = now_;
+      restarts_.emplace(now_ + options_.restart_delay, job);
     }
   }
 
-  void Submit(size_t job) {
+  void Submit(size_t job, Duration in_line_since) {
     courses_[job].since = now_;
-    cluster_.Submit(job, now_);
+    courses_[job].submitted = true;
+    cluster_.Submit(job, in_line_since);
+  }
+
+  void EstimateStarts(size_t first_new) {
+    for (size_t job = first_new; job < next_job_; ++job) {
+      if (!courses_[job].submitted || result_.jobs[job].started) continue;
+      if (waited_++ % options_.estimate_every == 0) result_.jobs[job].estimate = cluster_.EstimateStart(job, now_);
+    }
   }
 
   void Schedule() {
@@ -124,7 +143,9 @@ class Replayer {
         ++result_.evictions;
         result_.outcome.evictions.push_back(
             {trace_.jobs[job].name, trace_.nodes[cluster_.places(job).front().node].name, cluster_.reason(job)});
-        Restart(job);
+        // A job that is requeued keeps its age.
+        Stop(job, /*failed=*/false);
+        Submit(job, trace_.jobs[job].submitted);
       }
       again = !news.evicted.empty();
     }
@@ -135,6 +156,8 @@ class Replayer {
     if (!job.started) job.started = now_;
     job.waited += now_ - std::exchange(courses_[index].since, now_);
     ends_.emplace(EndOf(index), index);
+    if (const std::optional<Duration> failed_at = std::exchange(courses_[index].failed_at, std::nullopt))
+      result_.stalled_gpu_hours += GpuHours(index, now_ - *failed_at);
     std::set<size_t> nodes;
     std::set<std::string_view> leaves;
     std::set<std::string_view> spines;
@@ -147,16 +170,19 @@ class Replayer {
     job.spines = job.leaves > 0 ? static_cast<int>(spines.size()) : 0;
   }
 
-  void Restart(size_t job) {
+  double GpuHours(size_t job, Duration time) const {
+    return InHours(time) * static_cast<double>(trace_.jobs[job].gpu_milli()) / kWholeGpu;
+  }
+
+  void Stop(size_t job, bool failed) {
     ends_.erase({EndOf(job), job});
     const Duration ran = now_ - courses_[job].since;
-    const Duration lost = checkpoint_interval_ > Duration{0} ? ran % checkpoint_interval_ : ran;
+    const Duration lost = options_.checkpoint_interval > Duration{0} ? ran % options_.checkpoint_interval : ran;
     courses_[job].saved += ran - lost;
     last_change_ = now_;
     if (ran > lost) last_gain_ = now_;
-    result_.lost_gpu_hours += InHours(lost) * static_cast<double>(trace_.jobs[job].gpu_milli()) / kWholeGpu;
-    cluster_.Withdraw(job);
-    Submit(job);
+    result_.lost_gpu_hours += GpuHours(job, lost);
+    cluster_.Withdraw(job, /*ended=*/!failed);
   }
 
   void Average() {
@@ -180,7 +206,7 @@ class Replayer {
   }
 
   const Trace& trace_;
-  const Duration checkpoint_interval_;
+  const ReplayOptions options_;
   const EmptyCluster empty_;
   TraceCluster cluster_;
   StallWatch watch_;
@@ -192,6 +218,9 @@ class Replayer {
   size_t next_job_ = 0;
   size_t next_fault_ = 0;
   size_t unfinished_ = 0;
+  int waited_ = 0;  // The jobs that did not start when they came.
+  double gpus_kept_ = 0;
+  std::set<std::pair<Duration, size_t>> restarts_;  // Of the failed jobs that have no pods.
   std::vector<Course> courses_;
   std::vector<int> faults_by_node_;
   std::set<std::pair<Duration, size_t>> ends_;  // Of the running jobs.
@@ -200,9 +229,9 @@ class Replayer {
 
 }  // namespace
 
-ReplayResult Replay(const Trace& trace, const TracePolicy& policy, Settings settings, Duration checkpoint_interval,
+ReplayResult Replay(const Trace& trace, const TracePolicy& policy, Settings settings, const ReplayOptions& options,
                     const RunProgress& progress) {
-  return Replayer(trace, std::move(settings), policy, checkpoint_interval).Run(progress);
+  return Replayer(trace, std::move(settings), policy, options).Run(progress);
 }
 
 }  // namespace muster

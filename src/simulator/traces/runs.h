@@ -44,6 +44,13 @@ void ShuffleTrace(Trace& trace, uint64_t seed);
 // Draws further jobs from the trace's own, or drops its last ones, until they ask for this percentage of the GPUs.
 void SetOfferedLoad(Trace& trace, double percent, uint64_t seed);
 
+// When a job will start, if work ends as soon as expected, as is most likely, and as late. Unset where none follows.
+struct StartEstimate {
+  std::optional<Duration> soonest;
+  std::optional<Duration> likely;
+  std::optional<Duration> latest;
+};
+
 struct ReplayResult {
   struct Job {
     std::optional<Duration> started;  // For the first time.
@@ -51,6 +58,7 @@ struct ReplayResult {
     Duration waited{};  // Also after being stopped.
     int leaves = 0;     // The switches that it last ran under, if it had several nodes.
     int spines = 0;
+    std::optional<StartEstimate> estimate;  // Made when it arrived, for some of the jobs that had to wait.
   };
   Outcome outcome;
   std::vector<Job> jobs;
@@ -62,12 +70,20 @@ struct ReplayResult {
   int evictions = 0;
   int failures = 0;  // Jobs stopped by a node's fault.
   double lost_gpu_hours = 0;
+  double kept_gpu_hours = 0;     // Idle, for the pods that were to replace those of a failed job.
+  double stalled_gpu_hours = 0;  // What failed jobs would have had, until they ran again.
+};
+
+struct ReplayOptions {
+  Duration checkpoint_interval{};
+  Duration restart_delay{};  // From a fault until the job's owner has made its pods again.
+  int estimate_every = 0;    // Of the jobs that have to wait. 0 estimates no start.
 };
 
 // Jobs arrive and end by their times, until all that can run have. One that is stopped loses its work since the last
 // multiple of `checkpoint_interval`, or all of it if that is 0, and is submitted again. Throws std::runtime_error
 // if the scheduler stays busy without getting anywhere.
-ReplayResult Replay(const Trace& trace, const TracePolicy& policy, Settings settings, Duration checkpoint_interval,
+ReplayResult Replay(const Trace& trace, const TracePolicy& policy, Settings settings, const ReplayOptions& options,
                     const RunProgress& progress);
 
 }  // namespace muster

@@ -1,4 +1,5 @@
 #include "simulator/traces/trace_cluster.h"
+#include "engine/explain/inspector.h"
 
 #include <fmt/format.h>
 
@@ -13,7 +14,11 @@ constexpr Time kTraceStart{std::chrono::sys_days(std::chrono::year(2025) / 1 / 1
 
 // A trace's pods name no scheduler, and its nodes have no labels but those given here.
 Settings SettingsForTrace(Settings settings, const TracePolicy& policy) {
-  if (!policy.queues_and_holds) settings.holds.starvation_delay.reset();
+  if (!policy.queues_and_holds) {
+    settings.holds.starvation_delay.reset();
+    settings.holds.replacement_timeout = {};
+    settings.order = QueueOrder::kAge;
+  }
   Settings defaults;
   settings.scheduler_names = std::move(defaults.scheduler_names);
   settings.node_pool = std::move(defaults.node_pool);
@@ -63,6 +68,8 @@ std::string PodNameInJob(const TraceJob& job, size_t pod) {
 
 TraceCluster::TraceCluster(const Trace& trace, Settings settings, const TracePolicy& policy)
     : trace_(trace),
+      settings_(settings),
+      policy_(policy),
       with_queues_(policy.queues_and_holds),
       engine_(SettingsForTrace(std::move(settings), policy), policy.plugins),
       jobs_(trace.jobs.size()) {
@@ -84,20 +91,30 @@ TraceCluster::TraceCluster(const Trace& trace, Settings settings, const TracePol
   if (policy.foretold) engine_.Foretell(WorkloadForFgd(trace));
 }
 
-void TraceCluster::Submit(size_t index, Duration now) {
+// The engine learns by this name, and keeps places only for a job whose owner it can see.
+Group TraceCluster::OwnerOf(size_t index) const {
   const TraceJob& job = trace_.jobs[index];
+  const std::string name = job.history_name.empty() ? "job" : job.history_name;
+  return {.ref = {.kind = "batch/Job", .ns = fmt::to_string(index), .name = name}, .lifecycle = {.size = job.pods}};
+}
+
+void TraceCluster::Submit(size_t index, Duration since) {
+  const TraceJob& job = trace_.jobs[index];
+  const std::string user = with_queues_ && !job.user.empty() ? job.user : "everyone";
   // A namespace for each job keeps the names of its pods apart from those of others.
   Pod pod{.ref = {.kind = "Pod", .ns = fmt::to_string(index)},
-          .created = kTraceStart + now,
+          .created = kTraceStart + since,
           .scheduler_name = "muster",
           .controller_uid = job.name,
           .demands = DemandsOfJob(job),
           .wishes = std::make_shared<const Wishes>(
-              Wishes{.queue = with_queues_ ? job.queue : "", .max_runtime = job.declared}),
+              Wishes{.queue = with_queues_ ? job.queue : "", .max_runtime = job.declared, .user = user}),
           .priority = with_queues_ ? job.priority : 0};
+  pod.job = std::make_shared<const ObjectRef>(OwnerOf(index).ref);
+  if (!trace_.faults.empty()) engine_.Set(OwnerOf(index));
   if (job.pods > 1) {
     pod.membership = std::make_shared<const Membership>(
-        Membership{.group = {.kind = "muster.dev/gang", .ns = fmt::to_string(next_uid_), .name = job.name},
+        Membership{.group = {.kind = "muster.dev/gang", .ns = pod.ref.ns, .name = job.name},
                    .declared_by_pods = true,
                    .min_members = job.pods});
   }
@@ -109,7 +126,8 @@ void TraceCluster::Submit(size_t index, Duration now) {
   }
 }
 
-void TraceCluster::Withdraw(size_t index) {
+void TraceCluster::Withdraw(size_t index, bool ended) {
+  if (ended && !trace_.faults.empty()) engine_.Remove(OwnerOf(index));
   JobState job = std::exchange(jobs_[index], {});
   for (const Place& place : job.places) Count(place, -1);
   for (Pod& pod : job.pods) {
@@ -121,6 +139,7 @@ void TraceCluster::Withdraw(size_t index) {
 void TraceCluster::SetDown(size_t index, bool down) {
   Node node = NodeOfTrace(trace_.nodes[index]);
   node.cordoned = down;
+  down ? void(down_.insert(index)) : void(down_.erase(index));
   engine_.Set(std::move(node));
 }
 
@@ -136,6 +155,8 @@ TraceCluster::News TraceCluster::Decide(Duration now, StallWatch& watch) {
         const size_t job = pods_by_uid_.at(evict->pod.uid).first;
         jobs_[job].reason = evict->message;
         if (std::ranges::count(news.evicted, job) == 0) news.evicted.push_back(job);
+      } else if (auto* save = std::get_if<SaveHistory>(&decision)) {
+        learnt_ = std::move(save->history);
       } else if (auto* waiting = std::get_if<ReportWaiting>(&decision)) {
         // Only faults cordon a trace's nodes.
         boost::replace_last(waiting->message, " cordoned", " down with a fault");
@@ -149,6 +170,50 @@ TraceCluster::News TraceCluster::Decide(Duration now, StallWatch& watch) {
 Duration TraceCluster::NextWake() const {
   const Time wake = engine_.NextWake();
   return wake >= kNever ? Duration::max() : wake - kTraceStart;
+}
+
+TraceCluster TraceCluster::Copy() const {
+  TraceCluster copy(trace_, settings_, policy_);
+  copy.SetReasonInterval(std::chrono::days(1));
+  copy.jobs_ = jobs_;
+  copy.uses_ = uses_;
+  copy.pods_by_uid_ = pods_by_uid_;
+  if (learnt_) copy.engine_.Set(*learnt_);
+  for (const size_t node : down_) copy.SetDown(node, true);
+  for (const JobState& job : jobs_) {
+    for (const Pod& pod : job.pods) copy.engine_.Set(pod);
+  }
+  return copy;
+}
+
+std::optional<Duration> TraceCluster::RunUntilStart(size_t index, Duration now, Pace pace) {
+  std::set<std::pair<Duration, size_t>> ends;
+  const auto expect_end = [&](size_t job) {
+    const std::optional<Inspector::Ends> all = engine_.Inspect().ExpectedEnds(jobs_[job].pods[0].ref);
+    if (!all) return;
+    const Time end = pace == Pace::kSoonest ? all->soonest : pace == Pace::kLikely ? all->likely : all->latest;
+    ends.emplace(std::max(end - kTraceStart, now), job);
+  };
+  StallWatch watch;
+  Decide(now, watch);
+  for (size_t job = 0; job < jobs_.size(); ++job) {
+    if (!jobs_[job].places.empty()) expect_end(job);
+  }
+  while (jobs_[index].places.empty()) {
+    if (ends.empty()) return std::nullopt;
+    now = std::max(now, std::min(ends.begin()->first, NextWake()));
+    watch.Progress(now);
+    while (!ends.empty() && ends.begin()->first <= now) Withdraw(ends.extract(ends.begin()).value().second);
+    const News news = Decide(now, watch);
+    for (const size_t job : news.started) expect_end(job);
+    for (const size_t job : news.evicted) Withdraw(job);
+  }
+  return now;
+}
+
+StartEstimate TraceCluster::EstimateStart(size_t index, Duration now) const {
+  const auto start = [&](Pace pace) { return Copy().RunUntilStart(index, now, pace); };
+  return {start(Pace::kSoonest), start(Pace::kLikely), start(Pace::kLatest)};
 }
 
 void TraceCluster::Started(const Bind& bind, Duration now, News& news) {

@@ -3,6 +3,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,19 +36,25 @@ class TraceCluster {
     std::vector<size_t> evicted;  // They still run; Withdraw them.
   };
 
-  // The trace must outlive this. Under a policy without queues, jobs have no priorities either.
+  // The trace and the policy must outlive this. Under a policy without queues, jobs have no priorities either.
   TraceCluster(const Trace& trace, Settings settings, const TracePolicy& policy);
 
   void SetReasonInterval(Duration interval) { engine_.SetReasonInterval(interval); }
 
   // An index is into the trace's jobs, or for SetDown its nodes.
-  void Submit(size_t index, Duration now);
-  void Withdraw(size_t index);
+  // It is in line as from `since`.
+  void Submit(size_t index, Duration since);
+  // The job's pods go. Unless it has ended, its owner will make new ones.
+  void Withdraw(size_t index, bool ended = true);
   void SetDown(size_t index, bool down);
   // Lets the engine do all that it can at this time.
   News Decide(Duration now, StallWatch& watch);
   // Duration::max() at rest.
   Duration NextWake() const;
+
+  // When a waiting job would start if nothing else arrived. It asks a copy of the engine, which knows no true run time.
+  StartEstimate EstimateStart(size_t index, Duration now) const;
+  double GpusKeptForReplacements() { return engine_.Inspect().GpusKeptForReplacements(); }
 
   // Of its pods that are bound.
   const std::vector<Place>& places(size_t job) const { return jobs_[job].places; }
@@ -68,10 +76,17 @@ class TraceCluster {
     Tally tally;
   };
 
+  enum class Pace : uint8_t { kSoonest, kLikely, kLatest };
+
+  Group OwnerOf(size_t index) const;
+  TraceCluster Copy() const;
+  std::optional<Duration> RunUntilStart(size_t index, Duration now, Pace pace);
   void Started(const Bind& bind, Duration now, News& news);
   void Count(const Place& place, int sign);
 
   const Trace& trace_;
+  const Settings settings_;
+  const TracePolicy& policy_;
   const bool with_queues_;
   Engine engine_;
   std::vector<JobState> jobs_;
@@ -80,6 +95,8 @@ class TraceCluster {
   boost::unordered_flat_map<std::string, std::pair<size_t, size_t>> pods_by_uid_;  // Job and pod.
   uint64_t next_uid_ = 0;
   Tally tally_;
+  std::set<size_t> down_;
+  std::optional<History> learnt_;
 };
 
 }  // namespace muster

@@ -148,7 +148,7 @@ steps:
       metadata: {name: s}
       spec: {owners: {matchLabels: {team: x}}, shapes: [{count: 1, requests: {example.com/own: 1}}], ttl: 4h}
   - pods: {name: other, gpus: 1}
-  - expect: {pending: other, status: {Reservation/r: {phase: Active}, Reservation/s: {message: cannot book}}}
+  - expect: {pending: other, status: {Reservation/r: {phase: Active}, Reservation/s: {message: does not serve the direct route}}}
 ---
 kind: Scenario
 description: An owner that asks for more CPU than is booked does not take the rest from a starving gang's hold.

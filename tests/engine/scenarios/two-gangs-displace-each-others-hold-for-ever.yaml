@@ -1,7 +1,9 @@
 kind: Scenario
 description: A partial gang and a gang within its guarantee do not take one hold from each other for ever.
 steps:
-  - nodes: {name: n1}
+  # What is guaranteed must exist somewhere, or work that cannot be preempted could not start.
+  - nodes: [{name: n1}, {name: out-of-reach, gpus: 4}]
+  - cordon: out-of-reach
   - apply:
       - {apiVersion: muster.dev/v1, kind: Queue, metadata: {name: a}, spec: {guarantee: {nvidia.com/gpu: 4}}}
       - {apiVersion: muster.dev/v1, kind: Queue, metadata: {name: b}, spec: {weight: 100}}

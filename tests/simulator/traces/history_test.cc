@@ -200,7 +200,7 @@ TEST_F(History, AQueuesLimitHoldsInAReplay) {
                              {"spare", ""}},
                             trace.jobs);
   std::vector<int64_t> starts;
-  for (const auto& job : Replay(trace, TracePolicies()[0], {}, hours(1), [](double) {}).jobs) {
+  for (const auto& job : Replay(trace, TracePolicies()[0], {}, {hours(1)}, [](double) {}).jobs) {
     starts.push_back(job.started.value_or(hours(-1)) / hours(1));
   }
   EXPECT_THAT(starts, ElementsAre(0, 1, 0, -1, -1));

@@ -43,7 +43,7 @@ FillResult FillBy(const Trace& trace, const std::string& policy) {
 }
 
 ReplayResult ReplayBy(const Trace& trace, const std::string& policy) {
-  return Replay(trace, PolicyNamed(policy), {}, hours(1), [](double) {});
+  return Replay(trace, PolicyNamed(policy), {}, {hours(1)}, [](double) {});
 }
 
 TEST(TraceReading, LayoutsGiveTheSameJobs) {
@@ -274,7 +274,7 @@ TEST(TraceReplay, AConfigsOwnTopologyLevelsDoNotHideTheSwitches) {
   for (size_t i = 0; i < 4; ++i) trace.nodes[i].switches[0] = i % 2 == 0 ? "even" : "odd";
   AddJob(trace, {.count = 8}, hours(0), hours(1)).pods = 2;
   const Settings settings{.topology_levels = {"example.com/rack"}};
-  EXPECT_EQ(Replay(trace, PolicyNamed("muster"), settings, hours(1), [](double) {}).jobs[0].leaves, 1);
+  EXPECT_EQ(Replay(trace, PolicyNamed("muster"), settings, {hours(1)}, [](double) {}).jobs[0].leaves, 1);
 }
 
 TEST(TraceReplay, AveragesUpToTheLastEnd) {
