@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the packing and waiting tables of docs/performance.md.
+# Prints the packing, waiting and fault tables of docs/performance.md.
 # Usage: traces.sh MUSTER FOLDER [SEEDS]. FOLDER holds the public traces, at any depth.
 set -euo pipefail
 
@@ -23,20 +23,60 @@ files 'openb_pod_list_*.csv' | while read -r pods; do
       END { print "| " variant cells " |" }'
 done
 
-echo
-echo "| Trace | Nodes | Declared times | Policy | Mean wait, h | P95 wait of 16+ GPUs, h |"
-echo "|---|---|---|---|---|---|"
-# waits TRACE NODES FACTOR POLICIES
-waits() {
+# Parameters were chosen on the first four.
+runs=(cluster01:8 cluster02:14 cluster02:20 cluster04:80 cluster01:10 cluster02:16 cluster04:72 cluster04:88)
+
+# replay TRACE:NODES CONFIG FLAG...
+replay() {
   local jobs
-  jobs=$(files "$1.csv" | head -n 1)
-  [[ -n $jobs ]] || return 0
-  "$muster" simulate --pods "$jobs" --node-count "$2" --declared-factor "$3" --policy "$4" |
-    awk -v start="| $1 | $2 | $([[ $3 == 0 ]] && echo none || echo "$3 x true") | " '
-      $1 ~ /^(muster|fifo|greedy)$/ { mean[$1] = $4 }
-      $1 == "16+" { print start $2 " | " mean[$2] " | " $6 " |" }'
+  jobs=$(files "${1%:*}.csv" | head -n 1)
+  "$muster" simulate --pods "$jobs" --node-count "${1#*:}" --config <(echo "$2") "${@:3}" 2>/dev/null
 }
-for cluster in cluster04:80 cluster02:16; do
-  waits "${cluster%:*}" "${cluster#*:}" 2 muster
-  waits "${cluster%:*}" "${cluster#*:}" 0 muster,greedy,fifo
+
+# The mean wait, and the 95th percentile for 16 GPUs or more.
+waits() { replay "$@" | awk '$1 ~ /^(muster|fifo|greedy)$/ && !mean { mean = $4 } $1 == "16+" { print mean, $6 }'; }
+
+[[ -n $(files cluster01.csv) ]] || exit 0
+declare -A greedy fifo
+for run in "${runs[@]}"; do
+  greedy[$run]=$(waits "$run" '{}' --policy greedy)
+  fifo[$run]=$(waits "$run" '{}' --policy fifo)
+done
+
+echo
+echo "| Order | Declared factor | All eight | The first four | The other four |"
+echo "|---|---|---|---|---|"
+for order in age throughput; do
+  for factor in 2 0; do
+    for run in "${runs[@]}"; do
+      echo "$(waits "$run" "order: $order" --declared-factor "$factor") ${greedy[$run]} ${fifo[$run]}"
+    done | awk -v start="| $order | $factor" '
+      function ratios(means, tails, n) { return sprintf(" | %.2f and %.2f", exp(means / n), exp(tails / n)) }
+      { half = NR > 4; mean[half] += log($1 / $3); tail[half] += log($2 / $6) }
+      END {
+        print start ratios(mean[0] + mean[1], tail[0] + tail[1], 8) ratios(mean[0], tail[0], 4) ratios(mean[1], tail[1], 4) " |"
+      }'
+  done
+done
+
+echo
+echo "| Run | Declared factor | Jobs | Estimated | Median wait, h | Median error, h | P90 error, h | In range, % |"
+echo "|---|---|---|---|---|---|---|---|"
+for run in "${runs[@]}"; do
+  for factor in 2 0; do
+    replay "$run" '{}' --declared-factor "$factor" --estimate-every 50 |
+      awk -v start="| $run | $factor" -v OFS=' | ' '/^Estimates/ { on = 1 } on && $1 == "muster" { $1 = start; print $0 " |" }'
+  done
+done
+
+faults=$(files fault_trace.json | head -n 1)
+[[ -n $faults ]] || exit 0
+echo
+echo "| Run | Places kept for | Lost GPU h | Stalled GPU h | Idled GPU h |"
+echo "|---|---|---|---|---|"
+for run in cluster02:16 cluster04:72 cluster04:80; do
+  for timeout in 5m 0s; do
+    replay "$run" "holds: {replacementTimeout: $timeout}" --faults "$faults" --fault-fleet 400 --restart-delay 2m |
+      awk -v start="| $run | $timeout" -v OFS=' | ' '/^What faults/ { on = 1 } on && $1 == "muster" { $1 = start; print $0 " |" }'
+  done
 done
