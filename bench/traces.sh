@@ -72,11 +72,15 @@ done
 faults=$(files fault_trace.json | head -n 1)
 [[ -n $faults ]] || exit 0
 echo
-echo "| Run | Places kept for | Lost GPU h | Stalled GPU h | Idled GPU h |"
+echo "| Places kept for | Failures | Lost GPU h | Stalled GPU h | Idled GPU h |"
 echo "|---|---|---|---|---|"
-for run in cluster02:16 cluster04:72 cluster04:80; do
-  for timeout in 5m 0s; do
-    replay "$run" "holds: {replacementTimeout: $timeout}" --faults "$faults" --fault-fleet 400 --restart-delay 2m |
-      awk -v start="| $run | $timeout" -v OFS=' | ' '/^What faults/ { on = 1 } on && $1 == "muster" { $1 = start; print $0 " |" }'
-  done
+# The jobs span two months and the faults a year, so each sixth of the year is laid over the jobs in turn.
+for timeout in 5m 0s; do
+  for day in 0 58 116 174 232 290; do
+    replay cluster04:80 "holds: {replacementTimeout: $timeout}" --fault-fleet 400 --restart-delay 2m \
+      --faults <(jq --argjson day "$day" 'map(.event_time -= $day | select(.event_time >= 0))' "$faults")
+  done | awk -v timeout="$timeout" -v OFS=' | ' '
+    $1 == "muster" && NF == 9 { failures += $8 }
+    $1 == "muster" && NF == 4 { lost += $2; stalled += $3; idled += $4 }
+    END { print "| " timeout, failures, lost, stalled, idled " |" }'
 done
