@@ -50,13 +50,15 @@ void DeriveRunTime(Cluster& cluster, Gang& gang) {
   }
   if (!gang.wait) return;
 
-  Duration likely = terms.max_runtime.value_or(std::chrono::hours(1));
+  constexpr int kGuessDiscount = 4;
+  Duration likely = terms.max_runtime.value_or(Duration(std::chrono::hours(1)) / kGuessDiscount);
   // A queue's limit is only a bound, and history may know better.
   if (!gang.wishes().max_runtime && !queue.default_runtime && !cluster.history.empty()) {
     if (const auto guess = cluster.history.Guess(SortsOfGang(gang), Duration{0})) {
       // Backfill goes by the long end of the guess: one job that outlasts it keeps a whole gang waiting.
       terms.expected_runtime = std::min(guess->most, terms.max_runtime.value_or(guess->most));
-      likely = std::min(guess->likely, *terms.expected_runtime);
+      // A guess often puts two jobs in the wrong order, so it weighs less than what a job declares.
+      likely = std::min(guess->likely, *terms.expected_runtime) / kGuessDiscount;
     }
   }
   if (queue.order.value_or(cluster.settings.order) == QueueOrder::kThroughput)
