@@ -18,6 +18,7 @@ ObjectRef ClaimOf(const ObjectRef& pod) { return {std::string(kResourceClaimKind
 std::string BenchCluster::NodeName(int index) { return fmt::format("gpu-node-{:05}", index); }
 
 BenchCluster::BenchCluster(int nodes, Route route) {
+  engine.KeepAccounts();
   for (const std::string driver : {kGpuClass, kNicClass}) {
     if (route >= Route::kDra)
       engine.Set(DeviceClass{.ref = {.name = driver}, .selectors = {"device.driver == '" + driver + "'"}});

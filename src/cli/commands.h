@@ -13,6 +13,7 @@ Command ExplainCommand();
 Command TryCommand();
 Command QueuesCommand();
 Command GpusCommand();
+Command UsageCommand();
 // Describes `commands`, which must outlive it.
 Command CompletionCommand(const std::vector<Command>& commands);
 

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   commands.push_back(muster::TryCommand());
   commands.push_back(muster::QueuesCommand());
   commands.push_back(muster::GpusCommand());
+  commands.push_back(muster::UsageCommand());
   commands.push_back(muster::CompletionCommand(commands));
   return muster::RunProgram(argc, argv, commands);
 }

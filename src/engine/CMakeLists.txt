@@ -1,6 +1,6 @@
 # Each layer is a library whose include path has links to itself and the layers before it alone, so an #include of a
 # later layer fails to compile. The files of this folder tie the layers together, and are the only ones that see all.
-set(layers base nodes devices quota ledger constraints placement gangs policies apply queue explain)
+set(layers base nodes devices quota ledger constraints placement gangs accounts policies apply queue explain)
 
 set(below muster_model muster_cel fmt::fmt Boost::headers)
 foreach(layer IN LISTS layers)

@@ -11,6 +11,7 @@
 #include <utility>
 #include <variant>
 
+#include "engine/accounts/accountant.h"
 #include "engine/apply/applier.h"
 #include "engine/base/reason.h"
 #include "engine/base/shape.h"
@@ -56,6 +57,7 @@ class Engine::Core {
         turns_(cluster_, queue_, forecaster_, applier_, std::move(plugins.ordering)) {}
 
   void Configure(Settings settings) {
+    if (settings.scheduler_names != cluster_.settings.scheduler_names) accountant_.NamesChanged();
     facts_.Configure(std::move(settings));
     rescheduler_.SettingsChanged();
   }
@@ -68,6 +70,7 @@ class Engine::Core {
   }
 
   void Take(Object&& object, bool present) {
+    if (auto* record = std::get_if<UsageRecord>(&object)) return accountant_.Take(std::move(*record), present);
     rescheduler_.Screen(object, present);
     facts_.Take(std::move(object), present);
   }
@@ -84,7 +87,9 @@ class Engine::Core {
   std::vector<Decision> Decide(Time now) {
     cluster_.now = std::max(cluster_.now, now);
     const int64_t work_before = cluster_.work.spent();
+    accountant_.Tick();
     CatchUp();
+    accountant_.RecallShares();
     rescheduler_.ActOnHealth();
     Settle();
     sleepers_.Tick();
@@ -97,6 +102,7 @@ class Engine::Core {
       if (applier_.decisions().size() > decided) Serve(EquivalenceKey::Stage::kFirstClaim);
     }
     reporter_.Report(blocked_);
+    accountant_.SaveIfDue();
     cluster_.ledger.ForgetGoneNodes();
     cluster_.placer.rankings().Trim();
     last_work_ = cluster_.work.spent() - work_before;
@@ -116,9 +122,16 @@ class Engine::Core {
     if (has_news || has_work) return cluster_.now;
     return std::min({cluster_.cache.NextWake(), sleepers_.NextWake(), applier_.NextWake(),
                      std::max(cluster_.calendar.NextWake(), cluster_.now), rescheduler_.NextWake(),
-                     reporter_.NextWake()});
+                     reporter_.NextWake(), accountant_.NextWake()});
   }
 
+  std::vector<Decision> SaveAccounts(Time now) {
+    cluster_.now = std::max(cluster_.now, now);
+    accountant_.SaveIfBusy();
+    return std::exchange(applier_.decisions(), {});
+  }
+
+  Accountant& accountant() { return accountant_; }
   Reporter& reporter() { return reporter_; }
   int64_t last_work() const { return last_work_; }
   Inspector Inspect() { return Inspector(cluster_, rescheduler_.gpu_reports()); }
@@ -189,6 +202,7 @@ class Engine::Core {
 
   void Requeue(Gang& gang) {
     Sync(cluster_, gang);
+    accountant_.Follow(gang);
     applier_.Follow(gang);
     turns_.Review(gang);
     if (!gang.queued()) return reporter_.Note(gang);
@@ -202,6 +216,7 @@ class Engine::Core {
   void Retire(Gang& gang) {
     if (gang.hold) applier_.Apply({.ended = {gang.hold}});
     NoteEndOfRun(cluster_, gang);
+    accountant_.Follow(gang);
     cluster_.long_broken.erase(gang.rank.serial);
     reporter_.Forget(gang);
     cluster_.cache.Retire(gang, cluster_.now);
@@ -325,6 +340,7 @@ class Engine::Core {
                            {apply_, [this](Object object) { facts_.Take(std::move(object), /*present=*/true); },
                             [this] { return UnplacedGangs(); }}};
   Reporter reporter_{cluster_, queue_, applier_.decisions()};
+  Accountant accountant_{cluster_, applier_.decisions()};
 
   std::vector<Answer> answers_;
   std::vector<Gang*> touched_;
@@ -355,6 +371,9 @@ void Engine::DeviceConflict(const ObjectRef& pod, const DeviceId& device, const 
   core_->device_conflicts().Add(pod, device, rival);
 }
 std::vector<Decision> Engine::Decide(Time now) { return core_->Decide(now); }
+void Engine::KeepAccounts() { core_->accountant().Enable(); }
+std::vector<Decision> Engine::SaveAccounts(Time now) { return core_->SaveAccounts(now); }
+UsageTotals Engine::Totals() { return core_->accountant().Totals(); }
 Time Engine::NextWake() const { return core_->NextWake(); }
 int64_t Engine::WorkOfLastDecide() const { return core_->last_work(); }
 void Engine::SetReasonInterval(Duration interval) { core_->reporter().set_interval(interval); }

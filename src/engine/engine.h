@@ -29,6 +29,8 @@ class Engine {
   void Configure(Settings settings);
   // Reasons that have been given are looked at again no more often than this. For a simulation of days that reads few.
   void SetReasonInterval(Duration interval);
+  // Has it meter GPU time and log jobs: see SaveUsage and LogJob. Requires: Decide has not been called.
+  void KeepAccounts();
   // Tells a Scorer what every pod to come will ask for. Muster's own policy does not listen.
   void Foretell(const std::vector<std::shared_ptr<const Demands>>& pods);
 
@@ -54,6 +56,12 @@ class Engine {
   // When Decide must be called again if no fact arrives first: kNever at rest, and no later than the last `now` while
   // work is left. Changed reasons and statuses are gathered for up to a second before they are reported.
   Time NextWake() const;
+
+  // Decide saves usage only after pods have started or stopped, so that the engine comes to rest. This saves it up to
+  // `now` while GPUs are in use too, and shows other Musters that this one is alive. It places nothing.
+  [[nodiscard]] std::vector<Decision> SaveAccounts(Time now);
+  // O(nodes + users).
+  UsageTotals Totals();
 
   // In the steps of Settings::work_per_decide.
   int64_t WorkOfLastDecide() const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "model/object_ref.h"
 #include "model/queue.h"
 #include "model/reason_code.h"
+#include "model/usage.h"
 
 namespace muster {
 
@@ -102,6 +104,20 @@ struct SaveHistory {
   History history;
 };
 
+// Creates or replaces the object.
+struct SaveUsage {
+  UsageRecord record;
+};
+
+// Deletes a UsageRecord that is past its retention.
+struct ExpireUsage {
+  ObjectRef record;
+};
+
+struct LogJob {
+  std::shared_ptr<const JobRecord> job;
+};
+
 struct ReportGroup {
   ObjectRef group;
   GroupStatus status;
@@ -115,6 +131,8 @@ struct ReportQueue {
 struct ReportReservation {
   ObjectRef reservation;
   ReservationStatus status;
+  // Whose booking this takes over. A stored status that shows any other scheduler's is left as it is.
+  std::string replaces;
 };
 
 // Add or remove kHeldTaint.
@@ -142,6 +160,6 @@ struct Notice {
 };
 
 using Decision = std::variant<Bind, Evict, ReportWaiting, Nominate, ReportGroup, ReportQueue, ReportReservation,
-                              MarkHeld, Withhold, Notice, Suspend, Resume, AnnounceStop, MarkBackfill, SaveHistory>;
+                              MarkHeld, Withhold, Notice, Suspend, Resume, AnnounceStop, MarkBackfill, SaveHistory, SaveUsage, ExpireUsage, LogJob>;
 
 }  // namespace muster

@@ -12,6 +12,7 @@
 #include "model/pod.h"
 #include "model/queue.h"
 #include "model/storage.h"
+#include "model/usage.h"
 
 namespace muster {
 
@@ -19,7 +20,7 @@ namespace muster {
 using Object =
     std::variant<Node, Pod, Group, Namespace, PriorityClass, DisruptionBudget, Queue, Reservation, GpuNode,
                  ResourceClass, HyperNode, VolumeClaim, Volume, StorageClass, AttachLimits, CsiDriver, StorageCapacity,
-                 ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim, ClaimTemplate, LoadReading, History>;
+                 ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim, ClaimTemplate, LoadReading, History, UsageRecord>;
 
 const ObjectRef& RefOf(const Object& object);
 

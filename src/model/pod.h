@@ -95,6 +95,7 @@ struct Pod {
   bool ready = false;
   bool rejected_by_kubelet = false;                // Failed at admission, so it never ran.
   std::optional<Time> scheduled;                   // When it was bound, or failing that started.
+  Time finished_at = kNever;  // When the last container of a finished pod ended, if its status says.
   std::optional<Time> doomed;                      // When it got kGangEvictionCondition.
   std::shared_ptr<const MigrationMark> migration;  // From kMigrationCondition.
   Time deletion = kNever;                          // When the grace period of a terminating pod ends.

@@ -74,6 +74,7 @@ struct ReservationStatus {
 
   std::optional<Time> booked_at;  // Since when it has been sure of these nodes.
   std::optional<Time> start;      // Of the present or next time, for one that recurs.
+  std::string scheduler;  // Who wrote it, as in UsageRecord. Empty where there is only one.
 
   bool operator==(const ReservationStatus&) const = default;
 };
@@ -105,6 +106,8 @@ struct Reservation {
     Time until = kNever;  // None starts from then on.
   };
   std::optional<Recurrence> recurrence;
+
+  std::string scheduler_name;  // Only this scheduler books it. Empty: the first that can.
 };
 
 }  // namespace muster

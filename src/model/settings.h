@@ -105,6 +105,8 @@ struct Settings {
 
   // A queue's past usage counts half as much after this long.
   Duration usage_half_life = std::chrono::hours(1);
+  // A day's record of usage is deleted this long after the day has ended.
+  Duration usage_retention = std::chrono::days(100);
 
   // How many steps of search one Decide starts, and one gang's turn may take. A step is about 50 ns.
   int64_t work_per_decide = 160'000;

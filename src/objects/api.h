@@ -59,6 +59,7 @@ struct Api {
   API(ElasticQuotas)     \
   API(Reservations)      \
   API(Histories)         \
+  API(UsageRecords)      \
   API(VolcanoPodGroups)  \
   API(SigsPodGroups)     \
   API(KaiPodGroups)      \

@@ -102,6 +102,7 @@ void ReadTopSettings(const Json& root, Settings& settings) {
                   {"gpuHealth", [&](const Json& v) { ReadGpuHealthSettings(v, settings.gpu_health); }},
                   {"rescheduling", [&](const Json& v) { ReadRescheduling(v, settings.rescheduling); }},
                   {"usageHalfLife", [&](const Json& v) { settings.usage_half_life = ReadPositiveDuration(v); }},
+                  {"usageRetention", [&](const Json& v) { settings.usage_retention = ReadPositiveDuration(v); }},
                   {"maxBindsInFlight", [&](const Json& v) { settings.max_binds_in_flight = *ReadCount(v, 1); }},
               });
 }

@@ -49,7 +49,10 @@ ClusterFeed::ClusterFeed(ApiClient& client, FeedHandlers handlers)
   }
 }
 
-void ClusterFeed::CatchUp() { by_kind_.at("Pod")->CatchUp(); }
+void ClusterFeed::CatchUp() {
+  by_kind_.at("Pod")->CatchUp();
+  by_kind_.at(std::string(kUsageRecordKind))->CatchUp();
+}
 
 std::string ClusterFeed::ApiVersion(const std::string& kind) const {
   const auto found = by_kind_.find(kind);

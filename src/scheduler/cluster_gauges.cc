@@ -1,6 +1,7 @@
 #include "scheduler/cluster_gauges.h"
 
 #include <chrono>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,12 +14,15 @@ class GaugeList {
   using Labels = std::vector<prometheus::ClientMetric::Label>;
 
   void Add(const std::string& name, const char* help, std::optional<double> value, Labels labels = {}) {
-    if (!value) return;
+    if (value) Sample(name, help, prometheus::MetricType::Gauge, std::move(labels)).gauge.value = *value;
+  }
+
+  prometheus::ClientMetric& Sample(const std::string& name, const char* help, prometheus::MetricType type, Labels labels) {
     prometheus::MetricFamily& family = families_[name];
-    if (family.name.empty()) family = {name, help, prometheus::MetricType::Gauge, {}};
+    if (family.name.empty()) family = {name, help, type, {}};
     prometheus::ClientMetric& sample = family.metric.emplace_back();
     sample.label = std::move(labels);
-    sample.gauge.value = *value;
+    return sample;
   }
 
   std::vector<prometheus::MetricFamily> Take() && {
@@ -66,12 +70,33 @@ void AddQueueGauges(const QueueView& queue, GaugeList& gauges) {
   }
 }
 
+void AddUsageMetrics(const UsageTotals& usage, GaugeList& gauges) {
+  using prometheus::MetricType;
+  for (const auto& [model, gpus] : usage.gpus)
+    gauges.Add("muster_capacity_gpus", "GPUs on the nodes of this scheduler's pool.", gpus, {{"model", model}});
+  for (const auto& [key, seconds] : usage.gpu_seconds) {
+    gauges.Sample("muster_gpu_seconds_total", "GPU time that pods have held.", MetricType::Counter,
+                  {{"queue", key.first}, {"model", key.second}}).counter.value = seconds;
+  }
+  for (const auto& [queue, waits] : usage.waits) {
+    auto& histogram = gauges.Sample("muster_job_wait_seconds", "From when a job's first pod was created to its start.",
+                                    MetricType::Histogram, {{"queue", queue}}).histogram;
+    histogram.sample_sum = waits.seconds;
+    for (size_t i = 0; i < waits.counts.size(); ++i) {
+      histogram.sample_count += waits.counts[i];
+      const double bound = i < UsageTotals::kWaitBounds.size() ? UsageTotals::kWaitBounds[i] : std::numeric_limits<double>::infinity();
+      histogram.bucket.push_back({histogram.sample_count, bound});
+    }
+  }
+}
+
 }  // namespace
 
-Time ClusterGauges::Read(const Inspector& inspector) {
+Time ClusterGauges::Read(const Inspector& inspector, const UsageTotals& usage) {
   GaugeList gauges;
   const ClusterTotals totals = inspector.Totals();
   AddTotalGauges(totals, gauges);
+  AddUsageMetrics(usage, gauges);
   for (const QueueView& queue : inspector.Queues()) AddQueueGauges(queue, gauges);
   const std::scoped_lock lock(mutex_);
   families_ = std::move(gauges).Take();

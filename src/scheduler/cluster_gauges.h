@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/explain/inspector.h"
+#include "model/usage.h"
 
 namespace muster {
 
@@ -19,7 +20,7 @@ class ClusterGauges : public prometheus::Collectable {
   explicit ClusterGauges(std::shared_ptr<const prometheus::Collectable> rest) : rest_(std::move(rest)) {}
 
   // Returns when they go out of date even if nothing happens.
-  Time Read(const Inspector& inspector);
+  Time Read(const Inspector& inspector, const UsageTotals& usage);
   void Clear();
   std::vector<prometheus::MetricFamily> Collect() const override;
 

@@ -2,9 +2,11 @@
 
 #include <spdlog/spdlog.h>
 
+#include <cstdio>
 #include <functional>
 #include <utility>
 
+#include "objects/writes/usage.h"
 #include "scheduler/wall_clock.h"
 
 namespace muster {
@@ -40,8 +42,8 @@ void ClusterWriter::Execute(std::vector<Decision> decisions) {
 }
 
 Executor::Backlog ClusterWriter::backlog() const {
-  if (!pods_.idle() || !suspender_.idle()) return Backlog::kBindsOrEvictions;
-  return reporter_.idle() ? Backlog::kNone : Backlog::kReports;
+  if (!pods_.idle() || !suspender_.idle() || usage_.is_saving()) return Backlog::kBindsOrEvictions;
+  return reporter_.idle() && usage_.idle() ? Backlog::kNone : Backlog::kReports;
 }
 
 void ClusterWriter::Carry(Bind bind) { pods_.Start(std::move(bind)); }
@@ -72,6 +74,11 @@ void ClusterWriter::Carry(const MarkBackfill& mark) {
 
 void ClusterWriter::Carry(const SaveHistory& save) {
   reporter_.Report(ReportWriter::Lane::kStatus, kStatusTopic, AmendmentFor(save, WallTime()));
+}
+
+// A line of JSON whatever the log's format, so that one reader serves both.
+void ClusterWriter::Carry(const LogJob& log) {
+  if (spdlog::should_log(spdlog::level::info)) std::fputs(JobLogLine(*log.job, WallTime()).c_str(), stderr);
 }
 
 void ClusterWriter::Carry(const ReportWaiting& report) {

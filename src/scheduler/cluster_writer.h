@@ -7,6 +7,7 @@
 #include "scheduler/pod_writer.h"
 #include "scheduler/reporter.h"
 #include "scheduler/suspender.h"
+#include "scheduler/usage_writer.h"
 #include "scheduler/withholder.h"
 
 namespace muster {
@@ -27,6 +28,9 @@ class ClusterWriter : public Executor {
   void Carry(const AnnounceStop& announcement);
   void Carry(const MarkBackfill& mark);
   void Carry(const SaveHistory& save);
+  void Carry(SaveUsage save) { usage_.Save(std::move(save.record)); }
+  void Carry(const ExpireUsage& expiry) { usage_.Expire(expiry.record); }
+  static void Carry(const LogJob& log);
   void Carry(const ReportWaiting& report);
   void Carry(const Nominate& nominate);
   void Carry(const ReportGroup& report);
@@ -48,6 +52,7 @@ class ClusterWriter : public Executor {
   PodWriter pods_;
   Suspender suspender_{access_, std::bind_front(&ClusterWriter::SuspensionEnded, this)};
   Withholder withholder_{access_};
+  UsageWriter usage_{access_};
 };
 
 }  // namespace muster

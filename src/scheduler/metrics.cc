@@ -80,7 +80,7 @@ void SchedulerMetrics::CountDroppedReport() { dropped_reports_.Increment(); }
 void SchedulerMetrics::SetPendingReports(size_t count) { pending_reports_.Set(static_cast<double>(count)); }
 void SchedulerMetrics::SetConfigValid(bool valid) { config_invalid_.Set(valid ? 0 : 1); }
 void SchedulerMetrics::SetLostLoadSources(size_t count) { lost_load_sources_.Set(static_cast<double>(count)); }
-Time SchedulerMetrics::ReadGauges(const Inspector& inspector) { return gauges_->Read(inspector); }
+Time SchedulerMetrics::ReadGauges(const Inspector& inspector, const UsageTotals& usage) { return gauges_->Read(inspector, usage); }
 
 void SchedulerMetrics::SetLeading(bool leading) {
   leading_.Set(leading ? 1 : 0);

@@ -38,7 +38,7 @@ class SchedulerMetrics {
   void SetLostLoadSources(size_t count);
 
   // They are withdrawn when this process stops leading. Returns when they go out of date even if nothing happens.
-  Time ReadGauges(const Inspector& inspector);
+  Time ReadGauges(const Inspector& inspector, const UsageTotals& usage);
 
   // Those that were accepted, latest first. Only for the thread that counts them.
   std::vector<PastEviction> RecentEvictions() const { return {recent_evictions_.begin(), recent_evictions_.end()}; }

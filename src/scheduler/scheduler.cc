@@ -43,11 +43,29 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
 void Scheduler::Lead(std::unique_ptr<Executor> executor) {
   executor_ = std::move(executor);
   deciding_ = true;
+  engine_.KeepAccounts();
+  SaveAccounts();
   FollowLoad();
   DecideSoon();
 }
 
-void Scheduler::StopDeciding() { deciding_ = false; }
+void Scheduler::StopDeciding() {
+  SaveAccounts();
+  deciding_ = false;
+}
+
+// With a lease of 15 seconds, a leader that dies loses less than a minute of any pod's time.
+void Scheduler::SaveAccounts() {
+  if (!deciding_) return;
+  accounts_due_.Start(30s, [this] { SaveAccounts(); });
+  // While its watches are broken it cannot tell which pods still run.
+  if (!synced_) return;
+  now_ = std::max(now_, WallTime());
+  std::vector<Decision> decisions = engine_.SaveAccounts(now_);
+  if (decisions.empty()) return;
+  executor_->Execute(std::move(decisions));
+  DecideSoon();
+}
 
 void Scheduler::Configure(Settings settings) {
   claims_.SetSchedulerNames(settings.scheduler_names);
@@ -137,7 +155,7 @@ void Scheduler::RefreshGauges() {
     if (!gauges_due_.pending()) gauges_due_.Start(rest, [this] { DecideSoon(); });
     return;
   }
-  const Time expiry = metrics_.ReadGauges(engine_.Inspect());
+  const Time expiry = metrics_.ReadGauges(engine_.Inspect(), engine_.Totals());
   gauges_read_ = SteadyClock::now();
   // An agent that dies causes no event.
   if (expiry >= kNever) return gauges_expire_.Cancel();

@@ -28,7 +28,7 @@ class Scheduler {
 
   // From now on it decides whenever it is synced and something has changed.
   void Lead(std::unique_ptr<Executor> executor);
-  // Makes no further decisions; those already made go on.
+  // Saves usage, and makes no further decisions; those already made go on.
   void StopDeciding();
   void Configure(Settings settings);
   // Has `observer` told of every object too. `present` is false for one that is gone.
@@ -49,6 +49,7 @@ class Scheduler {
   void DecideSoon();
   void Decide();
   void RefreshGauges();
+  void SaveAccounts();
 
   ApiClient& client_;
   SchedulerMetrics& metrics_;
@@ -66,6 +67,7 @@ class Scheduler {
   Timer wake_;
   Timer gauges_due_;
   Timer gauges_expire_;
+  Timer accounts_due_{client_.loop()};
   SteadyClock::time_point gauges_read_;
   std::vector<std::function<void(const Inspector&)>> looks_;
   ClusterFeed feed_;

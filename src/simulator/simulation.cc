@@ -8,7 +8,9 @@
 namespace muster {
 
 Simulation::Simulation(Options options)
-    : options_(std::move(options)), engine_(options_.settings), now_(options_.start) {}
+    : options_(std::move(options)), engine_(options_.settings), now_(options_.start) {
+  engine_.KeepAccounts();
+}
 
 // Fixed in width, so that UIDs sort in the order of creation.
 std::string Simulation::NewUid() { return fmt::format("sim-{:010}", ++uids_); }
@@ -128,6 +130,7 @@ void Simulation::SetWatchesBroken(bool broken) {
 
 void Simulation::RestartScheduler() {
   engine_ = Engine(options_.settings);
+  engine_.KeepAccounts();
   unheard_.reset();
   engine_has_news_ = true;
   for (const auto& [key, object] : objects_) Publish(object);
@@ -318,6 +321,16 @@ bool Simulation::CarryOut(const MarkBackfill& mark) {
 
 bool Simulation::CarryOut(const SaveHistory& save) {
   Set(save.history);
+  return true;
+}
+
+bool Simulation::CarryOut(const SaveUsage& save) {
+  Set(save.record);
+  return true;
+}
+
+bool Simulation::CarryOut(const ExpireUsage& expiry) {
+  Remove(expiry.record);
   return true;
 }
 

@@ -90,6 +90,9 @@ class Simulation {
   bool CarryOut(const AnnounceStop& announcement);
   bool CarryOut(const MarkBackfill& mark);
   bool CarryOut(const SaveHistory& save);
+  bool CarryOut(const SaveUsage& save);
+  bool CarryOut(const ExpireUsage& expiry);
+  static bool CarryOut(const LogJob&) { return true; }
   bool CarryOut(const ReportWaiting& report);
   bool CarryOut(const Nominate& nominate);
   bool CarryOut(const ReportGroup& report);

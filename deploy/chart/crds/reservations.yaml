@@ -96,6 +96,10 @@ spec:
                   description: The queue that is charged for it. Unset means the default queue.
                   type: string
                   maxLength: 253
+                schedulerName:
+                  description: Where there are several Musters, the one that books it. Unset means the first that can.
+                  type: string
+                  maxLength: 253
                 start:
                   description: When the capacity is needed. Unset means now.
                   type: string
@@ -128,6 +132,9 @@ spec:
                   items: {type: string}
                 queue:
                   description: The spec.queue that had room for those places.
+                  type: string
+                scheduler:
+                  description: Which of several Musters wrote this.
                   type: string
                 message:
                   description: Why it is pending.

@@ -13,7 +13,7 @@ rules:
     "policy" "poddisruptionbudgets"
     "storage.k8s.io" "storageclasses, csinodes, csidrivers, csistoragecapacities"
     "resource.k8s.io" "resourceslices, deviceclasses, devicetaintrules, resourceclaims, resourceclaimtemplates"
-    "muster.dev" "queues, reservations, resourceclasses, gpunodes"
+    "muster.dev" "queues, reservations, resourceclasses, gpunodes, usagerecords"
     "scheduling.k8s.io" "priorityclasses, podgroups, compositepodgroups, workloads"
     "scheduling.volcano.sh" "podgroups, queues"
     "topology.volcano.sh" "hypernodes"
@@ -55,6 +55,10 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, create, patch, delete]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [patch]}
   - {apiGroups: [resource.k8s.io], resources: [devicetaintrules], verbs: [create, delete]}
+
+  # Usage, and its copies in namespaces.
+  - {apiGroups: [muster.dev], resources: [usagerecords], verbs: [create, patch, delete]}
+  - {apiGroups: [muster.dev], resources: [namespaceusages], verbs: [create, patch]}
 
   # Statuses.
   {{- range $group, $resources := dict

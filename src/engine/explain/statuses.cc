@@ -81,6 +81,7 @@ void StatusReporter::ReportGroupStatus(Gang& gang, const std::string& message) {
 void StatusReporter::ReportQueues() {
   QueueTree& queues = cluster_.ledger.queues();
   const ResourceNames& names = cluster_.ledger.resources();
+  if (!cluster_.peers.writes_shared_statuses()) return queue_status_.clear();
   std::map<std::string, QueueStatus> reported;
   for (const auto& [key, spec] : queues.specs().objects()) {
     QueueStatus status;

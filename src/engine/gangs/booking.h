@@ -59,6 +59,8 @@ struct Booking final : HoldOwner {
   bool lent = false;    // It has no hold on its nodes yet, and only work that cannot be evicted is kept off them.
   Time lending_ended_for = kNever;  // The start of a window.
   std::vector<User> users;
+  ReservationStatus stored_status;  // As the API server has it, which may be another scheduler's.
+  bool is_peers = false;  // Another scheduler writes its status.
 
   bool stale = true;      // Its places are to be laid out again.
   bool known = false;     // It has been worked out, so the stored status has nothing to add.

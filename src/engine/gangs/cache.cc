@@ -76,6 +76,7 @@ void Cache::Add(Pod&& pod) {
   Member& member = *owned;
   members_.emplace(Name(member.pod.ref.ns, member.pod.ref.name), std::move(owned));
   member.ours = AnswersTo(member.pod.scheduler_name);
+  member.of_peer = IsOfPeer(member.pod);
   member.allocation.shape = ledger_.shapes().Intern(member.pod.demands);
   member.pod.demands = member.shape().demands;
   claim_users_.Add(member);
@@ -263,7 +264,7 @@ void Cache::Reshape(Member& member, const ShapeRef& shape) {
 }
 
 void Cache::PostOutsider(const Member& member, int sign) {
-  if (member.ours) return;
+  if (member.ours || member.of_peer) return;
   Quota quota;
   for (const Need& need : member.shape().requests) {
     const bool claimed = need.resource == kClaimedGpuId;
@@ -285,7 +286,7 @@ void Cache::UpdateLeaving(Member& member) {
 void Cache::Reassign() {
   std::vector<Member*> moved;
   for (const auto& [name, member] : members_) {
-    if (member->ours != AnswersTo(member->pod.scheduler_name)) moved.push_back(member.get());
+    if (member->ours != AnswersTo(member->pod.scheduler_name) || member->of_peer != IsOfPeer(member->pod)) moved.push_back(member.get());
   }
   std::ranges::sort(moved, {}, &Member::serial);
   for (Member* member : moved) {
@@ -295,9 +296,15 @@ void Cache::Reassign() {
   }
 }
 
+void Cache::SetPeerNames(std::set<std::string> names) {
+  if (names == peer_names_) return;
+  peer_names_ = std::move(names);
+  Reassign();
+}
+
 void Cache::Join(Member& member) {
   const Membership* membership = member.pod.membership.get();
-  if (!membership && !member.ours) return;
+  if (!membership && !member.ours && !member.of_peer) return;
   Gang& gang = membership ? GangNamed(membership->group, membership->instance) : NewGang();
   if (membership && !membership->workload.empty() && !gang.workload) {
     gang.workload = &RecordOf(membership->workload);

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -41,6 +42,8 @@ class Cache {
   void RemoveGroup(const ObjectRef& ref);
   // After the scheduler's names changed.
   void Reassign();
+  // The scheduler names of the other Musters. O(pods) if they have changed.
+  void SetPeerNames(std::set<std::string> names);
 
   ClaimUsers& claim_users() { return claim_users_; }
   // Brings pods' shapes in step with their claims, as far as the work allows. True if some are left.
@@ -113,6 +116,7 @@ class Cache {
  private:
   using Name = std::pair<std::string_view, std::string_view>;  // Into the member's own pod.
 
+  bool IsOfPeer(const Pod& pod) const { return peer_names_.contains(pod.scheduler_name) && !AnswersTo(pod.scheduler_name); }
   void Add(Pod&& pod);
   bool Update(Member& member, Pod&& pod);
   std::optional<std::pair<ShapeRef, std::vector<std::string>>> ShapeWithClaims(
@@ -144,6 +148,7 @@ class Cache {
   std::list<Gang> gangs_;
   std::map<std::string, GroupRecord*> requeued_;
   std::map<uint64_t, Gang*> with_vacancies_;  // By serial.
+  std::set<std::string> peer_names_;
   ClaimUsers claim_users_;
   uint64_t next_to_read_ = 0;  // A serial.
   bool claims_unread_ = false;

@@ -14,6 +14,7 @@
 #include "engine/gangs/events.h"
 #include "engine/gangs/eviction_limits.h"
 #include "engine/gangs/migrations.h"
+#include "engine/gangs/peers.h"
 #include "engine/gangs/rejections.h"
 #include "engine/ledger/ledger.h"
 #include "engine/placement/placer.h"
@@ -48,6 +49,7 @@ struct Cluster {
   Definitions definitions{GpuClasses(settings)};
   EvictionLimits eviction_limits;
   RunHistory history;
+  Peers peers;
   Rejections rejections;
   std::map<uint64_t, Gang*> long_broken;  // Past their brokenGangTimeout, by serial.
   Migrations migrations{cache};

@@ -29,6 +29,7 @@ namespace muster {
 
 struct Booking;
 struct EquivalenceClass;
+struct GangAccount;
 
 // Below that of any pod: the priority of an ended job's leftover pods.
 inline constexpr int32_t kLeftoverPriority = INT32_MIN;
@@ -134,6 +135,7 @@ struct Gang final : HoldOwner {
   EquivalenceClass* equivalents = nullptr;
   std::optional<Duration> queued_runtime;  // Its expected run time when it joined them.
   std::unique_ptr<PausedTurn> paused;
+  std::shared_ptr<GangAccount> account;
   Time partial_since = kNever;
   Time admitted_at = kNever;
   Time asked_admission_at = kNever;   // If it had to starve for that.

@@ -15,6 +15,7 @@ namespace muster {
 struct Gang;
 struct GroupRecord;
 struct Migration;
+struct UsageLine;
 
 // A pod, anyone's.
 struct Member : AllocationOwner {
@@ -39,8 +40,13 @@ struct Member : AllocationOwner {
   // What the replacement of a moved pod inherits: its place in line, and until it is bound the place held for it.
   Time in_line_since = kNever;
   Migration* migration = nullptr;
+  UsageLine* usage_line = nullptr;  // While its GPUs are being charged for,
+  int64_t charged_milli = 0;  // and for how many.
   int part = 0;  // Of its gang's GangSpec.
   bool ours = false;
+  bool of_peer = false;  // It is another Muster's, and so counts in its queue.
+  enum class Metering : uint8_t { kNotYet, kRunning, kOver } metering = Metering::kNotYet;
+  bool logged = false;  // It was part of a job whose end has been logged.
   bool placed = false;      // Its allocation is in the ledger, unless a transaction has lifted it.
   bool shape_known = true;  // False until its claims have been read into its shape.
   bool counted_as_arrival = false;
@@ -62,6 +68,7 @@ struct Member : AllocationOwner {
   bool counts() const { return bound() || (pod.phase == PodPhase::kSucceeded && !of_earlier_run); }
   bool pending() const { return ours && !placed && !pod.finished() && !pod.terminating; }
   bool placeable() const { return pending() && !pod.gated && pod.problem.empty(); }
+  bool awaits_peer() const { return of_peer && !placed && !pod.finished() && !pod.terminating && !pod.gated; }
   bool essential() const { return pod.membership && pod.membership->essential; }
   std::string_view role() const { return pod.membership ? std::string_view(pod.membership->role) : std::string_view(); }
   // Until when a pod that is leaving is waited for. After that it is better counted as staying.

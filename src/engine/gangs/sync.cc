@@ -186,11 +186,6 @@ void MarkPlacesToKeep(const Gang& gang) {
   }
 }
 
-// Its kubelet may never be heard from again, so nobody can tell when it will have gone.
-bool IsStuck(const Cluster& cluster, const Member& member) {
-  return member.placed && member.pod.terminating && IsUnreachable(cluster.ledger.nodes().Get(member.allocation.node));
-}
-
 // An admitted group keeps its room in the queue while its operator creates its pods. Once they exist it competes
 // like any other, so one that fits no node takes nothing.
 Quota AdmissionPromise(Cluster& cluster, Gang& gang) {
@@ -211,7 +206,8 @@ void PostUsage(Cluster& cluster, Gang& gang, QueueNode* queue) {
   Quota leaving;
   Quota waiting;
   for (const Member* member : gang.members) {
-    if (!member->ours || !(member->placed || member->placeable()) || IsStuck(cluster, *member)) continue;
+    const bool counts = member->placed ? member->ours || member->of_peer : member->placeable() || member->awaits_peer();
+    if (!counts || IsStuck(cluster, *member)) continue;
     cluster.ledger.AddQuota(member->allocation, member->bound() ? used : member->placed ? leaving : waiting);
   }
   Usage usage{.running_gangs = used.empty() ? 0 : 1, .waiting_gangs = waiting.empty() ? 0 : 1};
@@ -254,6 +250,10 @@ void TrackPartial(Cluster& cluster, Gang& gang, bool awaits_late) {
 }
 
 }  // namespace
+
+bool IsStuck(const Cluster& cluster, const Member& member) {
+  return member.placed && member.pod.terminating && IsUnreachable(cluster.ledger.nodes().Get(member.allocation.node));
+}
 
 void Sync(Cluster& cluster, Gang& gang) {
   MUSTER_CHECK(!gang.equivalents);

@@ -11,4 +11,7 @@ void Sync(Cluster& cluster, Gang& gang);
 // The last step of that, to be done again if the gang's hold has ended since.
 void SetPhase(Gang& gang);
 
+// Its kubelet may never be heard from again, so nobody can tell when it will have gone.
+bool IsStuck(const Cluster& cluster, const Member& member);
+
 }  // namespace muster

@@ -92,6 +92,17 @@ class PodReader {
       if (type == "PodScheduled" && !holds) pod_.waiting_message = condition["message"].String();
     }
     if (!pod_.scheduled) pod_.scheduled = ReadTime(status_["startTime"]);
+    if (pod_.finished()) pod_.finished_at = LastContainerEnd().value_or(kNever);
+  }
+
+  std::optional<Time> LastContainerEnd() const {
+    std::optional<Time> last;
+    for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+      for (const Json& container : status_[list].Items())
+        last = std::max(last, ReadTime(container["state"]["terminated"]["finishedAt"]));
+    }
+    // A container that never started has the epoch.
+    return last > Time{} ? last : std::nullopt;
   }
 
   static bool IsAdmissionFailure(std::string_view reason) {

@@ -143,8 +143,11 @@ constexpr ProtoField kPodSpec[] = {
 constexpr ProtoField kPodCondition[] = {
     {1, "type"}, {2, "status"}, {4, "lastTransitionTime", kTime}, {5, "reason"}, {6, "message"},
 };
+constexpr ProtoField kContainerStateTerminated[] = {{6, "finishedAt", kTime}};
+constexpr ProtoField kContainerState[] = {{3, "terminated", kMessage, kContainerStateTerminated}};
 constexpr ProtoField kContainerStatus[] = {
     {1, "name"},
+    {2, "state", kMessage, kContainerState},
     {10, "allocatedResources", kQuantityMap},
     {11, "resources", kMessage, kResourceRequirements},
 };

@@ -46,7 +46,8 @@ ReservationStatus ReadReservationStatus(const Json& status) {
           .queue = std::string(status["queue"].String()),
           .message = std::string(status["message"].String()),
           .booked_at = ReadTime(status["bookedAt"]),
-          .start = ReadTime(status["start"])};
+          .start = ReadTime(status["start"]),
+.scheduler = std::string(status["scheduler"].String())};
 }
 
 Reservation::Recurrence ReadRecurrence(const Json& spec, const Reservation& reservation) {
@@ -74,7 +75,7 @@ void ReadShapes(const Json& spec, Reservation& reservation) {
 
 Reservation ReadReservation(const Json& object) {
   const Json spec = Required(object, "spec");
-  RefuseUnknownKeys(spec, {"shapes", "nodes", "owners", "queue", "start", "expiry", "ttl", "preempt", "repeat"});
+  RefuseUnknownKeys(spec, {"shapes", "nodes", "owners", "queue", "start", "expiry", "ttl", "preempt", "repeat", "schedulerName"});
   const Json owners = spec["nodes"] ? spec["owners"] : Required(spec, "owners");
   Reservation reservation{.ref = ReadNamespacedRef("muster.dev/Reservation", object),
                           .created = ReadCreated(object),
@@ -83,7 +84,8 @@ Reservation ReadReservation(const Json& object) {
                           .start = ReadTime(spec["start"]),
                           .status = ReadReservationStatus(object["status"]),
                           .has_owners = static_cast<bool>(owners),
-                          .preempt = spec["preempt"].Bool()};
+                          .preempt = spec["preempt"].Bool(),
+.scheduler_name = std::string(spec["schedulerName"].String())};
   if (!spec["nodes"]) {
     ReadShapes(spec, reservation);
   } else if (spec["shapes"]) {

@@ -70,7 +70,12 @@ boost::json::value TimeOrNull(std::optional<Time> time) {
   return time ? boost::json::value(FormatTime(*time)) : boost::json::value();
 }
 
-Change SetReservationStatus(const Json& reservation, const ReservationStatus& status) {
+Change SetReservationStatus(const Json& reservation, const ReportReservation& report) {
+  const ReservationStatus& status = report.status;
+  // Of two schedulers that book it at once, the first to write keeps it.
+  const std::string_view holder = reservation["status"]["scheduler"].String();
+  const bool taken = !holder.empty() && holder != status.scheduler && holder != report.replaces;
+  if (taken && !reservation["status"]["nodes"].Items().empty()) return {};
   constexpr std::array<std::string_view, 4> kPhaseNames = {"Pending", "Booked", "Active", "Expired"};
   return PatchStatus(reservation,
                      {{"phase", kPhaseNames.at(static_cast<size_t>(status.phase))},
@@ -81,6 +86,7 @@ Change SetReservationStatus(const Json& reservation, const ReservationStatus& st
                       {"queue", status.queue.empty() ? boost::json::value() : boost::json::value(status.queue)},
                       {"bookedAt", TimeOrNull(status.booked_at)},
                       {"start", TimeOrNull(status.start)},
+                      {"scheduler", status.scheduler.empty() ? boost::json::value() : boost::json::value(status.scheduler)},
                       {"message", status.message}});
 }
 
@@ -92,7 +98,7 @@ Amendment AmendmentFor(const ReportQueue& report, Time now) {
 
 Amendment AmendmentFor(const ReportReservation& report, Time /*now*/) {
   return {report.reservation,
-          [status = report.status](const Json& reservation) { return SetReservationStatus(reservation, status); }};
+          [report](const Json& reservation) { return SetReservationStatus(reservation, report); }};
 }
 
 }  // namespace muster

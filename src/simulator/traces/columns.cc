@@ -65,7 +65,7 @@ Columns::Columns(const std::string& path, const Layout& layout, const TraceNotes
 }
 
 Columns::Columns(const std::string& path, const Layout& layout, const Headings& mapped)
-    : csv_(ReadTextFile(path), path,
+    : csv_(layout.text != nullptr ? *layout.text : ReadTextFile(path), path,
            [&](const std::string& key) {
              const auto has_key = [&](const Field& field) {
                return std::ranges::count(field.headings, key, ColumnKey) > 0;

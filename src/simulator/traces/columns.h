@@ -44,6 +44,7 @@ class Columns {
     std::string_view flag;
     std::vector<std::string> mappings;  // `FIELD=HEADING` as given to the flag, or `FIELD=` for no column.
     bool (*is_no_total)(const Columns&, const Row&) = nullptr;  // Keeps a row, whatever it is called.
+    const std::string* text = nullptr;  // The file's, if it has been read already.
   };
   // Leaves out rows of totals, and notes them and the columns that hold no field.
   Columns(const std::string& path, const Layout& layout, const TraceNotes& note);

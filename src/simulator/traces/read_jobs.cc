@@ -10,7 +10,9 @@
 #include <cmath>
 #include <tuple>
 
+#include "formats/document.h"
 #include "simulator/traces/common_fields.h"
+#include "simulator/traces/read_job_log.h"
 #include "simulator/traces/reading.h"
 #include "simulator/traces/sacct.h"
 
@@ -260,8 +262,10 @@ std::vector<const Csv::Row*> RowsToOffer(const Columns& file) {
   return rows;
 }
 
-Columns OpenJobList(const std::string& path, const JobReading& reading, const TraceNotes& note) {
-  Columns file(path, JobLayout(reading), note);
+Columns OpenJobList(const std::string& text, const std::string& path, const JobReading& reading, const TraceNotes& note) {
+  Columns::Layout layout = JobLayout(reading);
+  layout.text = &text;
+  Columns file(path, layout, note);
   RequireSacctGpus(file);
   if (!file.Has("alloc_tres") && !file.Has("req_tres")) file.Require({"gpus"}, "the number of GPUs");
   RequireRows(file, "job");
@@ -270,10 +274,26 @@ Columns OpenJobList(const std::string& path, const JobReading& reading, const Tr
   return file;
 }
 
+void PutInOrder(const std::string& path, const JobReading& reading, std::vector<TraceJob>& jobs, const TraceNotes& note) {
+  if (reading.timed) {
+    std::ranges::stable_sort(jobs, {},
+                             [](const TraceJob& job) { return std::pair(job.submitted, NameOrder(job.name)); });
+    const Duration first = jobs.front().submitted;
+    for (TraceJob& job : jobs) job.submitted -= first;
+  }
+  NumberRepeatedNames(path, jobs, note);
+}
+
 }  // namespace
 
 std::vector<TraceJob> ReadTraceJobs(const std::string& path, const JobReading& reading, const TraceNotes& note) {
-  const Columns file = OpenJobList(path, reading, note);
+  const std::string text = ReadTextFile(path);
+  if (IsSchedulerLog(text)) {
+    std::vector<TraceJob> jobs = ReadJobLog(text, path, reading, note);
+    PutInOrder(path, reading, jobs, note);
+    return jobs;
+  }
+  const Columns file = OpenJobList(text, path, reading, note);
   const std::string_view naming = NamingField(file);
   JobShapes shapes(file, reading);
   JobClock clock(file);
@@ -292,13 +312,7 @@ std::vector<TraceJob> ReadTraceJobs(const std::string& path, const JobReading& r
     pods += job.pods;
     if (pods > kMaxTracePods) file.csv().Fail(row, fmt::format("more than the limit of {} pods in all", kMaxTracePods));
   }
-  if (reading.timed) {
-    std::ranges::stable_sort(jobs, {},
-                             [](const TraceJob& job) { return std::pair(job.submitted, NameOrder(job.name)); });
-    const Duration first = jobs.front().submitted;
-    for (TraceJob& job : jobs) job.submitted -= first;
-  }
-  NumberRepeatedNames(path, jobs, note);
+  PutInOrder(path, reading, jobs, note);
   clock.Note(note);
   shapes.Note(path, note);
   return jobs;

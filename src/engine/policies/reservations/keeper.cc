@@ -15,6 +15,7 @@
 #include "engine/policies/reservations/drawing.h"
 #include "engine/policies/reservations/layout.h"
 #include "engine/policies/reservations/node_search.h"
+#include "engine/policies/reservations/peer_bookings.h"
 #include "engine/policies/reservations/promises.h"
 #include "engine/policies/reservations/prospects.h"
 #include "engine/policies/shared/gang_view.h"
@@ -85,7 +86,10 @@ class Keeper {
       : cluster_(cluster), forecaster_(forecaster), hooks_(hooks), booking_(booking), spec_(booking.spec) {}
 
   void Run() {
-    ReservationStatus status = Work();
+    const bool is_peers = IsKeptByPeer(cluster_, booking_);
+    // Whole nodes are kept by each scheduler that has some of them.
+    const bool has_part = !is_peers || (spec_.nodes && spec_.scheduler_name.empty());
+    ReservationStatus status = has_part ? Work() : FollowPeer();
     booking_.stale = false;
     booking_.known = true;
     const Interval& window = booking_.window;
@@ -93,11 +97,22 @@ class Keeper {
     booking_.watchful = !expired && (!booking_.booked || cluster_.now >= window.start - kLongestLead);
     for (const Time time : {window.start - kLongestLead, window.start, window.end}) WakeAt(time);
     cluster_.calendar.Relist(booking_, timer_);
+    const Peers& peers = cluster_.peers;
+    if (peers.any_live() || !cluster_.settings.node_pool.requirements.empty()) status.scheduler = peers.self();
+    const std::string& stored_by = booking_.stored_status.scheduler;
+    // Of those that have found no nodes for it, one says why.
+    const bool had_nodes = !booking_.is_peers && !spec_.status.nodes.empty();
+    const bool reports = !is_peers && (!status.nodes.empty() || had_nodes || !spec_.scheduler_name.empty() || peers.writes_shared_statuses());
+    if (std::exchange(booking_.is_peers, !reports) && reports) spec_.status = booking_.stored_status;
+    if (!reports) {
+      spec_.status = std::move(status);
+      return;
+    }
     // One that still lacks places has yet to learn why.
     if (status == spec_.status || (!cluster_.resumed && !booking_.booked)) return;
     if (expired) hooks_.apply(PlanToReport(Notice{spec_.ref, false, "HoldExpired", "The reservation has expired"}));
     spec_.status = status;
-    hooks_.apply(PlanToReport(ReportReservation{spec_.ref, std::move(status)}));
+    hooks_.apply(PlanToReport(ReportReservation{spec_.ref, std::move(status), stored_by}));
   }
 
  private:
@@ -105,6 +120,27 @@ class Keeper {
 
   void WakeAt(Time time) {
     if (time > cluster_.now) timer_ = std::min(timer_, time);
+  }
+
+  // Charges its queue for what another scheduler has booked.
+  ReservationStatus FollowPeer() {
+    if (!booking_.Nodes().empty()) CancelBooking(cluster_, booking_, hooks_.apply);
+    booking_.places.clear();
+    QueueNode* queue = ChooseQueue(cluster_, spec_.ref.ns, spec_.queue, /*is_hint=*/false).queue;
+    cluster_.calendar.promises_stale |= std::exchange(booking_.queue, queue) != queue;
+    const std::optional<Interval> window = WindowAfter(spec_, cluster_.now);
+    if (window) FollowWindow(*window);
+    Quota quota = window ? QuotaOfPeerBooking(cluster_, booking_) : Quota{};
+    cluster_.calendar.promises_stale |= !std::ranges::equal(quota, booking_.quota);
+    booking_.quota = std::move(quota);
+    if (booking_.quota.empty()) {
+      if (booking_.hold) hooks_.apply({.ended = {booking_.hold}});
+      return {};
+    }
+    Hold hold = DrawDown(cluster_, booking_).hold;
+    if (!hold.promised) hold.promised = booking_.quota;
+    if (!booking_.hold || !SameHold(*booking_.hold, hold)) hooks_.apply({.hold = std::move(hold)});
+    return {};
   }
 
   ReservationStatus Work() {

@@ -57,6 +57,7 @@ void SetReservation(Cluster& cluster, Reservation reservation, const PlanSink& a
   } else if (booking.spec.owners != reservation.owners || booking.spec.queue != reservation.queue) {
     PauseBooking(cluster, booking, apply);
   }
+  booking.stored_status = reservation.status;
   if (booking.known) reservation.status = booking.spec.status;
   booking.spec = std::move(reservation);
   cluster.calendar.MarkStale(booking);
