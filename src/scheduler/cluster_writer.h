@@ -30,7 +30,7 @@ class ClusterWriter : public Executor {
   void Carry(const SaveHistory& save);
   void Carry(SaveUsage save) { usage_.Save(std::move(save.record)); }
   void Carry(const ExpireUsage& expiry) { usage_.Expire(expiry.record); }
-  static void Carry(const LogJob& log);
+  void Carry(const LogJob& log);
   void Carry(const ReportWaiting& report);
   void Carry(const Nominate& nominate);
   void Carry(const ReportGroup& report);

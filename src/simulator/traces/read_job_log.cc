@@ -64,7 +64,7 @@ TraceJob ReadLoggedJob(const Json& record, bool timed) {
 
 bool IsSchedulerLog(std::string_view text) {
   static const RE2 kLine(
-      fmt::format(R"((?m)^{}(?:\{{.*"(?:level|message)" *: *"|\d{{4}}-\d\d-\d\dT[\d:.]+Z (?:debug|info|warning|error) +\S))", kLogLinePrefix), RE2::Latin1);
+      fmt::format(R"re((?m)^{}(?:\{{.*"(?:level|message)" *: *"|\d{{4}}-\d\d-\d\dT[\d:.]+Z (?:debug|info|warning|error) +\S))re", kLogLinePrefix), RE2::Latin1);
   constexpr size_t kLookedAt = 64 << 10;
   return RE2::PartialMatch(re2::StringPiece(text.data(), std::min(text.size(), kLookedAt)), kLine);
 }
