@@ -73,7 +73,10 @@ void Accountant::TakeOver() {
 
 void Accountant::RecallShares() {
   if (std::exchange(recalled_, true) || !last_stored_) return;
-  // RECALL
+  std::vector<RecentShare> shares;
+  shares.reserve(last_stored_->shares.size());
+  for (auto& [queue, user, current, past] : last_stored_->shares) shares.push_back({std::move(queue), std::move(user), current, past});
+  cluster_.ledger.queues().Recall(shares, last_stored_->through, cluster_.now);
   last_stored_.reset();
 }
 
@@ -130,7 +133,8 @@ void Accountant::Expire() {
 std::vector<UsageRecord::Share> Accountant::LargestShares() const {
   constexpr size_t kFieldNames = 96;
   std::vector<UsageRecord::Share> shares;
-  // SHARES
+  for (auto& [queue, user, current, past] : cluster_.ledger.queues().RecentShares(cluster_.now))
+    shares.push_back({std::move(queue), std::move(user), current, past});
   std::ranges::stable_sort(shares, std::greater(), [](const UsageRecord::Share& share) {
     return std::pair(share.user.empty(), share.current + share.past);
   });
