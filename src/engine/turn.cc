@@ -22,6 +22,7 @@
 #include "engine/policies/backfill.h"
 #include "engine/policies/repair.h"
 #include "engine/policies/replacement.h"
+#include "engine/policies/requested_requeue.h"
 #include "engine/policies/shared/gang_view.h"
 #include "engine/policies/starvation.h"
 #include "engine/policies/time_limit.h"
@@ -343,6 +344,7 @@ void Turns::Review(Gang& gang) {
   if (gang.hold && Apply(EndNeedlessHold(gang))) SetPhase(gang);
   if (gang.vacancies) KeepPlaces(cluster_, gang, apply_);
   EnforceTimeLimit(cluster_, gang, apply_);
+  RequeueOnRequest(cluster_, gang, apply_);
   Apply(TellOfUnknownOperator(gang));
   if (!gang.partial()) return;
   if (!gang.queued()) Evict(gang, EvictIfStranded(cluster_, gang));

@@ -26,6 +26,7 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
                          [this](Object object) {
                            if (pretended_gone_.contains(RefOf(object).uid)) return;
                            if (observer_) observer_(object, true);
+                           ++news_;
                            claims_.Set(object);
                            engine_.Set(std::move(object));
                            DecideSoon();
@@ -34,6 +35,7 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
                          [this](const Object& object) {
                            pretended_gone_.erase(RefOf(object).uid);
                            if (observer_) observer_(object, false);
+                           ++news_;
                            claims_.Remove(object);
                            engine_.Remove(object);
                            DecideSoon();
@@ -112,6 +114,7 @@ void Scheduler::Decide() {
   const SteadyClock::time_point started = SteadyClock::now();
   now_ = std::max(now_, WallTime());
   std::vector<Decision> decisions = engine_.Decide(now_);
+  news_ += decisions.empty() ? 0 : 1;
   metrics_.CountDecide(std::chrono::duration<double>(SteadyClock::now() - started).count());
   // Before the executor, which may tell the engine something.
   for (const auto& look : looks) look(engine_.Inspect());

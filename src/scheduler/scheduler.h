@@ -39,6 +39,9 @@ class Scheduler {
   // Calls `look` after the next round of decisions; drops it instead if this scheduler is not deciding.
   void Inspect(std::function<void(const Inspector&)> look);
 
+  // Rises with every fact, and every round that decides something.
+  uint64_t news() const { return news_; }
+
   Answers answers();
   ClaimView& claims() { return claims_; }
   ClusterFeed& feed() { return feed_; }
@@ -59,6 +62,7 @@ class Scheduler {
   Engine engine_;
   std::set<std::string> pretended_gone_;  // UIDs.
   Time now_;
+  uint64_t news_ = 0;
   bool synced_ = false;
   bool deciding_ = false;
   SteadyClock::time_point resting_until_;

@@ -18,6 +18,7 @@
 #include "scheduler/dashboard_source.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/settings_publisher.h"
+#include "scheduler/standing_publisher.h"
 #include "scheduler/webhook/webhook.h"
 #include "server/probes.h"
 
@@ -131,6 +132,7 @@ class SchedulerService {
 
   void StandBy() {
     publisher_.reset();
+    standings_.reset();
     metrics_.SetLeading(false);
     ready_ = false;
     scheduler_.reset();
@@ -163,6 +165,7 @@ class SchedulerService {
     publisher_.emplace(client_, lease ? lease->ns : options_.cluster.default_namespace,
                        (lease ? lease->name : options_.settings.scheduler_names.front()) + "-settings",
                        access.may_write);
+    standings_.emplace(client_, *scheduler_, options_.settings, access.may_write);
     PublishSettings();
   }
 
@@ -187,6 +190,7 @@ class SchedulerService {
   void ShutDown() {
     spdlog::info("stopping");
     publisher_.reset();
+    standings_.reset();
     ready_ = false;
     if (scheduler_) scheduler_->StopDeciding();
     const auto drain_to = [this](Executor::Backlog left, SteadyClock::duration limit) {
@@ -214,6 +218,7 @@ class SchedulerService {
   std::optional<Webhook> webhook_;
   std::optional<Scheduler> scheduler_;
   std::optional<SettingsPublisher> publisher_;  // While it leads.
+  std::optional<StandingPublisher> standings_;  // Likewise.
   std::optional<ConfigReload> reload_;
   int signals_ = 0;
   bool resigned_ = false;

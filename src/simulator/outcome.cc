@@ -52,7 +52,12 @@ void ListPods(SimulatedWorld& world, const Settings& settings, const std::set<st
   }
   std::ranges::stable_sort(pods, {}, &Pod::created);
   int foreign = 0;
+  std::set<std::string> jobs;
   for (const Pod* pod : pods) {
+    if (pod->job && jobs.insert(pod->job->Key()).second) {
+      for (std::string& warning : world.simulation().Inspect().Warnings(pod->ref))
+        outcome.warnings.insert(std::move(warning));
+    }
     if (const auto bind = world.binds().find(pod->ref.uid); bind != world.binds().end()) {
       Outcome::Placement& placement = outcome.placements.emplace_back(Outcome::Placement{
           .pod = pod->ref.Path(), .node = pod->node_name, .whole_gpus = pod->demands->requests.Get(kGpu)});

@@ -37,6 +37,7 @@ struct Outcome {
   std::vector<Eviction> evictions;
   std::set<std::string> other_schedulers;  // That unbound pods were left to.
   std::vector<std::string> notes;
+  std::set<std::string> warnings;  // As GangDetails::warnings.
 };
 
 // `settings` with every scheduler name that the inputs wait for, so that manifests can be tried unchanged.

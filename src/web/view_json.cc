@@ -31,7 +31,7 @@ boost::json::array TextsAsJson(const std::vector<std::string>& texts) {
 }  // namespace
 
 std::string_view NameOf(GangView::State state) {
-  return std::array{"waiting", "partial", "running", "terminating", "finished"}.at(static_cast<size_t>(state));
+  return std::array{"waiting", "partial", "running", "terminating", "finished", "ended", "lost"}.at(static_cast<size_t>(state));
 }
 
 std::string_view HealthOf(const GpuView& gpu) {
@@ -110,6 +110,36 @@ boost::json::object ViewAsJson(const GangView& gang) {
   return json;
 }
 
+void PutEstimate(boost::json::object& json, const StartEstimate& start) {
+  json["estimatedStart"] = FormatTime(start.likely);
+  json["earliestStart"] = FormatTime(start.earliest);
+  if (start.latest < kNever) json["latestStart"] = FormatTime(start.latest);
+}
+
+boost::json::object ViewAsJson(const JobView& job) {
+  boost::json::object json = ViewAsJson(job.gang);
+  json["kind"] = job.object.kind;
+  json["namespace"] = job.object.ns;
+  json["name"] = job.object.name;
+  PutText(json, "user", job.user);
+  PutNumber(json, "gpus", job.gpus);
+  PutText(json, "code", job.code);
+  if (job.line_length > 0) json["lineLength"] = job.line_length;
+  if (job.start) PutEstimate(json, *job.start);
+  if (!job.remedies.empty()) json["remedies"] = TextsAsJson(job.remedies);
+  return json;
+}
+
+boost::json::object ViewAsJson(const GangDetails::Part& part) {
+  boost::json::object json{{"name", part.name}, {"depth", part.depth}, {"bound", part.bound}, {"waiting", part.waiting}};
+  if (part.min_pods > 0) json["minPods"] = part.min_pods;
+  if (part.min_children > 0) json["minChildren"] = part.min_children;
+  if (part.to_come > 0) json["toCome"] = part.to_come;
+  PutText(json, "topology", part.topology);
+  if (part.lacks_room) json["lacksRoom"] = true;
+  return json;
+}
+
 boost::json::object ViewAsJson(const GangDetails::Member& member) {
   boost::json::object json;
   json["pod"] = member.pod;
@@ -126,6 +156,8 @@ boost::json::object ViewAsJson(const GangDetails& details) {
   json["remedies"] = TextsAsJson(details.remedies);
   json["whyThere"] = TextsAsJson(details.grounds);
   if (details.declared_end) json["declaredEnd"] = FormatTime(*details.declared_end);
+  if (!details.tree.empty()) json["tree"] = ViewsAsJson(details.tree);
+  if (!details.warnings.empty()) json["warnings"] = TextsAsJson(details.warnings);
   json["members"] = ViewsAsJson(details.members);
   return json;
 }

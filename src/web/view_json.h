@@ -15,11 +15,15 @@ std::string_view NameOf(GangView::State state);
 // `Unknown` where no agent watches the GPU.
 std::string_view HealthOf(const GpuView& gpu);
 
+void PutEstimate(boost::json::object& json, const StartEstimate& start);
+
 boost::json::object ViewAsJson(const HolderView& holder);
 boost::json::object ViewAsJson(const GpuView& gpu);
 boost::json::object ViewAsJson(const NodeView& node);
 boost::json::object ViewAsJson(const QueueView& queue);
 boost::json::object ViewAsJson(const GangView& gang);
+boost::json::object ViewAsJson(const JobView& job);
+boost::json::object ViewAsJson(const GangDetails::Part& part);
 boost::json::object ViewAsJson(const GangDetails::Member& member);
 boost::json::object ViewAsJson(const GangDetails& details);
 boost::json::object ViewAsJson(const PastEviction& eviction);

@@ -202,7 +202,7 @@ void Evictor::Refuse(const PendingEviction& pending, std::vector<Hold*>& unmet) 
   if (!hold || std::ranges::count(unmet, hold) > 0) return;
   unmet.push_back(hold);
   decisions_.emplace_back(Notice{beneficiary->pod.ref, true, "EvictionRefused",
-                                 "The API server refused to evict " + member->pod.ref.Path()});
+                                 "The API server refused to evict pod " + member->pod.ref.Path()});
 }
 
 void Evictor::GiveUp(Member& member) {

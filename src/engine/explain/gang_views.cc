@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -14,6 +16,7 @@
 #include "engine/explain/grounds.h"
 #include "engine/explain/inspector.h"
 #include "engine/explain/remedies.h"
+#include "engine/explain/start_forecast.h"
 #include "engine/explain/tree_view.h"
 #include "engine/explain/views.h"
 #include "engine/explain/wording.h"
@@ -21,9 +24,12 @@
 #include "engine/gangs/gang.h"
 #include "engine/gangs/member.h"
 #include "engine/gangs/run_time.h"
+#include "engine/gangs/terms.h"
+#include "engine/gangs/wait.h"
 #include "engine/ledger/allocation.h"
 #include "engine/ledger/holds.h"
 #include "engine/nodes/domains.h"
+#include "engine/nodes/node_traits.h"
 #include "engine/policies/shared/gpu_reports.h"
 #include "engine/queue/scheduling_queue.h"
 #include "engine/quota/queue_tree.h"
@@ -53,9 +59,9 @@ bool IsServedBefore(const Gang* a, const Gang* b) {
   return order(a) < order(b);
 }
 
-std::vector<const Gang*> WaitingInOrder(Cluster& cluster) {
-  std::vector<const Gang*> waiting;
-  for (const Gang& gang : cluster.cache.gangs()) {
+std::vector<Gang*> WaitingInOrder(Cluster& cluster) {
+  std::vector<Gang*> waiting;
+  for (Gang& gang : cluster.cache.gangs()) {
     if (IsWaiting(gang)) waiting.push_back(&gang);
   }
   std::ranges::sort(waiting, IsServedBefore);
@@ -63,6 +69,8 @@ std::vector<const Gang*> WaitingInOrder(Cluster& cluster) {
 }
 
 WaitingMessage ReportedReason(const Gang& gang) {
+  if (std::ranges::any_of(gang.members, [](const Member* member) { return AwaitsKueue(*member); }))
+    return {ReasonCode::kSchedulingGated, gang.Subject() + " waits for Kueue to admit it"};
   bool gated = false;
   for (const Member* member : gang.members) {
     if (!member->pending()) continue;
@@ -83,7 +91,11 @@ WaitingMessage ReportedReason(const Gang& gang) {
                : WaitingMessage{};
 }
 
-GangView ViewOf(const Gang& gang) {
+bool IsLost(const Cluster& cluster, const Member& member) {
+  return member.bound() && IsUnreachable(cluster.ledger.nodes().Get(member.allocation.node));
+}
+
+GangView ViewOf(const Cluster& cluster, const Gang& gang) {
   WaitingMessage reason = ReportedReason(gang);
   using enum GangView::State;
   GangView view{.title = gang.Title(),
@@ -109,6 +121,12 @@ GangView ViewOf(const Gang& gang) {
   }
   for (const LateMembers& late : gang.wait ? std::span(gang.wait->late) : std::span<LateMembers>())
     milli += late.missing * late.shape->gpu_milli;
+  const auto lost = std::ranges::find_if(gang.members, [&](const Member* member) { return IsLost(cluster, *member); });
+  if (lost != gang.members.end()) {
+    view.state = kLost;
+    view.reason = fmt::format("pod {} is on node {}, which is gone or does not answer", (*lost)->pod.ref.name,
+                              cluster.cache.NodeNameOf(**lost));
+  }
   if (gang.terms.ended && gang.bound > 0) {
     view.state = kEnded;
     view.priority = gang.members[0]->pod.priority;
@@ -151,14 +169,95 @@ void AddPlaceInLine(Cluster& cluster, const Gang& gang, GangDetails& details) {
   }
 }
 
+JobView JobViewOf(const Cluster& cluster, const Gang& gang) {
+  JobView job{.gang = ViewOf(cluster, gang),
+              .object = gang.group ? gang.group->ref : gang.members[0]->pod.ref,
+              .user = gang.wishes().user};
+  // The message on its pods may be from before it was held.
+  if (gang.wait && gang.wait->blocker && !gang.wait->lacks_members) {
+    job.gang.code = gang.wait->blocker->code;
+    job.gang.reason = gang.Subject() + ' ' + DescribeBlocker(*gang.wait->blocker);
+  } else if (job.gang.code == ReasonCode::kNone && gang.wait && gang.wait->blocker) {
+    job.gang.code = gang.wait->blocker->code;
+  }
+  job.code = NameOf(job.gang.code);
+  int64_t milli = 0;
+  for (const Member* member : gang.members) milli += member->placed ? member->shape().gpu_milli : 0;
+  job.gpus = job.gang.waiting_gpus + static_cast<double>(milli) / kWholeGpu;
+  return job;
+}
+
+// `jobs` begins with those of `line`.
+void AddEstimates(Cluster& cluster, std::span<Gang* const> line, std::vector<JobView>& jobs) {
+  constexpr size_t kMostEstimated = 2'000;
+  constexpr int64_t kWork = 2'000'000;
+  line = line.first(std::min(line.size(), kMostEstimated));
+  const std::vector<Time> likely = ForecastStarts(cluster, line, &Inspector::Ends::likely, kWork);
+  const auto bound = [&](Time Inspector::Ends::* which) {
+    return cluster.history.empty() ? likely : ForecastStarts(cluster, line, which, kWork);
+  };
+  const std::vector<Time> earliest = bound(&Inspector::Ends::soonest);
+  const std::vector<Time> latest = bound(&Inspector::Ends::latest);
+  for (size_t i = 0; i < line.size(); ++i) {
+    if (likely[i] < kNever)
+      jobs[i].start = {likely[i], std::min(earliest[i], likely[i]), std::max(latest[i], likely[i])};
+  }
+}
+
+// Gangs that would fare alike share the remedies of the first.
+void AddRemedies(Cluster& cluster, std::span<Gang* const> line, std::vector<JobView>& jobs) {
+  const int64_t until = cluster.work.spent() + 4'000'000;
+  std::map<const EquivalenceClass*, size_t> firsts;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const EquivalenceClass* equivalents = line[i]->equivalents;
+    const size_t first = equivalents ? firsts.try_emplace(equivalents, i).first->second : i;
+    if (first != i) {
+      jobs[i].remedies = jobs[first].remedies;
+      // When capacity can be held for a gang goes by its own age.
+      std::erase_if(jobs[i].remedies, [](const std::string& remedy) { return remedy.ends_with(kHeldAsWorkEnds); });
+    } else if (!equivalents || cluster.work.spent() < until) {
+      // Some of its scans are not metered.
+      if (equivalents) cluster.work.Spend(std::ssize(cluster.cache.gangs()) + static_cast<int64_t>(cluster.ledger.nodes().size()));
+      jobs[i].remedies = RemediesFor(cluster, *line[i]);
+    }
+  }
+}
+
 }  // namespace
+
+std::vector<JobView> Inspector::Jobs(Detail detail) const {
+  std::vector<Gang*> line = WaitingInOrder(cluster_);
+  for (Gang& gang : cluster_.cache.gangs()) {
+    const bool held_without_pods = gang.members.empty() && gang.wait && gang.wishes().held && !gang.has_run;
+    if (held_without_pods && IsOurs(cluster_, gang)) line.push_back(&gang);
+  }
+  std::vector<JobView> jobs;
+  std::map<const QueueNode*, int> places;
+  for (const Gang* gang : line) {
+    jobs.push_back(JobViewOf(cluster_, *gang));
+    if (gang->queued()) jobs.back().gang.place = ++places[gang->queue];
+  }
+  for (size_t i = 0; i < line.size(); ++i) jobs[i].line_length = line[i]->queued() ? places[line[i]->queue] : 0;
+  if (detail >= Detail::kEstimates) AddEstimates(cluster_, line, jobs);
+  if (detail >= Detail::kRemedies) AddRemedies(cluster_, line, jobs);
+  const auto runs = [](const Member* member) { return member->ours && member->placed; };
+  for (const Gang& gang : cluster_.cache.gangs()) {
+    if (!IsWaiting(gang) && std::ranges::any_of(gang.members, runs)) jobs.push_back(JobViewOf(cluster_, gang));
+  }
+  return jobs;
+}
+
+std::string Inspector::QueueOf(const std::string& ns, const Wishes& wishes) const {
+  const QueueChoice choice = ChooseQueue(cluster_, ns, wishes.queue, wishes.queue_is_hint);
+  return choice.refusal ? choice.refusal->culprit.name : choice.queue->name;
+}
 
 std::vector<GangView> Inspector::Waiting(size_t most) const {
   std::vector<GangView> views;
   std::map<const QueueNode*, int> places;
   for (const Gang* gang : WaitingInOrder(cluster_)) {
     if (views.size() == most) break;
-    views.push_back(ViewOf(*gang));
+    views.push_back(ViewOf(cluster_, *gang));
     if (gang->queued()) views.back().place = ++places[gang->queue];
   }
   return views;
@@ -208,19 +307,26 @@ ClusterTotals Inspector::Totals() const {
 std::optional<GangDetails> Inspector::Describe(const ObjectRef& pod_or_group) const {
   Gang* gang = FindGang(cluster_, pod_or_group);
   if (!gang) return std::nullopt;
-  GangDetails details{.gang = ViewOf(*gang),
+  GangDetails details{.gang = ViewOf(cluster_, *gang),
                       .tree = TreeOf(cluster_, *gang),
                       .warnings = WarningsFor(cluster_, *gang),
                       .remedies = RemediesFor(cluster_, *gang)};
   for (const Member* member : gang->members) {
     GangDetails::Member& view = details.members.emplace_back(GangDetails::Member{.pod = member->pod.ref.Path()});
     if (!member->placed) continue;
+    if (IsLost(cluster_, *member)) view.state = "lost";
     view.node = cluster_.ledger.nodes().name(member->allocation.node);
     for (const GpuGrant& gpu : member->allocation.grants.gpus) view.gpus.push_back(gpu.uuid);
     details.declared_end = std::max(details.declared_end, DeclaredEnd(member->pod.ref));
   }
   if (gang->queued() && IsWaiting(*gang)) AddPlaceInLine(cluster_, *gang, details);
-  if (gang->bound > 0) details.grounds = GroundsFor(cluster_, *gang);
+  if (details.gang.state == GangView::State::kLost) {
+    details.remedies.emplace_back("Bring the node back, or delete its Node object so that its pods are removed.");
+  } else if (details.gang.state == GangView::State::kEnded) {
+    details.remedies = {"Delete the job or its leftover pods to free what they hold."};
+  } else if (gang->bound > 0) {
+    details.grounds = GroundsFor(cluster_, *gang);
+  }
   return details;
 }
 
@@ -233,16 +339,7 @@ std::optional<Time> Inspector::DeclaredEnd(const ObjectRef& pod) const {
 
 std::optional<Inspector::Ends> Inspector::ExpectedEnds(const ObjectRef& pod) const {
   const Member* member = cluster_.cache.Find(pod);
-  if (!member || !member->ours || !member->placed || !member->gang->queue) return std::nullopt;
-  const Gang& gang = *member->gang;
-  const Time declared = gang.DeclaredEnd(*member);
-  const std::optional<RunTimeGuess> guess = GuessRunTime(cluster_, gang);
-  // Work that has outrun its declared time could end at any time, or never.
-  const Time bound = declared >= cluster_.now ? declared : kNever;
-  if (!guess) return bound == kNever ? std::nullopt : std::optional(Ends{bound, bound, bound});
-  const Time start = std::min(gang.started, member->since);
-  return Ends{std::min(start + guess->least, bound), std::min(start + guess->likely, bound),
-              std::min(start + guess->most, bound)};
+  return member && member->ours ? EndsOf(cluster_, *member->gang, member) : std::nullopt;
 }
 
 std::vector<std::string> Inspector::Warnings(const ObjectRef& pod) const {

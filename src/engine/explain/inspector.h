@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "engine/explain/views.h"
 #include "model/object_ref.h"
 #include "model/time.h"
+#include "model/wishes.h"
 
 namespace muster {
 
@@ -25,6 +27,12 @@ class Inspector {
   std::vector<QueueView> Queues(const std::string& ns = {}) const;
   // The first `most` gangs with something left to place, by stage, priority and age. O(gangs).
   std::vector<GangView> Waiting(size_t most) const;
+  // Every gang that waits, in that order, and then every one that has a node. O(pods), and bounded work for the rest:
+  // far down a long line, estimates and remedies are left out.
+  enum class Detail : uint8_t { kPlaces, kEstimates, kRemedies };  // Each includes those before it.
+  std::vector<JobView> Jobs(Detail detail) const;
+  // The queue that such work would be in.
+  std::string QueueOf(const std::string& ns, const Wishes& wishes) const;
   // O(gangs + GPUs), with no allocation for either.
   ClusterTotals Totals() const;
 
@@ -34,7 +42,7 @@ class Inspector {
   std::optional<Time> DeclaredEnd(const ObjectRef& pod) const;
 
   // When it will end at the soonest, most likely, and at the latest: by what it declares, and by how long its like have
-  // run. It too may be asked at any time.
+  // run. For a pod that waits, as if it started now. It too may be asked at any time.
   struct Ends {
     Time soonest;
     Time likely;

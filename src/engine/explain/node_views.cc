@@ -91,8 +91,8 @@ class NodeViewer {
                             .reason = gpu.reason,
                             .cordoned = std::ranges::count(state_.inventory->cordoned, gpu.uuid) > 0});
       const auto cordon = state_.inventory->cordons.find(gpu.uuid);
-      if (cordon != state_.inventory->cordons.end() && gpu.reason.empty())
-        view_.gpus.back().reason = cordon->second.reason;
+      if (cordon == state_.inventory->cordons.end() || cordon->second.reason.empty()) continue;
+      view_.gpus.back().reason += (gpu.reason.empty() ? "" : "; ") + cordon->second.reason;
     }
   }
 

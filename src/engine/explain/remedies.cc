@@ -75,6 +75,25 @@ void AddPriorityRemedy(Cluster& cluster, const Gang& gang, const GroupRequest& g
   }
 }
 
+// The other gangs on the nodes that it would get if they all ended.
+std::set<std::string> OthersInTheWay(Cluster& cluster, const Gang& gang, const GroupRequest& group) {
+  Transaction txn(cluster.ledger);
+  std::multimap<NodeId, const Member*> lifted;
+  for (const Gang& other : cluster.cache.gangs()) {
+    for (Member* member : other.members) {
+      if (&other == &gang || !member->placed) continue;
+      lifted.emplace(member->allocation.node, member);
+      txn.Lift(member->allocation);
+    }
+  }
+  std::set<std::string> titles;
+  if (!cluster.placer.Place(group, txn)) return titles;
+  for (const PodRequest& pod : group.AllPods()) {
+    while (const auto entry = lifted.extract(pod.allocation->node)) titles.insert(TitleOf(*entry.mapped()));
+  }
+  return titles;
+}
+
 void AddWorkInTheWay(Cluster& cluster, const Gang& gang, const GroupRequest& group, const Forecast& forecast,
                      Sentences& remedies) {
   if (forecast.in_the_way.empty()) {
@@ -83,6 +102,11 @@ void AddWorkInTheWay(Cluster& cluster, const Gang& gang, const GroupRequest& gro
   }
   std::set<std::string> titles;
   for (const Member* member : forecast.in_the_way) titles.insert(TitleOf(*member));
+  if (titles.contains(gang.Title())) titles = OthersInTheWay(cluster, gang, group);
+  if (titles.empty()) {
+    remedies.emplace_back("No other job's end would make room: add nodes that suit it, or ask for fewer members.");
+    return;
+  }
   remedies.push_back(fmt::format("There is room once this work ends: {}.", FirstFew(titles)));
   AddPriorityRemedy(cluster, gang, group, remedies);
 }
@@ -183,7 +207,7 @@ void AddRequestRemedies(Cluster& cluster, Gang& gang, const GangRequest& request
   if (reason.shortage || !cluster.placer.Fits(request.group)) AddRoomRemedies(cluster, gang, request.group, remedies);
   const bool may_starve = !gang.hold && gang.phase != GangPhase::kGrowing;
   if (const Time at = StarvesAt(cluster, gang); may_starve && at > cluster.now && at < kNever) {
-    remedies.push_back(fmt::format("From {}, capacity can be held for it as other work ends.", FormatTime(at)));
+    remedies.push_back(fmt::format("From {}, {}", FormatTime(at), kHeldAsWorkEnds));
   }
 }
 
@@ -194,7 +218,26 @@ bool LacksQueue(const Gang& gang) {
   return code == ReasonCode::kQueueNotFound || code == ReasonCode::kQueueInvalid || code == ReasonCode::kQueueForbidden;
 }
 
+bool AwaitsKueue(const Member& member) {
+  const Labels& labels = member.pod.labels;
+  return member.pending() && member.pod.gated &&
+         (labels.Find("kueue.x-k8s.io/managed") || labels.Find("kueue.x-k8s.io/queue-name") ||
+          labels.Find("kueue.x-k8s.io/podset"));
+}
+
 std::vector<std::string> RemediesFor(Cluster& cluster, Gang& gang) {
+  switch (gang.wait && gang.wait->blocker ? gang.wait->blocker->code : ReasonCode::kNone) {
+    case ReasonCode::kHeld:
+      return {"Release it with `muster jobs release`."};
+    case ReasonCode::kJobRequeued:
+      return {"Nothing is needed: Muster resumes the job once its old pods have gone, and it keeps its place in line."};
+    case ReasonCode::kTimeLimitExceeded:
+      return {"Submit it again as a new job, or raise the maxRuntime of its queue."};
+    default:
+      break;
+  }
+  if (std::ranges::any_of(gang.members, [](const Member* member) { return AwaitsKueue(*member); }))
+    return {"Wait for Kueue, which lifts the gates itself. `kubectl describe workloads` shows what it waits for."};
   Sentences remedies;
   std::set<std::string> gated;
   std::set<std::string> broken;
@@ -217,6 +260,7 @@ std::vector<std::string> RemediesFor(Cluster& cluster, Gang& gang) {
     return {QuotaRemedy(*reason->quota, cluster.ledger.resources())};
   if (gang.wait->blocker) {
     if (!remedies.empty()) return remedies;
+    if (gang.members.empty()) return {"Wait for its operator to create its pods."};
     return {gang.wait->lacks_members ? "Create its missing members, or lower its minimum."
                                      : "Create or correct the object that the reason names."};
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/gangs/cluster.h"
@@ -10,6 +11,10 @@ namespace muster {
 
 // Whether it waits for a queue that is missing or will not have it. The engine books such work under the default queue.
 bool LacksQueue(const Gang& gang);
+// Whether it has scheduling gates that are Kueue's to lift.
+bool AwaitsKueue(const Member& member);
+// The end of the remedy that gives the time from which a gang is starving.
+inline constexpr std::string_view kHeldAsWorkEnds = "capacity can be held for it as other work ends.";
 // Sentences on what would let the gang's waiting pods start. Leaves the ledger as it was.
 std::vector<std::string> RemediesFor(Cluster& cluster, Gang& gang);
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/gpu.h"
+#include "model/object_ref.h"
 #include "model/reason_code.h"
 #include "model/time.h"
 
@@ -64,7 +65,8 @@ struct QueueView {
 };
 
 struct GangView {
-  enum class State : uint8_t { kWaiting, kPartial, kRunning, kTerminating, kFinished, kEnded };
+  // kEnded: its job has, but pods are left. kLost: it has pods on a node that does not answer.
+  enum class State : uint8_t { kWaiting, kPartial, kRunning, kTerminating, kFinished, kEnded, kLost };
 
   std::string title;  // As HolderView::job.
   State state = State::kWaiting;
@@ -81,12 +83,31 @@ struct GangView {
   int place = 0;                        // In its queue's line, from 1. 0 while it is not ready to be placed.
 };
 
+// The bounds follow from the shortest and the longest run times that are expected. `latest` may be kNever.
+struct StartEstimate {
+  Time likely;
+  Time earliest;
+  Time latest;
+};
+
+// A row of `muster jobs`.
+struct JobView {
+  GangView gang;
+  ObjectRef object;  // Its PodGroup or workload, or the lone pod.
+  std::string user;
+  double gpus = 0;   // Those that it has, and those that it waits for.
+  std::string code;  // As GangView::code, or the cause for a job that the engine has no pod of.
+  int line_length = 0;
+  std::optional<StartEstimate> start;
+  std::vector<std::string> remedies;
+};
+
 struct GangDetails {
   struct Member {
     std::string pod;   // `namespace/name`.
     std::string node;  // Empty while it has none.
     std::vector<std::string> gpus;
-    std::string state;  // `waiting`, `running`, `terminating`, `succeeded` or `failed`. Left to whoever has the pod.
+    std::string state;  // `waiting`, `running`, `lost`, `terminating`, `succeeded` or `failed`. Left to whoever has the pod.
   };
 
   // A subgroup or a role. Each comes after its parent, and counts the pods of its children too.

@@ -180,6 +180,8 @@ std::string DescribeBlocker(const Reason& reason) {
       return fmt::format("waits for {} to be requeued, which replaces its pods", object);
     case ReasonCode::kTimeLimitExceeded:
       return fmt::format("is not started again: it ran for the {} that queue {} allows", reason.problem, culprit.name);
+    case ReasonCode::kHeld:
+      return "is held, and does not start until it is released";
     case ReasonCode::kMembershipSettling:
       return "states no minimum, so it waits until no member has come for " + FormatDuration(kQuietMembership);
     case ReasonCode::kNotEnoughMembers:

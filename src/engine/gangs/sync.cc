@@ -212,6 +212,7 @@ void PostUsage(Cluster& cluster, Gang& gang, QueueNode* queue) {
   Quota waiting;
   for (const Member* member : gang.members) {
     if (!member->ours || !(member->placed || member->placeable()) || IsStuck(cluster, *member)) continue;
+    if (!member->placed && gang.wishes().held && !gang.partial()) continue;
     cluster.ledger.AddQuota(member->allocation, member->bound() ? used : member->placed ? leaving : waiting);
   }
   Usage usage{.running_gangs = used.empty() ? 0 : 1, .waiting_gangs = waiting.empty() ? 0 : 1};
@@ -281,6 +282,9 @@ void Sync(Cluster& cluster, Gang& gang) {
   const bool awaits_late = !late.empty();
   PostUsage(cluster, gang, DeriveWait(cluster, gang, std::move(late)));
   DeriveRunTime(cluster, gang);
+  // As if it had come before the epoch, and the earlier for a later bump.
+  if (const std::optional<Time> bumped = gang.wishes().bumped)
+    gang.rank.handicap = -(gang.rank.created.time_since_epoch() + bumped->time_since_epoch());
   SetIntervals(cluster, gang);
   TrackPartial(cluster, gang, awaits_late);
   TrackBroken(cluster, gang);

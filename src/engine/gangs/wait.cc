@@ -160,6 +160,9 @@ QueueNode* DeriveWait(Cluster& cluster, Gang& gang, std::vector<LateMembers> lat
   QueueChoice choice = ChooseOwnQueue(cluster, gang, wait.bookings);
   wait.blocker = gang.terms.known ? std::move(choice.refusal) : DefinitionProblem(gang);
   if (!wait.blocker) wait.blocker = JobProblem(cluster, gang, *choice.queue);
+  // As under a closed queue, a gang that has begun is completed.
+  if (!wait.blocker && gang.wishes().held && !gang.partial())
+    wait.blocker = std::make_unique<Reason>(Reason{ReasonCode::kHeld});
   if (!wait.blocker) PickRequired(gang, wait);
   if (gang.terms.open_ended) AwaitQuiet(cluster, gang, wait);
   if (waived) wait.late.clear();

@@ -114,7 +114,7 @@ void KeepPlaces(Cluster& cluster, Gang& gang, const PlanSink& apply) {
   Vacancies& vacancies = *gang.vacancies;
   // A gang has one hold, and any other is for the members that it has.
   const bool has_other_hold = gang.hold && !gang.HoldAwaits(Hold::Awaits::kReplacements);
-  if (has_other_hold) return cluster.cache.ClearVacancies(gang);
+  if (has_other_hold || (gang.wishes().held && gang.bound == 0)) return cluster.cache.ClearVacancies(gang);
   DropUnwanted(cluster, gang);
   if (!vacancies.places.empty() && (std::exchange(vacancies.changed, false) || !gang.hold)) {
     Hold hold = HoldVacancies(cluster, gang);

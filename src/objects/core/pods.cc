@@ -15,6 +15,7 @@
 #include "objects/core/schemas.h"
 #include "objects/fields.h"
 #include "objects/gpus/pod_gpus.h"
+#include "objects/job_orders.h"
 #include "objects/wishes.h"
 
 namespace muster {
@@ -124,6 +125,7 @@ class PodReader {
   }
 
   void ReadKeys() {
+    ReadJobOrders(metadata_, wishes_);
     ReadWishes(Metadata(metadata_), wishes_);
     LimitRuntime(spec_["activeDeadlineSeconds"], wishes_);
     if (wishes_.gpu_share && demands_.requests.Find(kGpu)) {

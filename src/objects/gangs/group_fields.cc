@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "objects/fields.h"
+#include "objects/job_orders.h"
 #include "objects/wishes.h"
 #include "objects/workloads/lifecycle.h"
 
@@ -13,6 +14,7 @@ Group StartGroup(std::string_view kind, const Json& object) {
   Group group{.ref = ReadNamespacedRef(kind, object), .created = ReadCreated(object)};
   const Metadata metadata(object["metadata"]);
   ReadWishes(metadata, group.wishes);
+  ReadJobOrders(object["metadata"], group.wishes);
   for (const std::string_view key : kRoleTopologyKeys) {
     if (const Json misplaced = metadata.Either(key)) misplaced.Fail("belongs on the pod template of one role");
   }

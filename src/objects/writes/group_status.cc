@@ -3,6 +3,7 @@
 
 #include "objects/writes/amendment.h"
 #include "objects/writes/patch.h"
+#include "objects/writes/privacy.h"
 
 namespace muster {
 namespace {
@@ -95,7 +96,9 @@ Change SetGroupStatus(const Json& group, const ReportGroup& report, Time now) {
 }  // namespace
 
 Amendment AmendmentFor(const ReportGroup& report, Time now) {
-  return {report.group, [report, now](const Json& group) { return SetGroupStatus(group, report, now); }};
+  ReportGroup shown = report;
+  shown.status.waiting_message = HideOtherNamespaces(report.status.waiting_message, report.group.ns);
+  return {report.group, [shown, now](const Json& group) { return SetGroupStatus(group, shown, now); }};
 }
 
 }  // namespace muster

@@ -5,6 +5,7 @@
 #include "model/pod.h"
 #include "objects/writes/amendment.h"
 #include "objects/writes/patch.h"
+#include "objects/writes/privacy.h"
 
 namespace muster {
 namespace {
@@ -36,11 +37,12 @@ Change SetPromisedEnd(const Json& pod, Time end, Time now) {
 
 Change MarkEviction(const Json& pod, const Evict& evict, Time now, bool as_disruption_target) {
   ConditionList conditions(pod["status"]["conditions"], now);
-  if (as_disruption_target) conditions.Set({"DisruptionTarget", true, "PreemptionByScheduler", evict.message});
+  const std::string message = HideOtherNamespaces(evict.message, evict.pod.ns);
+  if (as_disruption_target) conditions.Set({"DisruptionTarget", true, "PreemptionByScheduler", message});
   // Those from an abandoned attempt have an old time.
   conditions.Remove(kGangEvictionCondition);
   conditions.Remove(kMigrationCondition);
-  if (evict.with_gang) conditions.Set({std::string(kGangEvictionCondition), true, evict.reason, evict.message});
+  if (evict.with_gang) conditions.Set({std::string(kGangEvictionCondition), true, evict.reason, message});
   if (evict.migrates_to) conditions.Set({std::string(kMigrationCondition), true, evict.reason, *evict.migrates_to});
   return PatchStatus(pod, {{"conditions", conditions.json()}});
 }
@@ -70,7 +72,7 @@ Change SetHeldTaint(const Json& node, bool held) {
 }  // namespace
 
 Amendment AmendmentFor(const ReportWaiting& report, Time now) {
-  return {report.pod, [message = report.message, now](const Json& pod) { return SetPodWaiting(pod, message, now); }};
+  return {report.pod, [message = HideOtherNamespaces(report.message, report.pod.ns), now](const Json& pod) { return SetPodWaiting(pod, message, now); }};
 }
 
 Amendment AmendmentFor(const Evict& evict, Time now) {

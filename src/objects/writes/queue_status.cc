@@ -4,6 +4,7 @@
 
 #include "objects/writes/amendment.h"
 #include "objects/writes/patch.h"
+#include "objects/writes/privacy.h"
 
 namespace muster {
 namespace {
@@ -81,7 +82,7 @@ Change SetReservationStatus(const Json& reservation, const ReservationStatus& st
                       {"queue", status.queue.empty() ? boost::json::value() : boost::json::value(status.queue)},
                       {"bookedAt", TimeOrNull(status.booked_at)},
                       {"start", TimeOrNull(status.start)},
-                      {"message", status.message}});
+                      {"message", HideOtherNamespaces(status.message, reservation["metadata"]["namespace"].String())}});
 }
 
 }  // namespace

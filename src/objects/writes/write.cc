@@ -5,6 +5,7 @@
 #include <boost/json.hpp>
 
 #include "objects/kinds.h"
+#include "objects/writes/privacy.h"
 
 namespace muster {
 namespace {
@@ -68,7 +69,7 @@ Write EventWrite(const Notice& notice, const EventOrigin& origin) {
                               {"uid", about.uid}}},
                             {"type", notice.warning ? "Warning" : "Normal"},
                             {"reason", notice.reason},
-                            {"message", notice.message},
+                            {"message", HideOtherNamespaces(notice.message, ns)},
                             {"count", 1},
                             {"firstTimestamp", time},
                             {"lastTimestamp", time},
