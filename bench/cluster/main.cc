@@ -9,6 +9,7 @@
 #include <sstream>
 #include <thread>
 
+#include "bench/cluster/answers.h"
 #include "bench/cluster/measure.h"
 #include "bench/cluster/workloads.h"
 
@@ -21,6 +22,7 @@ struct BenchFlags {
   std::vector<std::string> only;
   std::vector<std::string> musters = {BuiltProgram("muster")};
   double idle_seconds = 10;
+  bool answers = false;
 };
 
 BacklogSize ParseBacklogSize(const std::string& text) {
@@ -111,6 +113,7 @@ void DeclareBenchFlags(CLI::App& app, BenchFlags& flags) {
         for (const std::string& size : sizes) flags.sizes.push_back(ParseBacklogSize(size));
       },
       "NODESxPODS, in place of the workload's own sizes");
+  app.add_flag("--answers", flags.answers, "Time `jobs`, `explain` and `queues` instead; by default at 5000x50000");
   app.add_option("--only", flags.only, "Run only these contenders")
       ->check(CLI::IsMember({"kube-scheduler", "ceiling", "muster"}));
   app.add_option("--muster", flags.musters, "The program to measure; several, to compare builds")
@@ -130,6 +133,11 @@ int main(int argc, char** argv) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   try {
     app.parse(argc, argv);
+    if (flags.answers) {
+      if (flags.sizes.empty()) flags.sizes = {{5'000, 50'000}};
+      for (const auto size : flags.sizes) muster::TimeAnswers(size, flags.musters);
+      return 0;
+    }
     for (const muster::BenchWorkload& workload : muster::BenchWorkloads()) {
       if (!muster::Named(flags.workloads, workload.name)) continue;
       for (const auto size : flags.sizes.empty() ? workload.sizes : flags.sizes)

@@ -8,7 +8,6 @@
 #include "tests/support/manifests.h"
 
 namespace muster {
-namespace {
 
 void CreateInParallel(ControlPlane& control_plane, int count, const std::function<std::string(int)>& manifest) {
   constexpr int kWriters = 8;
@@ -21,6 +20,8 @@ void CreateInParallel(ControlPlane& control_plane, int count, const std::functio
   }
   for (auto& writer : writers) writer.get();
 }
+
+namespace {
 
 void CreateBacklogNodes(ControlPlane& control_plane, BacklogSize size) {
   CreateInParallel(control_plane, size.nodes,

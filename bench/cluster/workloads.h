@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,5 +30,7 @@ struct BenchWorkload {
 };
 
 const std::vector<BenchWorkload>& BenchWorkloads();
+
+void CreateInParallel(ControlPlane& control_plane, int count, const std::function<std::string(int)>& manifest);
 
 }  // namespace muster

@@ -50,7 +50,7 @@ agent:
     - operator: Exists
   podAnnotations: {}
 
-# Keeps users from forging `muster.dev/gpus` and from reserving whole nodes, and each agent to its own node.
+# Keeps users from forging `muster.dev/gpus`, reserving whole nodes and acting on others' jobs, and each agent to its node.
 admissionPolicies:
   enabled: true
   # Refuses a GPU pod that Muster would not schedule.

@@ -11,6 +11,8 @@ Command ConfigCommand();
 Command SimulateCommand();
 Command ExplainCommand();
 Command TryCommand();
+Command JobsCommand();
+Command DrainCommand();
 Command QueuesCommand();
 Command GpusCommand();
 // Describes `commands`, which must outlive it.

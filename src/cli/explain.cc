@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <boost/json.hpp>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -14,6 +15,8 @@
 #include "cli/live/job_names.h"
 #include "cli/live/live_settings.h"
 #include "cli/live/options.h"
+#include "cli/live/podless_jobs.h"
+#include "cli/live/standing.h"
 #include "formats/table.h"
 #include "scheduler/wall_clock.h"
 #include "web/view_json.h"
@@ -45,13 +48,38 @@ void PrintWait(const Diagnosis& diagnosis, Time now) {
   PrintField("Reason:", {gang.reason});
   PrintField("Scheduler says:", {diagnosis.live_reason});
   if (gang.place > 0) {
-    const std::string behind = gang.place > 1 ? ", behind " + Abridged(details.ahead, gang.place - 1) : "";
+    const std::string behind = !details.ahead.empty() ? ", behind " + Abridged(details.ahead, gang.place - 1) : "";
     PrintField("Place in line:", {fmt::format("{} of {} in its queue{}", gang.place, details.line_length, behind)});
   }
-  PrintField("To unblock it:", details.remedies);
+  PrintField(gang.state == GangView::State::kEnded ? "To free them:" : "To unblock it:", details.remedies);
   if (gang.place == 0) return;
-  PrintField("Estimated start:", {diagnosis.estimated_start ? TimeAndDistance(*diagnosis.estimated_start, now)
-                                                            : "none follows from declared run times"});
+  const std::optional<StartEstimate>& start = diagnosis.start;
+  PrintField("Estimated start:",
+             {start ? TimeAndDistance(start->likely, now) : "none follows from declared or learnt run times"});
+  if (!start || start->earliest == start->latest) return;
+  PrintField("At the earliest:", {TimeAndDistance(start->earliest, now)});
+  PrintField("At the latest:", {start->latest < kNever ? TimeAndDistance(start->latest, now) : "not known"});
+}
+
+std::string PartAsText(const GangDetails::Part& part) {
+  std::string text =
+      fmt::format("{:{}}{}: {} bound, {} waiting", "", 2 * part.depth, part.name, part.bound, part.waiting);
+  if (part.to_come > 0) text += fmt::format(", {} to come", part.to_come);
+  if (part.min_pods > 0) text += fmt::format("; needs {}", part.min_pods);
+  if (part.min_children > 0) text += fmt::format("; needs {} of its parts", part.min_children);
+  if (!part.topology.empty()) text += "; " + part.topology;
+  return part.lacks_room ? text + "  <- lacks room" : text;
+}
+
+// Of a large tree, the first parts and those that lack room.
+std::vector<std::string> TreeAsLines(const std::vector<GangDetails::Part>& tree) {
+  constexpr size_t kMostParts = 24;
+  std::vector<std::string> lines;
+  for (const GangDetails::Part& part : tree) {
+    if (lines.size() < kMostParts || part.lacks_room) lines.push_back(PartAsText(part));
+  }
+  if (lines.size() < tree.size()) lines.push_back(fmt::format("and {} more parts", tree.size() - lines.size()));
+  return lines;
 }
 
 std::string MemberCounts(const GangDetails& details) {
@@ -66,9 +94,13 @@ std::string MemberCounts(const GangDetails& details) {
 void PrintDiagnosis(const Diagnosis& diagnosis, Time now) {
   const GangDetails& details = diagnosis.details;
   const GangView& gang = details.gang;
-  fmt::print("{} is {}\n", Printable(gang.title), NameOf(gang.state));
+  fmt::print("{} {} {}\n", Printable(gang.title), gang.state == GangView::State::kEnded ? "has" : "is",
+             NameOf(gang.state));
   if (!gang.queue.empty()) PrintField("Queue:", {fmt::format("{}, at priority {}", gang.queue, gang.priority)});
   if (details.members.size() != 1 || gang.min_members > 1) PrintField("Members:", {MemberCounts(details)});
+  PrintField("Parts:", TreeAsLines(details.tree));
+  if (const int count = diagnosis.requeues; count > 0)
+    PrintField("Requeued:", {count == 1 ? "once" : fmt::format("{} times", count)});
   PrintField("Scheduler:", {diagnosis.other_scheduler});
   PrintField("Not yet done:", diagnosis.prospects);
   PrintWait(diagnosis, now);
@@ -78,6 +110,7 @@ void PrintDiagnosis(const Diagnosis& diagnosis, Time now) {
   }
   PrintField("Why there:", details.grounds);
   if (details.declared_end) PrintField("Declared end:", {TimeAndDistance(*details.declared_end, now)});
+  PrintField("Warning:", details.warnings);
   if (!places.empty()) fmt::print("\n{}", places.Text());
 }
 
@@ -89,47 +122,98 @@ std::string DiagnosesAsJson(const Diagnoses& diagnoses) {
     if (!diagnosis.free_nodes.empty()) json["roomOn"] = boost::json::value_from(diagnosis.free_nodes);
     if (!diagnosis.prospects.empty()) json["notYetDone"] = boost::json::value_from(diagnosis.prospects);
     if (!diagnosis.other_scheduler.empty()) json["otherScheduler"] = diagnosis.other_scheduler;
-    if (diagnosis.estimated_start) json["estimatedStart"] = FormatTime(*diagnosis.estimated_start);
+    if (!diagnosis.code.empty()) json["code"] = diagnosis.code;
+    if (diagnosis.requeues > 0) json["requeues"] = diagnosis.requeues;
+    if (diagnosis.start) PutEstimate(json, *diagnosis.start);
     gangs.emplace_back(std::move(json));
   }
   return boost::json::serialize(boost::json::object{{"gangs", std::move(gangs)}, {"podsLeftOut", diagnoses.left_out}});
 }
 
-[[noreturn]] void FailToFind(const std::vector<NameInNamespace>& readings) {
-  std::string text = fmt::format("namespace {} has no pod, gang, PodGroup or workload with pods called \"{}\"",
-                                 readings[0].ns, readings[0].name);
-  if (readings.size() > 1)
-    text += fmt::format(", and \"{}\" is not found in a namespace {}", readings[1].name, readings[1].ns);
-  throw std::runtime_error(Printable(text));
+struct Subjects {
+  std::vector<const Object*> objects;
+  std::optional<PodlessJob> podless;  // If the name is that of a workload with no pods.
+};
+
+Subjects SubjectsNamed(const ClusterCopy& copy, const NameInNamespace& name) {
+  Subjects subjects{ObjectsNamed(copy, name.ns, name.name)};
+  const auto is_live_pod = [](const Object* object) {
+    return std::holds_alternative<Pod>(*object) && !std::get<Pod>(*object).finished();
+  };
+  const Group* workload = WorkloadNamed(copy, name.ns, name.name);
+  if (workload == nullptr || std::ranges::any_of(subjects.objects, is_live_pod)) return subjects;
+  for (PodlessJob& job : PodlessJobs(copy)) {
+    const std::string key = job.view.object.Key();
+    if (key == workload->ref.Key() || key == workload->links.parent.Key()) subjects.podless = std::move(job);
+  }
+  return subjects;
 }
 
-Diagnoses FromStatusAlone(ApiClient& client, const std::vector<NameInNamespace>& readings) {
+// Its PodGroup knows better why it has no pods, if that awaits admission.
+void PreferPodless(const Subjects& subjects, Diagnoses& diagnoses) {
+  if (!subjects.podless) return;
+  const auto awaits_admission = [](const Diagnosis& diagnosis) { return diagnosis.details.gang.place > 0; };
+  if (subjects.podless->suspended || std::ranges::none_of(diagnoses.gangs, awaits_admission))
+    diagnoses = {{DiagnosisFromView(subjects.podless->view, {})}};
+}
+
+Diagnoses FromStanding(const ClusterCopy& copy, const Subjects& subjects, const NamespaceStanding& standing) {
+  constexpr size_t kMostGangs = 10;
+  std::map<std::string, std::vector<const Pod*>> members;
+  for (const Object& object : copy.objects) {
+    if (const auto* pod = std::get_if<Pod>(&object)) members[TitleOfGang(*pod)].push_back(pod);
+  }
+  Diagnoses diagnoses;
+  std::set<std::string> covered;
+  for (const Object* subject : subjects.objects) {
+    const auto* pod = std::get_if<Pod>(subject);
+    const std::string title = pod != nullptr ? TitleOfGang(*pod) : "gang " + RefOf(*subject).Path();
+    if (covered.contains(title)) continue;
+    if (diagnoses.gangs.size() == kMostGangs) {
+      ++diagnoses.left_out;
+      continue;
+    }
+    const auto job = std::ranges::find(standing.jobs, title, [](const JobView& each) { return each.gang.title; });
+    if (job != standing.jobs.end()) {
+      covered.insert(title);
+      diagnoses.gangs.push_back(DiagnosisFromView(*job, members[title]));
+    } else if (pod != nullptr) {
+      diagnoses.gangs.push_back(DiagnosisFromStatus(*pod));
+    }
+  }
+  PreferPodless(subjects, diagnoses);
+  return diagnoses;
+}
+
+Diagnoses FromOneNamespace(ApiClient& client, const std::vector<NameInNamespace>& readings) {
   std::vector<NameInNamespace> searched;
-  for (const auto& [ns, name] : readings) {
-    const ClusterCopy copy = CopyCluster(client, ns);
-    if (copy.usable) searched.push_back({ns, name});
-    Diagnoses diagnoses;
-    for (const Object* pod : ObjectsNamed(copy, ns, name))
-      diagnoses.gangs.push_back(DiagnosisFromStatus(std::get<Pod>(*pod)));
-    if (diagnoses.gangs.empty()) continue;
-    PrintNote(
-        "you may not list pods and nodes across the cluster, so this is only what the scheduler wrote on each pod");
+  bool forbidden = false;
+  for (const NameInNamespace& name : readings) {
+    const ClusterCopy copy = CopyCluster(client, name.ns);
+    forbidden = !copy.usable;
+    if (copy.usable) searched.push_back(name);
+    const Subjects subjects = SubjectsNamed(copy, name);
+    if (subjects.objects.empty()) continue;
+    const NamespaceStanding standing = FetchStanding(client, name.ns).value_or(NamespaceStanding{});
+    Diagnoses diagnoses = FromStanding(copy, subjects, standing);
+    if (diagnoses.gangs.empty()) throw std::runtime_error(Printable(name.name + " has no pods"));
+    standing.Note();
     return diagnoses;
   }
-  if (!searched.empty()) FailToFind(searched);
-  throw std::runtime_error(Printable(fmt::format("you may not list pods in namespace {}", readings.back().ns)));
+  FailToFind(searched, forbidden ? readings.back().ns : "");
 }
 
-std::vector<const Object*> RequireNamed(const ClusterCopy& copy, const std::vector<NameInNamespace>& readings) {
-  for (const auto& [ns, name] : readings) {
-    if (std::vector<const Object*> subjects = ObjectsNamed(copy, ns, name); !subjects.empty()) return subjects;
+Subjects RequireNamed(const ClusterCopy& copy, const std::vector<NameInNamespace>& readings) {
+  for (const NameInNamespace& name : readings) {
+    if (Subjects subjects = SubjectsNamed(copy, name); !subjects.objects.empty()) return subjects;
   }
   FailToFind(readings);
 }
 
-std::set<std::string> SchedulersOf(const std::vector<const Object*>& subjects) {
+std::set<std::string> SchedulersOf(const Subjects& subjects) {
   std::set<std::string> names;
-  for (const Object* subject : subjects) {
+  if (subjects.podless) names.insert(subjects.podless->scheduler_name);
+  for (const Object* subject : subjects.objects) {
     const auto* pod = std::get_if<Pod>(subject);
     names.insert(pod != nullptr ? pod->scheduler_name : std::get<Group>(*subject).admitted_by);
   }
@@ -137,10 +221,18 @@ std::set<std::string> SchedulersOf(const std::vector<const Object*>& subjects) {
   return names;
 }
 
-Diagnoses FromWholeCluster(const ClusterCopy& copy, const std::vector<const Object*>& subjects,
-                           const LiveSettings& live, Time now) {
-  Diagnoses diagnoses = Inquire(copy, subjects, live.settings, now);
-  if (diagnoses.gangs.empty()) throw std::runtime_error(Printable(RefOf(*subjects[0]).name + " has no pods"));
+Diagnoses FromWholeCluster(const ClusterCopy& copy, Subjects subjects, const LiveSettings& live, Time now) {
+  Diagnoses diagnoses;
+  if (subjects.podless) {
+    Settings settings = live.settings;
+    settings.max_binds_in_flight = 0;
+    JobView& job = subjects.podless->view;
+    job.gang.queue = EngineOver(copy, std::move(settings)).Inspect().QueueOf(job.object.ns, subjects.podless->wishes);
+  }
+  if (!subjects.podless || !subjects.podless->suspended)
+    diagnoses = Inquire(copy, subjects.objects, live.settings, now);
+  PreferPodless(subjects, diagnoses);
+  if (diagnoses.gangs.empty()) throw std::runtime_error(Printable(RefOf(*subjects.objects[0]).name + " has no pods"));
   for (Diagnosis& diagnosis : diagnoses.gangs) {
     if (diagnosis.other_scheduler.empty() || diagnosis.details.gang.waiting == 0) continue;
     diagnosis.details.remedies = {
@@ -160,11 +252,11 @@ int ExplainJob(const ExplainOptions& options) {
   Diagnoses diagnoses;
   if (copy.usable) {
     copy.RequireUsable();
-    const std::vector<const Object*> subjects = RequireNamed(copy, readings);
+    const Subjects subjects = RequireNamed(copy, readings);
     live = FindSettings(options, client, SchedulersOf(subjects));
     diagnoses = FromWholeCluster(copy, subjects, *live, now);
   } else {
-    diagnoses = FromStatusAlone(client, readings);
+    diagnoses = FromOneNamespace(client, readings);
   }
   if (options.json()) {
     PrintJsonLine(live ? live->AddedTo(DiagnosesAsJson(diagnoses)) : DiagnosesAsJson(diagnoses));

@@ -23,6 +23,7 @@ namespace {
 
 struct GpusOptions : LiveOptions {
   std::vector<std::string> words;
+  GpuNode::Cordon cordon;
 };
 
 std::string HolderCell(const GpuView& gpu) {
@@ -82,7 +83,8 @@ void ShowGpus(const GpusOptions& options, ApiClient& client) {
 
 void GiveGpuOrder(const GpusOptions& options, GpuCommand order, ApiClient& client) {
   const std::vector<std::string>& words = options.words;
-  const std::vector<std::string> uuids = OrderGpus(client, order, words[1], {words.begin() + 2, words.end()});
+  const std::vector<std::string> uuids =
+      OrderGpus(client, order, words[1], {words.begin() + 2, words.end()}, options.cordon);
   if (options.json()) {
     return PrintJsonLine(boost::json::serialize(
         boost::json::object{{"action", words[0]}, {"node", words[1]}, {"gpus", boost::json::value_from(uuids)}}));
@@ -99,6 +101,8 @@ int RunGpusCommand(const GpusOptions& options) {
   const auto order = options.words.empty() ? orders.end() : orders.find(options.words[0]);
   if (order != orders.end() && options.words.size() < 3)
     throw InputError(fmt::format("expected `muster gpus {} NODE GPU...`, with each GPU's index or UUID", order->first));
+  if (options.cordon != GpuNode::Cordon{} && (order == orders.end() || order->second != GpuCommand::kCordon))
+    throw InputError("--reason and --wait are only for `muster gpus cordon`");
   EventLoop loop;
   ApiClient client(loop, LoadClusterConfig(options.source));
   order == orders.end() ? ShowGpus(options, client) : GiveGpuOrder(options, order->second, client);
@@ -113,6 +117,8 @@ Command GpusCommand() {
                   .summary = "Show each GPU with its holder and health; cordon or release one",
                   .run = [options] { return RunGpusCommand(*options); }};
   command.flags.Add("WHAT", options->words, "[NODE...] to show, or cordon|uncordon|release NODE GPU...").ValueName("");
+  command.flags.Add("--reason", options->cordon.reason, "With cordon: why, for `muster gpus` to show");
+  command.flags.Add("--wait", options->cordon.waits, "With cordon: let the pods that have the GPU finish");
   options->AddTo(command.flags, "Only the nodes where this namespace has a GPU");
   return command;
 }

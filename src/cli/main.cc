@@ -8,10 +8,12 @@ int main(int argc, char** argv) {
   commands.push_back(muster::ConfigCommand());
   commands.push_back(muster::SimulateCommand());
   commands.push_back(muster::AgentCommand());
+  commands.push_back(muster::JobsCommand());
   commands.push_back(muster::ExplainCommand());
   commands.push_back(muster::TryCommand());
   commands.push_back(muster::QueuesCommand());
   commands.push_back(muster::GpusCommand());
+  commands.push_back(muster::DrainCommand());
   commands.push_back(muster::CompletionCommand(commands));
   return muster::RunProgram(argc, argv, commands);
 }

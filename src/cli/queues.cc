@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <boost/json/serialize.hpp>
+#include <map>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <utility>
 
 #include "cli/commands.h"
-#include "cli/live/cluster_copy.h"
+#include "cli/live/job_list.h"
 #include "cli/live/live_settings.h"
 #include "cli/live/options.h"
 #include "engine/explain/inspector.h"
@@ -53,20 +55,50 @@ std::string QueuesAsTable(const std::vector<QueueView>& queues) {
   return table.Text() + (problems.empty() ? "" : "\nSpecs that are not in force:\n" + problems);
 }
 
+// By queue, then by reason code: the jobs that wait but are not ready to be placed.
+using OutOfLine = std::map<std::string, std::map<std::string, int>>;
+
+OutOfLine CountOutOfLine(const std::vector<JobView>& jobs) {
+  OutOfLine counts;
+  for (const JobView& job : jobs) {
+    if (job.gang.state != GangView::State::kWaiting || job.code.empty()) continue;
+    if (job.gang.place == 0 || job.gang.waiting == 0) ++counts[job.gang.queue][job.code];
+  }
+  return counts;
+}
+
+std::string OutOfLineAsTable(const OutOfLine& counts) {
+  Table table({"QUEUE", "JOBS", "CAUSE"});
+  for (const auto& [queue, by_code] : counts) {
+    for (const auto& [code, count] : by_code) table.Add({queue.empty() ? "-" : queue, fmt::to_string(count), code});
+  }
+  return table.empty() ? "" : "\nJobs that are not ready to be placed:\n" + table.Text();
+}
+
 int ShowQueues(const LiveOptions& options) {
   EventLoop loop;
   ApiClient client(loop, LoadClusterConfig(options.source));
   DescribeLiveKinds(options, client);
-  ClusterCopy copy = CopyCluster(client);
-  copy.RequireUsable();
-  LiveSettings live = FindSettings(options, client);
-  live.settings.max_binds_in_flight = 0;  // What waits is to be counted as waiting, even if it fits.
-  const std::vector<QueueView> queues = EngineOver(std::move(copy), live.settings).Inspect().Queues(options.ns);
-  if (options.json()) {
-    PrintJsonLine(live.AddedTo(fmt::format(R"({{"queues":{}}})", boost::json::serialize(ViewsAsJson(queues)))));
-  } else {
-    fmt::print("{}", QueuesAsTable(queues));
+  const std::string own_ns = options.NamespaceIn(client.config());
+  const JobList list = ListJobs(options, client, {.ns = options.ns, .own_ns = own_ns});
+  if (!list.queues) {
+    throw std::runtime_error(Printable(
+        "you may not list pods and nodes across the cluster, nor standings.muster.dev in namespace " + own_ns));
   }
+  OutOfLine counts = CountOutOfLine(list.jobs);
+  if (!options.json()) {
+    fmt::print("{}{}", QueuesAsTable(*list.queues), OutOfLineAsTable(counts));
+    return kExitSuccess;
+  }
+  boost::json::array queues;
+  for (const QueueView& queue : *list.queues) {
+    boost::json::object json = ViewAsJson(queue);
+    for (const auto& [code, count] : counts[queue.name])
+      json.emplace("notReady", boost::json::object()).first->value().as_object()[code] = count;
+    queues.emplace_back(std::move(json));
+  }
+  const std::string json = fmt::format(R"({{"queues":{}}})", boost::json::serialize(queues));
+  PrintJsonLine(list.live ? list.live->AddedTo(json) : json);
   return kExitSuccess;
 }
 

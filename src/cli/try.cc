@@ -41,16 +41,6 @@ void RefuseWhatExists(const Inputs& inputs, const ClusterCopy& copy) {
   }
 }
 
-Blueprints BlueprintsOf(const ClusterCopy& copy) {
-  Blueprints blueprints;
-  JsonParser parser;
-  for (const std::string& json : copy.admission_manifests) {
-    const Manifest manifest = IdentifyManifest(parser.Parse(json));
-    if (manifest.kind->blueprint) blueprints[manifest.ref.Key()] = json;
-  }
-  return blueprints;
-}
-
 void NoteMissingNamespaces(const Inputs& inputs, const ClusterCopy& copy) {
   std::set<std::string> known;
   for (const Object& object : copy.objects) {
@@ -129,7 +119,7 @@ int TryManifests(const TryOptions& options) {
   DescribeLiveKinds(options, client);
   ClusterCopy copy = CopyCluster(client);
   Inputs inputs =
-      GatherInputs(documents, options.NamespaceIn(client.config()), SuspendedWork::kResumes, BlueprintsOf(copy));
+      GatherInputs(documents, options.NamespaceIn(client.config()), SuspendedWork::kResumes, copy.blueprints());
   std::ranges::for_each(inputs.notes, PrintNote);
   copy.RequireUsable();
   RefuseWhatExists(inputs, copy);
@@ -143,11 +133,13 @@ int TryManifests(const TryOptions& options) {
   RequireNewPods(options, inputs, outcome, live);
   std::ranges::for_each(outcome.notes, PrintNote);
   if (options.json()) {
-    const boost::json::object verdict{{"starts", outcome.pending.empty()},
-                                      {"afterTerminating", boost::json::value_from(rehearsal.awaited)}};
+    boost::json::object verdict{{"starts", outcome.pending.empty()},
+                                {"afterTerminating", boost::json::value_from(rehearsal.awaited)}};
+    if (!outcome.warnings.empty()) verdict["warnings"] = boost::json::value_from(outcome.warnings);
     PrintJsonLine(live.AddedTo(MergePatch(OutcomeAsJson(outcome), boost::json::serialize(verdict))));
   } else {
     fmt::print("{}\n\n{}", Printable(VerdictOn(rehearsal)), OutcomeAsTables(outcome));
+    for (const std::string& warning : outcome.warnings) fmt::print("\nWarning: {}\n", Printable(warning));
   }
   return kExitSuccess;
 }

@@ -55,8 +55,7 @@ void ListPods(SimulatedWorld& world, const Settings& settings, const std::set<st
   std::set<std::string> jobs;
   for (const Pod* pod : pods) {
     if (pod->job && jobs.insert(pod->job->Key()).second) {
-      for (std::string& warning : world.simulation().Inspect().Warnings(pod->ref))
-        outcome.warnings.insert(std::move(warning));
+      for (std::string& warning : world.Inspect().Warnings(pod->ref)) outcome.warnings.insert(std::move(warning));
     }
     if (const auto bind = world.binds().find(pod->ref.uid); bind != world.binds().end()) {
       Outcome::Placement& placement = outcome.placements.emplace_back(Outcome::Placement{

@@ -53,6 +53,7 @@ class SimulatedWorld : public World {
   void Resume(const Object& object);
 
   const Simulation& simulation() const { return simulation_; }
+  Inspector Inspect() { return simulation_.Inspect(); }
   // What the scheduler did: the binds of pods that still exist, by UID, and every eviction with the pod's node.
   const std::map<std::string, Bind>& binds() const { return binds_; }
   const std::vector<std::pair<Evict, std::string>>& evictions() const { return evictions_; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <deque>
 #include <iterator>
@@ -12,10 +13,12 @@
 #include "cli/live/options.h"
 #include "formats/table.h"
 #include "kube/encoding.h"
+#include "kube/protobuf_bodies.h"
+#include "objects/fields.h"
 #include "objects/gangs/linker.h"
 #include "objects/kinds.h"
 #include "scheduler/wall_clock.h"
-#include "simulator/merge_patch.h"
+#include "simulator/manifest.h"
 
 namespace muster {
 namespace {
@@ -23,6 +26,10 @@ namespace {
 bool ShapesNewPods(const Kind& kind) {
   return kind.blueprint || kind.name == "PriorityClass" || kind.name == "ResourceClaimTemplate" ||
          kind.name == "StorageClass";
+}
+
+bool DescribesJobs(const Kind& kind) {
+  return kind.read != nullptr && (kind.expand != nullptr || kind.derive != nullptr || kind.name.ends_with("PodGroup"));
 }
 
 std::vector<ObjectRef> ControllersOf(const Json& pod) {
@@ -66,6 +73,7 @@ class KindListing {
     std::ranges::move(part_.objects, std::back_inserter(copy.objects));
     std::ranges::move(part_.admission_manifests, std::back_inserter(copy.admission_manifests));
     copy.extras.merge(part_.extras);
+    copy.workloads.merge(part_.workloads);
   }
 
  private:
@@ -74,10 +82,12 @@ class KindListing {
   }
 
   void RequestPage(std::string_view token) {
-    std::string path = fmt::format("/{}/{}{}/{}?limit=2000", kind_.group.empty() ? "api" : "apis", ApiVersion(),
+    std::string path = fmt::format("/{}/{}{}/{}?limit=10000", kind_.group.empty() ? "api" : "apis", ApiVersion(),
                                    ns_.empty() ? "" : "/namespaces/" + EscapeUrl(ns_), kind_.plural);
     if (!token.empty()) path += "&continue=" + EscapeUrl(token);
-    requests_.Send({.path = std::move(path), .timeout = std::chrono::seconds(70)}, [this](ApiResponse response) {
+    ApiRequest request{.path = std::move(path), .timeout = std::chrono::seconds(70)};
+    if (!kind_.protobuf.empty()) request.accept = fmt::format("{},application/json", kProtobufMediaType);
+    requests_.Send(std::move(request), [this](ApiResponse response) {
       if (response.ok()) return ReadPage(response.body);
       if (response.status == 404 && ++version_ < kind_.versions.size()) return RequestPage({});
       if (response.status != 404 || !kind_.optional) failure_ = std::move(response);
@@ -88,10 +98,16 @@ class KindListing {
   void ReadPage(const std::string& body) {
     try {
       JsonParser parser;
-      const Json page = parser.Parse(body);
-      for (const Json& item : page["items"].Items()) ReadItem(item);
-      if (const std::string_view token = page["metadata"]["continue"].String(); !token.empty())
-        return RequestPage(token);
+      const bool encoded = IsProtobufBody(body);
+      const Json page = encoded ? parser.Parse(ListHeadAsJson(body)) : parser.Parse(body);
+      const std::string token(page["metadata"]["continue"].String());
+      if (encoded) {
+        for (const std::string_view item : ListItems(body))
+          ReadItem(parser.Parse(ProtobufToJson(item, kind_.protobuf)));
+      } else {
+        for (const Json& item : page["items"].Items()) ReadItem(item);
+      }
+      if (!token.empty()) return RequestPage(token);
     } catch (const std::runtime_error& error) {
       failure_ = {.error = fmt::format("the list is malformed: {}", error.what())};
     }
@@ -101,10 +117,18 @@ class KindListing {
   void ReadItem(const Json& item) {
     if (kind_.read != nullptr) part_.objects.push_back(ReadLeniently(kind_, item));
     if (kind_.name == "Pod") part_.extras[RefOf(part_.objects.back()).uid] = ExtrasOf(item);
-    if (ShapesNewPods(kind_)) {
-      part_.admission_manifests.push_back(
-          MergePatch(item.Dump(), fmt::format(R"({{"apiVersion":"{}","kind":"{}"}})", ApiVersion(), kind_.name)));
+    if (ShapesNewPods(kind_)) part_.admission_manifests.push_back(ManifestOf(item));
+    if (const auto* group = DescribesJobs(kind_) ? std::get_if<Group>(&part_.objects.back()) : nullptr) {
+      const bool makes_pods =
+          !kind_.name.ends_with("PodGroup") && !group->lifecycle.ended && !group->lifecycle.deleting;
+      part_.workloads[group->ref.Key()] = {ReadLabels(item["metadata"]["labels"]), makes_pods ? ManifestOf(item) : ""};
     }
+  }
+
+  // The items of a list of a built-in kind do not say what they are.
+  std::string ManifestOf(const Json& item) const {
+    if (item["kind"]) return item.Dump();
+    return fmt::format(R"({{"apiVersion":"{}","kind":"{}",{})", ApiVersion(), kind_.name, item.Dump().substr(1));
   }
 
   RequestGroup& requests_;
@@ -119,7 +143,8 @@ class KindListing {
 // In the same order, each in the last form that the linker gave it.
 std::vector<Object> AllLinked(std::vector<Object> objects) {
   std::vector<Object> linked;
-  std::map<std::string, size_t> places;
+  linked.reserve(objects.size());
+  boost::unordered_flat_map<std::string, size_t> places;
   GangLinker linker([&](Object object) {
     const auto [at, is_new] = places.emplace(RefOf(object).Key(), linked.size());
     (is_new ? linked.emplace_back() : linked[at->second]) = std::move(object);
@@ -133,19 +158,38 @@ std::vector<Object> AllLinked(std::vector<Object> objects) {
 void ClusterCopy::RequireUsable() const {
   if (!usable) {
     throw std::runtime_error(
-        "you may not list pods and nodes across the cluster, which this needs. `muster explain` can do with the pods "
-        "of your own namespace.");
+        "you may not list pods and nodes across the cluster, which this needs. `muster jobs` and `explain` can do with "
+        "rights in your own namespace.");
   }
   if (unread.empty()) return;
   PrintNote(fmt::format("you may not list {} across the cluster, so the answer leaves those out and may be wrong",
                         Abridged(unread, unread.size())));
 }
 
+std::map<std::string, const Group*> ClusterCopy::GroupsByKey() const {
+  std::map<std::string, const Group*> groups;
+  for (const Object& object : objects) {
+    if (const auto* group = std::get_if<Group>(&object)) groups[group->ref.Key()] = group;
+  }
+  return groups;
+}
+
+Blueprints ClusterCopy::blueprints() const {
+  Blueprints found;
+  JsonParser parser;
+  for (const std::string& json : admission_manifests) {
+    const Manifest manifest = IdentifyManifest(parser.Parse(json));
+    if (manifest.kind->blueprint) found[manifest.ref.Key()] = json;
+  }
+  return found;
+}
+
 ClusterCopy CopyCluster(ApiClient& client, const std::string& ns) {
   RequestGroup requests(client);
   std::deque<KindListing> listings;
   for (const Kind& kind : AllKinds()) {
-    const bool wanted = ns.empty() ? kind.read != nullptr || ShapesNewPods(kind) : kind.name == "Pod";
+    const bool wanted =
+        ns.empty() ? kind.read != nullptr || ShapesNewPods(kind) : kind.name == "Pod" || DescribesJobs(kind);
     if (wanted) listings.emplace_back(requests, kind, ns);
   }
   client.loop().RunUntil([&] { return std::ranges::all_of(listings, &KindListing::done); });

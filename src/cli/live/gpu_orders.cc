@@ -29,14 +29,25 @@ std::string UuidOf(const Json& gpu_node, const std::string& gpu) {
                                          gpu_node["metadata"]["name"].String(), gpu)));
 }
 
-std::string PatchForOrder(const Json& gpu_node, GpuCommand order, const std::vector<std::string>& uuids) {
+std::string PatchForOrder(const Json& gpu_node, GpuCommand order, const std::vector<std::string>& uuids,
+                          const GpuNode::Cordon& cordon) {
   std::vector<std::string> cordoned = gpu_node["spec"]["cordoned"].Strings();
   for (const std::string& uuid : uuids) {
     std::erase(cordoned, uuid);
     if (order == GpuCommand::kCordon) cordoned.push_back(uuid);
   }
   boost::json::object patch;
-  patch["spec"].emplace_object()["cordoned"] = boost::json::value_from(cordoned);
+  boost::json::object& spec = patch["spec"].emplace_object();
+  spec["cordoned"] = boost::json::value_from(cordoned);
+  boost::json::object details;
+  for (const std::string& uuid : uuids) {
+    if (cordon != GpuNode::Cordon{}) {
+      details[uuid] = boost::json::object{{"reason", cordon.reason}, {"wait", cordon.waits}};
+    } else if (gpu_node["spec"]["cordons"][uuid]) {
+      details[uuid] = nullptr;
+    }
+  }
+  if (!details.empty()) spec["cordons"] = std::move(details);
   boost::json::object& metadata = patch["metadata"].emplace_object();
   metadata["resourceVersion"] = gpu_node["metadata"]["resourceVersion"].String();
   if (order == GpuCommand::kRelease) {
@@ -52,7 +63,7 @@ std::string PatchForOrder(const Json& gpu_node, GpuCommand order, const std::vec
 }  // namespace
 
 std::vector<std::string> OrderGpus(ApiClient& client, GpuCommand order, const std::string& node,
-                                   const std::vector<std::string>& gpus) {
+                                   const std::vector<std::string>& gpus, const GpuNode::Cordon& cordon) {
   constexpr int kMostAttempts = 5;
   const std::string path = "/apis/muster.dev/v1/gpunodes/" + EscapeUrl(node);
   JsonParser parser;
@@ -67,8 +78,9 @@ std::vector<std::string> OrderGpus(ApiClient& client, GpuCommand order, const st
       uuids.reserve(gpus.size());
       for (const std::string& gpu : gpus) uuids.push_back(UuidOf(gpu_node, gpu));
       response = client.Call({.method = "PATCH",
-                              .path = path,
-                              .body = PatchForOrder(gpu_node, order, uuids),
+                              // Under an older CRD, a cordon that is to wait would be stored as one that evicts.
+                              .path = path + (cordon.waits ? "?fieldValidation=Strict" : ""),
+                              .body = PatchForOrder(gpu_node, order, uuids, cordon),
                               .content_type = "application/merge-patch+json"});
       if (response.ok()) return uuids;
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kube/client.h"
+#include "model/gpu.h"
 
 namespace muster {
 
@@ -17,6 +18,6 @@ enum class GpuCommand : uint8_t {
 // Edits the node's GpuNode in one write that loses nobody else's. `gpus` are UUIDs or indexes; returns their UUIDs.
 // Throws InputError for a GPU that the node lacks, and std::runtime_error if the server refuses.
 std::vector<std::string> OrderGpus(ApiClient& client, GpuCommand order, const std::string& node,
-                                   const std::vector<std::string>& gpus);
+                                   const std::vector<std::string>& gpus, const GpuNode::Cordon& cordon = {});
 
 }  // namespace muster

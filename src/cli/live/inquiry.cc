@@ -9,8 +9,11 @@
 #include <utility>
 #include <variant>
 
+#include "cli/live/job_names.h"
 #include "cli/live/options.h"
+#include "cli/live/podless_jobs.h"
 #include "engine/explain/inspector.h"
+#include "objects/writes/privacy.h"
 #include "simulator/simulation.h"
 
 namespace muster {
@@ -36,8 +39,9 @@ void CountMembers(GangDetails& details) {
     return static_cast<int>(std::ranges::count(details.members, state, &GangDetails::Member::state));
   };
   GangView& gang = details.gang;
-  gang.bound = count("running");
+  gang.bound = count("running") + count("lost");
   gang.waiting = count("waiting");
+  if (gang.bound > 0 && (gang.state == kEnded || gang.state == kLost)) return;
   if (gang.bound > 0) {
     gang.state = gang.bound + count("succeeded") < gang.min_members ? kPartial : kRunning;
   } else {
@@ -56,6 +60,7 @@ class Inquiry {
  public:
   Inquiry(const ClusterCopy& cluster, Settings settings, Time now)
       : cluster_(cluster),
+        groups_(cluster.GroupsByKey()),
         simulation_({.settings = std::move(settings),
                      .start = now,
                      .on_decision = [this](const Decision& decision) { Record(decision); },
@@ -90,19 +95,28 @@ class Inquiry {
     return diagnoses;
   }
 
-  void Estimate(std::vector<Diagnosis>& diagnoses) {
+  // Once only. The start of each, if work ends at that one of its expected times.
+  std::vector<std::optional<Time>> Estimate(const std::vector<Diagnosis>& diagnoses, Time Inspector::Ends::* which_end,
+                                            std::chrono::steady_clock::time_point deadline) {
     const auto settled = [this](const Diagnosis& diagnosis) {
       return diagnosis.details.gang.place == 0 || StartOf(diagnosis);
     };
-    for (const auto& [path, pod] : simulation_.pods()) EndWhenDeclared(pod.ref);
+    which_end_ = which_end;
+    if (std::ranges::all_of(diagnoses, settled)) return std::vector<std::optional<Time>>(diagnoses.size());
+    for (const auto& [path, pod] : simulation_.pods()) ExpectEnd(pod);
     for (const Object& object : cluster_.objects) ExpectChanges(object);
     looking_ahead_ = true;
-    const auto deadline = std::chrono::steady_clock::now() + kLongestLookAhead;
     while (!std::ranges::all_of(diagnoses, settled) && std::chrono::steady_clock::now() < deadline) {
       if (!simulation_.Step(simulation_.HasActionsDue() ? kNever : simulation_.now())) break;
     }
-    for (Diagnosis& diagnosis : diagnoses) diagnosis.estimated_start = StartOf(diagnosis);
+    std::vector<std::optional<Time>> starts;
+    starts.reserve(diagnoses.size());
+    for (const Diagnosis& diagnosis : diagnoses) starts.push_back(StartOf(diagnosis));
+    return starts;
   }
+
+  // Whether the last estimate rested on any end that could be sooner or later.
+  bool has_range() const { return has_range_; }
 
  private:
   // The local engine has placed and evicted what it could, which the live scheduler may not have. What is said to be
@@ -114,9 +128,9 @@ class Inquiry {
     std::set<std::string> prospects;
     for (GangDetails::Member& member : details.members) {
       const Pod& live = *live_pods_.at(member.pod);
-      member.state = StateOfPod(live);
+      if (member.state != "lost" || live.terminating) member.state = StateOfPod(live);
       if (member.state == "waiting") {
-        if (diagnosis.live_reason.empty()) diagnosis.live_reason = live.waiting_message;
+        if (diagnosis.live_reason.empty() && !live.gated) diagnosis.live_reason = live.waiting_message;
         if (!member.node.empty()) free_nodes.insert(member.node);
         member.gpus.clear();
       } else if (const auto evict = evictions_.find(member.pod); evict != evictions_.end()) {
@@ -138,8 +152,25 @@ class Inquiry {
       details.declared_end.reset();
       details.remedies.emplace_back("If it stays unbound, check that its scheduler runs, with the same settings.");
     }
-    if (diagnosis.live_reason == details.gang.reason) diagnosis.live_reason.clear();
+    if (details.members.empty()) return diagnosis;
+    const Pod& first = *live_pods_.at(details.members[0].pod);
+    if (diagnosis.live_reason == HideOtherNamespaces(details.gang.reason, first.ref.ns)) diagnosis.live_reason.clear();
+    if (first.job) AddLifecycle(*first.job, diagnosis);
     return diagnosis;
+  }
+
+  // The pods of a suspended job are on their way out, and only its owners say why.
+  void AddLifecycle(const ObjectRef& job, Diagnosis& diagnosis) const {
+    std::set<const Group*> seen;
+    for (auto up = groups_.find(job.Key()); up != groups_.end() && seen.insert(up->second).second;
+         up = groups_.find(up->second->links.parent.Key())) {
+      diagnosis.requeues = std::max(diagnosis.requeues, up->second->lifecycle.requeues);
+      const std::optional<Stoppage> stoppage = WhySuspended(cluster_, *up->second);
+      if (!stoppage) continue;
+      diagnosis.code = stoppage->code;
+      diagnosis.details.gang.reason = stoppage->reason;
+      diagnosis.details.remedies = {stoppage->remedy};
+    }
   }
 
   std::vector<std::string> VictimsFor(const std::string& title) const {
@@ -166,10 +197,18 @@ class Inquiry {
     }
   }
 
-  // Work that has already outrun its declared time could end at any time, or never.
-  void EndWhenDeclared(const ObjectRef& pod) {
-    const std::optional<Time> end = simulation_.Inspect().DeclaredEnd(pod);
-    if (end && *end >= simulation_.now()) simulation_.At(*end, [this, pod] { simulation_.Remove(pod); });
+  void ExpectEnd(const Pod& pod) {
+    const bool waits = pod.node_name.empty();
+    if (pod.finished() || (waits && !run_times_.try_emplace(TitleOfGang(pod)).second)) return;
+    const std::optional<Inspector::Ends> ends = simulation_.Inspect().ExpectedEnds(pod.ref);
+    if (!ends) return;
+    has_range_ |= ends->soonest != ends->latest;
+    const Time end = (*ends).*which_end_;
+    if (waits) {
+      run_times_[TitleOfGang(pod)] = end - simulation_.now();
+    } else {
+      simulation_.At(end, [this, ref = pod.ref] { simulation_.Remove(ref); });
+    }
   }
 
   void Record(const Decision& decision) {
@@ -177,7 +216,8 @@ class Inquiry {
     const auto* bind = std::get_if<Bind>(&decision);
     if (bind == nullptr || !looking_ahead_) return;
     starts_.emplace(bind->pod.Path(), simulation_.now());
-    EndWhenDeclared(bind->pod);
+    if (const std::optional<Duration> run_time = run_times_[TitleOfGang(*live_pods_.at(bind->pod.Path()))])
+      simulation_.At(simulation_.now() + *run_time, [this, pod = bind->pod] { simulation_.Remove(pod); });
   }
 
   std::optional<Time> StartOf(const Diagnosis& diagnosis) const {
@@ -190,20 +230,55 @@ class Inquiry {
   }
 
   const ClusterCopy& cluster_;
+  const std::map<std::string, const Group*> groups_;
   Simulation simulation_;
   std::map<std::string, const Pod*> live_pods_;  // By path, as are the next two.
   std::map<std::string, Evict> evictions_;
   std::map<std::string, Time> starts_;
+  // By the title of a gang that waits. Taken beforehand, as the engine would learn from the ends that are played to it.
+  std::map<std::string, std::optional<Duration>> run_times_;
+  Time Inspector::Ends::* which_end_ = nullptr;
+  bool has_range_ = false;
   bool looking_ahead_ = false;
 };
 
 }  // namespace
 
-Diagnoses Inquire(const ClusterCopy& cluster, const std::vector<const Object*>& subjects, Settings settings, Time now) {
-  Inquiry inquiry(cluster, std::move(settings), now);
-  Diagnoses diagnoses = inquiry.Describe(subjects);
-  inquiry.Estimate(diagnoses.gangs);
+Diagnoses Inquire(const ClusterCopy& cluster, const std::vector<const Object*>& subjects, const Settings& settings,
+                  Time now) {
+  using Ends = Inspector::Ends;
+  std::optional<Inquiry> inquiry(std::in_place, cluster, settings, now);
+  Diagnoses diagnoses = inquiry->Describe(subjects);
+  const auto deadline = std::chrono::steady_clock::now() + kLongestLookAhead;
+  const std::vector<std::optional<Time>> likely = inquiry->Estimate(diagnoses.gangs, &Ends::likely, deadline);
+  const bool has_range = inquiry->has_range() && std::ranges::any_of(likely, &std::optional<Time>::has_value);
+  const auto bound = [&](Time Ends::* which) {
+    return has_range ? inquiry.emplace(cluster, settings, now).Estimate(diagnoses.gangs, which, deadline) : likely;
+  };
+  const std::vector<std::optional<Time>> earliest = bound(&Ends::soonest);
+  const std::vector<std::optional<Time>> latest = bound(&Ends::latest);
+  for (size_t i = 0; i < likely.size(); ++i) {
+    if (!likely[i]) continue;
+    diagnoses.gangs[i].start = {*likely[i], std::min(earliest[i].value_or(now), *likely[i]),
+                                std::max(latest[i].value_or(kNever), *likely[i])};
+  }
   return diagnoses;
+}
+
+Diagnosis DiagnosisFromView(JobView job, const std::vector<const Pod*>& pods) {
+  GangDetails details{.gang = std::move(job.gang), .line_length = job.line_length, .remedies = std::move(job.remedies)};
+  const bool waited = details.gang.waiting > 0;
+  for (const Pod* pod : pods) {
+    details.members.push_back({pod->ref.Path(), pod->node_name, pod->gpus, StateOfPod(*pod)});
+    if (details.gang.reason.empty() && pod->node_name.empty()) details.gang.reason = pod->waiting_message;
+  }
+  CountMembers(details);
+  if (!waited || details.gang.waiting > 0) return {.details = std::move(details), .code = job.code, .start = job.start};
+  // It has been placed since.
+  details.gang.place = details.line_length = 0;
+  details.gang.reason.clear();
+  details.remedies.clear();
+  return {.details = std::move(details)};
 }
 
 Diagnosis DiagnosisFromStatus(const Pod& pod) {

@@ -18,7 +18,9 @@ struct Diagnosis {
   std::vector<std::string> free_nodes;  // Where pods that are still unbound have room now.
   std::vector<std::string> prospects;   // Evictions of it, or for it, that the scheduler has not made.
   std::string other_scheduler;          // Set if Muster does not answer to the name that it uses.
-  std::optional<Time> estimated_start;
+  std::string code;                     // In place of the gang's, for a cause that the engine does not see.
+  int requeues = 0;                     // How often Muster has requeued its job.
+  std::optional<StartEstimate> start;
 };
 
 struct Diagnoses {
@@ -27,8 +29,12 @@ struct Diagnoses {
 };
 
 // Runs the engine on `cluster`, and describes the first few gangs of `subjects`, which are pods or PodGroups. To
-// estimate a start, it then plays the future in which running work takes its declared time and nothing new arrives.
-Diagnoses Inquire(const ClusterCopy& cluster, const std::vector<const Object*>& subjects, Settings settings, Time now);
+// estimate a start, it then plays the future in which running work takes its expected time and nothing new arrives.
+Diagnoses Inquire(const ClusterCopy& cluster, const std::vector<const Object*>& subjects, const Settings& settings,
+                  Time now);
+
+// From a row of a Standing, or of a job with no pods, and the live pods that it has.
+Diagnosis DiagnosisFromView(JobView job, const std::vector<const Pod*>& pods);
 
 // From the pod's own status alone.
 Diagnosis DiagnosisFromStatus(const Pod& pod);

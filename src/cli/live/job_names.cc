@@ -1,10 +1,15 @@
 #include "cli/live/job_names.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <map>
 #include <set>
+#include <stdexcept>
 #include <variant>
+
+#include "formats/table.h"
 
 namespace muster {
 namespace {
@@ -26,6 +31,11 @@ struct JobName {
   std::string kind;  // Empty for any.
   std::string_view name;
 
+  static JobName From(std::string_view text) {
+    const size_t slash = text.find('/');
+    return {slash == std::string_view::npos ? "" : PlainKind(text.substr(0, slash)), text.substr(slash + 1)};
+  }
+
   bool Is(const ObjectRef& ref) const { return ref.name == name && (kind.empty() || PlainKind(ref.kind) == kind); }
   bool IsGangOf(const Membership& member) const {
     const bool numbered = !member.instance.empty() && name == member.group.name + '-' + member.instance;
@@ -44,8 +54,7 @@ std::vector<NameInNamespace> ReadingsOf(const std::string& text, const std::stri
 }
 
 std::vector<const Object*> ObjectsNamed(const ClusterCopy& copy, const std::string& ns, std::string_view text) {
-  const size_t slash = text.find('/');
-  const JobName wanted{slash == std::string_view::npos ? "" : PlainKind(text.substr(0, slash)), text.substr(slash + 1)};
+  const JobName wanted = JobName::From(text);
   if (wanted.name.empty()) return {};
   std::vector<const Object*> pods;
   std::vector<const Object*> groups;
@@ -56,7 +65,7 @@ std::vector<const Object*> ObjectsNamed(const ClusterCopy& copy, const std::stri
     if (group != nullptr && group->ref.ns == ns && wanted.Is(group->links.parent)) made.insert(group->ref.Key());
   }
   const auto is_made = [&](const Membership& member) {
-    return made.contains(member.group.Key()) || made.contains(member.workload.Key());
+    return !made.empty() && (made.contains(member.group.Key()) || made.contains(member.workload.Key()));
   };
   for (const Object& object : copy.objects) {
     if (RefOf(object).ns != ns) continue;
@@ -76,6 +85,36 @@ std::vector<const Object*> ObjectsNamed(const ClusterCopy& copy, const std::stri
     return std::pair(pod.finished(), !pod.node_name.empty());
   });
   return pods.empty() ? groups : pods;
+}
+
+const Group* WorkloadNamed(const ClusterCopy& copy, const std::string& ns, std::string_view text) {
+  const JobName wanted = JobName::From(text);
+  const Group* found = nullptr;
+  for (const Object& object : copy.objects) {
+    if (RefOf(object).ns != ns || !wanted.Is(RefOf(object))) continue;
+    if (std::holds_alternative<Pod>(object)) return nullptr;
+    const auto* group = std::get_if<Group>(&object);
+    // What a workload makes often has its name.
+    if (group != nullptr && (found == nullptr || found->status || found->links.parent.Key() == group->ref.Key()))
+      found = group;
+  }
+  return found;
+}
+
+std::string TitleOfGang(const Pod& pod) {
+  if (!pod.membership) return "pod " + pod.ref.Path();
+  const std::string& instance = pod.membership->instance;
+  return "gang " + pod.membership->group.Path() + (instance.empty() ? "" : '-' + instance);
+}
+
+void FailToFind(const std::vector<NameInNamespace>& searched, const std::string& forbidden_ns) {
+  if (searched.empty()) throw std::runtime_error(Printable("you may not list pods in namespace " + forbidden_ns));
+  std::string text = fmt::format("namespace {} has no pod, gang, PodGroup or workload called \"{}\"", searched[0].ns,
+                                 searched[0].name);
+  if (searched.size() > 1)
+    text += fmt::format(", and \"{}\" is not found in a namespace {}", searched[1].name, searched[1].ns);
+  if (!forbidden_ns.empty()) text += ", and you may not list pods in a namespace " + forbidden_ns;
+  throw std::runtime_error(Printable(text));
 }
 
 }  // namespace muster

@@ -20,4 +20,13 @@ std::vector<NameInNamespace> ReadingsOf(const std::string& text, const std::stri
 // ones come first. For a PodGroup with no pods, the group itself. The results point into the copy.
 std::vector<const Object*> ObjectsNamed(const ClusterCopy& copy, const std::string& ns, std::string_view text);
 
+// The workload of that name, or else the PodGroup. Null if there is none, or if the text means a pod.
+const Group* WorkloadNamed(const ClusterCopy& copy, const std::string& ns, std::string_view text);
+
+// As the engine titles the pod's gang: `gang ml/train` or `pod ml/notebook`.
+std::string TitleOfGang(const Pod& pod);
+
+// Throws std::runtime_error. `forbidden_ns` is one that could not be searched, if any.
+[[noreturn]] void FailToFind(const std::vector<NameInNamespace>& searched, const std::string& forbidden_ns = {});
+
 }  // namespace muster

@@ -11,15 +11,20 @@
 #include "formats/table.h"
 
 namespace muster {
+namespace {
 
-void LiveOptions::AddTo(Flags& flags, std::string namespace_help) {
+bool notes_silenced = false;
+
+}  // namespace
+
+void LiveOptions::AddTo(Flags& flags, std::string namespace_help, std::vector<std::string> formats) {
   flags.Add("--kubeconfig", source.kubeconfig, "Default: $KUBECONFIG, then ~/.kube/config").ValueName("FILE");
   flags.Add("--context", source.context, "The kubeconfig context to use").ValueName("NAME");
   flags.Add("-n,--namespace", ns, std::move(namespace_help)).ValueName("NAME");
   flags.Add("--scheduler-name", scheduler_names, "A schedulerName that Muster answers to; repeatable")
       .ValueName("NAME");
   flags.Add("--config", config, "Default: the settings that the scheduler has published").ValueName("FILE");
-  flags.Add("-o,--output", output, "The format of the result").OneOf({"table", "json"});
+  flags.Add("-o,--output", output, "The format of the result").OneOf(std::move(formats));
 }
 
 std::string Abridged(const std::vector<std::string>& names, size_t total) {
@@ -29,7 +34,11 @@ std::string Abridged(const std::vector<std::string>& names, size_t total) {
                      total > shown ? fmt::format(" and {} more", total - shown) : "");
 }
 
-void PrintNote(std::string_view note) { fmt::print(stderr, "note: {}\n", Printable(note)); }
+void PrintNote(std::string_view note) {
+  if (!notes_silenced) fmt::print(stderr, "note: {}\n", Printable(note));
+}
+
+void SilenceNotes() { notes_silenced = true; }
 
 void PrintJsonLine(std::string_view json) {
   if (json.ends_with('\n')) json.remove_suffix(1);

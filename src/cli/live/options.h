@@ -18,7 +18,7 @@ struct LiveOptions {
   std::string config;
   std::string output = "table";
 
-  void AddTo(Flags& flags, std::string namespace_help);
+  void AddTo(Flags& flags, std::string namespace_help, std::vector<std::string> formats = {"table", "json"});
   bool json() const { return output == "json"; }
   std::string NamespaceIn(const ClusterConfig& cluster) const { return ns.empty() ? cluster.default_namespace : ns; }
 };
@@ -27,6 +27,8 @@ struct LiveOptions {
 std::string Abridged(const std::vector<std::string>& names, size_t total);
 // To stderr.
 void PrintNote(std::string_view note);
+// For a command that repeats its answer, and has said once what that rests on.
+void SilenceNotes();
 // To stdout as one line, with the control characters that JSON lets through escaped as well.
 void PrintJsonLine(std::string_view json);
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "engine/gangs/cache.h"
@@ -24,7 +25,9 @@ void Cache::SetGroup(Group group) {
   GroupRecord& record = RecordOf(group.ref);
   if (group.status) GangNamed(group.ref, "");
   const bool same_object = record.group && record.group->ref.uid == group.ref.uid;
-  const bool same_life = same_object && record.group->lifecycle == group.lifecycle;
+  const auto orders = [](const Wishes& wishes) { return std::tie(wishes.held, wishes.bumped, wishes.requeue); };
+  const bool same_life =
+      same_object && record.group->lifecycle == group.lifecycle && orders(record.group->wishes) == orders(group.wishes);
   // Once the engine has spoken, the status is its own: repeating it to another writer would never end.
   if (same_object && record.reported) group.status = record.group->status;
   if (!same_object) record.reported = record.stopping = false;

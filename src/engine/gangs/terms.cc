@@ -135,6 +135,12 @@ std::shared_ptr<const Wishes> WishesOf(const Gang& gang) {
   for (const Group* group : {gang.definition(), gang.workload_definition()}) {
     if (group) wishes.FillFrom(group->wishes);
   }
+  // What is asked of a job counts for the workloads that it has made.
+  TopmostOwner(gang.members.empty() ? gang.group : gang.members[0]->job, [&wishes](const GroupRecord& owner) {
+    const Wishes& own = owner.group->wishes;
+    wishes.FillFrom({.held = own.held, .bumped = own.bumped, .requeue = own.requeue});
+    return false;
+  });
   return wishes == Wishes{} ? kNoWishes : std::make_shared<const Wishes>(std::move(wishes));
 }
 

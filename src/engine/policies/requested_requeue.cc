@@ -12,7 +12,7 @@ void RequeueOnRequest(Cluster& cluster, Gang& gang, const PlanSink& apply) {
   if (!gang.wishes().requeue || gang.terms.ended) return;
   const Time asked = *gang.wishes().requeue;
   // Nothing would create a bare pod again.
-  const auto is_meant = [asked](const Member* member) {
+  const auto is_meant = [&](const Member* member) {
     return member->ours && member->bound() && !member->pod.controller_uid.empty() &&
            member->pod.scheduled.value_or(member->since) < asked + kPrecision;
   };

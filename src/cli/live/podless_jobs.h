@@ -1,0 +1,33 @@
+#pragma once
+
+// The engine knows a workload by its pods. These are the workloads that have none, and what keeps them from having any.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/live/cluster_copy.h"
+#include "engine/explain/views.h"
+
+namespace muster {
+
+struct Stoppage {
+  std::string code;
+  std::string reason;  // A sentence about the workload.
+  std::string remedy;
+};
+
+// Why a workload is suspended; nothing if it is not.
+std::optional<Stoppage> WhySuspended(const ClusterCopy& copy, const Group& workload);
+
+struct PodlessJob {
+  JobView view;   // Its queue is the one that it names, if any.
+  Wishes wishes;  // Its own and its first pod's.
+  std::string scheduler_name;
+  bool suspended = false;
+};
+
+// Those that have not ended, whichever scheduler they name. Of a workload and those that it has made, the topmost.
+std::vector<PodlessJob> PodlessJobs(const ClusterCopy& copy);
+
+}  // namespace muster
