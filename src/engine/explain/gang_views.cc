@@ -49,22 +49,28 @@ int CountPending(const Gang& gang) { return static_cast<int>(std::ranges::count_
 // A PodGroup that outlives its pods waits for nothing.
 bool IsWaiting(const Gang& gang) { return gang.wait && (gang.wait->asks_admission || CountPending(gang) > 0); }
 
-bool IsServedBefore(const Gang* a, const Gang* b) {
-  const auto order = [](const Gang* gang) {
-    const bool spares = gang->wait->has_minimum;
-    Position position{spares ? EquivalenceKey::Stage::kSpares : EquivalenceKey::Stage::kMinimum, gang->rank};
-    position.rank.priority = gang->wait->priority;
-    return std::tuple(!gang->queued(), spares || gang->bound == 0, position);
-  };
-  return order(a) < order(b);
-}
-
+// Within each queue, as SchedulingQueue serves them while the users' shares stay as they are.
 std::vector<Gang*> WaitingInOrder(Cluster& cluster) {
-  std::vector<Gang*> waiting;
+  using Stage = EquivalenceKey::Stage;
+  std::map<std::pair<const QueueNode*, UserId>, double> shares;
+  std::vector<std::pair<std::tuple<bool, bool, int64_t, Stage, double, Rank>, Gang*>> ranked;
   for (Gang& gang : cluster.cache.gangs()) {
-    if (IsWaiting(gang)) waiting.push_back(&gang);
+    if (!IsWaiting(gang)) continue;
+    const bool spares = gang.wait->has_minimum;
+    const bool first_claim = !spares && gang.bound > 0;
+    const auto [share, is_new] = shares.try_emplace({gang.queue, gang.user});
+    if (is_new) share->second = cluster.ledger.queues().UserShare(*gang.queue, gang.user, cluster.now);
+    Rank rank = gang.rank;
+    rank.priority = gang.wait->priority;
+    ranked.emplace_back(
+        std::tuple(!gang.queued(), !first_claim, -int64_t{rank.priority}, spares ? Stage::kSpares : Stage::kMinimum,
+                   first_claim || gang.wishes().bumped ? -1.0 : share->second, rank),
+        &gang);
   }
-  std::ranges::sort(waiting, IsServedBefore);
+  std::ranges::sort(ranked, [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::vector<Gang*> waiting;
+  waiting.reserve(ranked.size());
+  for (const auto& [order, gang] : ranked) waiting.push_back(gang);
   return waiting;
 }
 
@@ -217,7 +223,8 @@ void AddRemedies(Cluster& cluster, std::span<Gang* const> line, std::vector<JobV
       std::erase_if(jobs[i].remedies, [](const std::string& remedy) { return remedy.ends_with(kHeldAsWorkEnds); });
     } else if (!equivalents || cluster.work.spent() < until) {
       // Some of its scans are not metered.
-      if (equivalents) cluster.work.Spend(std::ssize(cluster.cache.gangs()) + static_cast<int64_t>(cluster.ledger.nodes().size()));
+      if (equivalents)
+        cluster.work.Spend(std::ssize(cluster.cache.gangs()) + static_cast<int64_t>(cluster.ledger.nodes().size()));
       jobs[i].remedies = RemediesFor(cluster, *line[i]);
     }
   }

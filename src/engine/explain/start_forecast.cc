@@ -76,7 +76,7 @@ class StartForecast {
       requests_.pop_back();
       return false;
     }
-    Usage usage;
+    Usage usage{.user = gang.user};
     usage.Add(Account::kUsed, request.quota);
     if (!gang.terms.preemptible) usage.Add(Account::kPinned, request.quota);
     txn_.Post(*gang.queue, usage, +1);
