@@ -57,7 +57,8 @@ std::optional<Day> DayInFlag(std::string_view flag, const std::string& text) {
   for (const std::string& time : {text, text + "T00:00:00Z"}) {
     if (const std::optional<Time> parsed = ParseTime(time)) return DayOf(*parsed);
   }
-  throw InputError(Printable(fmt::format(R"({}: expected a date such as 2026-03-01, or a time ago such as 7d, found "{}")", flag, text)));
+  throw InputError(Printable(
+      fmt::format(R"({}: expected a date such as 2026-03-01, or a time ago such as 7d, found "{}")", flag, text)));
 }
 
 std::string UsageNameOf(const std::string& key, Day day, const UsageKey& row) {
@@ -92,11 +93,13 @@ std::string GpuHours(Duration time, int decimals) {
 
 void PrintUsageTable(const UsageReport& report) {
   std::vector<std::string> headings = report.keys;
-  for (std::string& heading : headings) std::ranges::transform(heading, heading.begin(), [](char c) { return c - 'a' + 'A'; });
+  for (std::string& heading : headings)
+    std::ranges::transform(heading, heading.begin(), [](char c) { return c - 'a' + 'A'; });
   headings.insert(headings.end(), {"GPU-HOURS", "SHARE"});
   Table table(std::move(headings));
   for (auto [cells, time] : report.rows) {
-    const double share = static_cast<double>(time.count()) / static_cast<double>(std::max<int64_t>(report.total.count(), 1));
+    const double share =
+        static_cast<double>(time.count()) / static_cast<double>(std::max<int64_t>(report.total.count(), 1));
     cells.insert(cells.end(), {GpuHours(time, 2), fmt::format("{:.1f}%", 100 * share)});
     table.Add(std::move(cells));
   }
@@ -119,7 +122,8 @@ void PrintUsageJson(const UsageReport& report, const std::string& ns) {
 void PrintUsageCsv(const UsageReport& report) {
   std::string text = fmt::format("{},gpuHours\n", fmt::join(report.keys, ","));
   for (const auto& [names, time] : report.rows) {
-    for (size_t i = 0; i < names.size(); ++i) text += (report.keys[i] == "day" ? names[i] : CsvCellOfName(names[i])) + ',';
+    for (size_t i = 0; i < names.size(); ++i)
+      text += (report.keys[i] == "day" ? names[i] : CsvCellOfName(names[i])) + ',';
     text += GpuHours(time, 6) + '\n';
   }
   // Without the mark, Excel takes the file to be in the local code page.
@@ -135,8 +139,10 @@ int ShowUsage(const UsageOptions& options) {
 
   EventLoop loop;
   ApiClient client(loop, LoadClusterConfig(options.source));
-  StoredUsage stored = ReadStoredUsage(client, options.all_namespaces ? "" : options.ns, /*may_narrow=*/!options.all_namespaces);
-  std::erase_if(stored.records, [&](const UsageRecord& record) { return record.day < since || (until && record.day > until); });
+  StoredUsage stored =
+      ReadStoredUsage(client, options.all_namespaces ? "" : options.ns, /*may_narrow=*/!options.all_namespaces);
+  std::erase_if(stored.records,
+                [&](const UsageRecord& record) { return record.day < since || (until && record.day > until); });
   const UsageReport report = SumUsage(stored.records, std::move(keys));
   if (options.output == "json") {
     PrintUsageJson(report, stored.ns);
@@ -156,10 +162,13 @@ Command UsageCommand() {
                   .summary = "Show the GPU hours of users, queues, namespaces or models",
                   .run = [options] { return ShowUsage(*options); }};
   Flags& flags = command.flags;
-  flags.Add("--by", options->by, "queue, user, namespace, model or day, or several with commas. Default: user").ValueName("KEY");
-  flags.Add("--since", options->since, "The first day, in UTC: a date, or a time ago such as 7d. Default: all").ValueName("DAY");
+  flags.Add("--by", options->by, "queue, user, namespace, model or day, or several with commas. Default: user")
+      .ValueName("KEY");
+  flags.Add("--since", options->since, "The first day, in UTC: a date, or a time ago such as 7d. Default: all")
+      .ValueName("DAY");
   flags.Add("--until", options->until, "The last day, likewise").ValueName("DAY");
-  flags.Add("-n,--namespace", options->ns, "Only this namespace. Default: all, or your own if you may see no more").ValueName("NAME");
+  flags.Add("-n,--namespace", options->ns, "Only this namespace. Default: all, or your own if you may see no more")
+      .ValueName("NAME");
   flags.Add("-A,--all-namespaces", options->all_namespaces, "All namespaces, or fail");
   flags.Add("-o,--output", options->output, "The format of the result").OneOf({"table", "json", "csv"});
   flags.Add("--kubeconfig", options->source.kubeconfig, "Default: $KUBECONFIG, then ~/.kube/config").ValueName("FILE");

@@ -12,11 +12,14 @@ bool IsAsciiLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 
 
 // `mar-1`, `SEPT2`, `true`.
 bool StartsAsDateOrTruth(std::string_view name) {
-  constexpr std::array<std::string_view, 12> kMonths = {"january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"};
+  constexpr std::array<std::string_view, 12> kMonths = {"january",   "february", "march",    "april",
+                                                        "may",       "june",     "july",     "august",
+                                                        "september", "october",  "november", "december"};
   std::string word(name.begin(), std::ranges::find_if_not(name, IsAsciiLetter));
   for (char& c : word) c |= 'a' - 'A';
   if (name.find_first_of("0123456789") == std::string_view::npos) return word == "true" || word == "false";
-  return word.size() >= 3 && std::ranges::any_of(kMonths, [&](std::string_view month) { return month.starts_with(word); });
+  return word.size() >= 3 &&
+         std::ranges::any_of(kMonths, [&](std::string_view month) { return month.starts_with(word); });
 }
 
 }  // namespace

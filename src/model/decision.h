@@ -159,7 +159,8 @@ struct Notice {
   std::string message;
 };
 
-using Decision = std::variant<Bind, Evict, ReportWaiting, Nominate, ReportGroup, ReportQueue, ReportReservation,
-                              MarkHeld, Withhold, Notice, Suspend, Resume, AnnounceStop, MarkBackfill, SaveHistory, SaveUsage, ExpireUsage, LogJob>;
+using Decision =
+    std::variant<Bind, Evict, ReportWaiting, Nominate, ReportGroup, ReportQueue, ReportReservation, MarkHeld, Withhold,
+                 Notice, Suspend, Resume, AnnounceStop, MarkBackfill, SaveHistory, SaveUsage, ExpireUsage, LogJob>;
 
 }  // namespace muster

@@ -17,7 +17,8 @@ class GaugeList {
     if (value) Sample(name, help, prometheus::MetricType::Gauge, std::move(labels)).gauge.value = *value;
   }
 
-  prometheus::ClientMetric& Sample(const std::string& name, const char* help, prometheus::MetricType type, Labels labels) {
+  prometheus::ClientMetric& Sample(const std::string& name, const char* help, prometheus::MetricType type,
+                                   Labels labels) {
     prometheus::MetricFamily& family = families_[name];
     if (family.name.empty()) family = {name, help, type, {}};
     prometheus::ClientMetric& sample = family.metric.emplace_back();
@@ -75,16 +76,21 @@ void AddUsageMetrics(const UsageTotals& usage, GaugeList& gauges) {
   for (const auto& [model, gpus] : usage.gpus)
     gauges.Add("muster_capacity_gpus", "GPUs on the nodes of this scheduler's pool.", gpus, {{"model", model}});
   for (const auto& [key, seconds] : usage.gpu_seconds) {
-    gauges.Sample("muster_gpu_seconds_total", "GPU time that pods have held.", MetricType::Counter,
-                  {{"queue", key.first}, {"model", key.second}}).counter.value = seconds;
+    gauges
+        .Sample("muster_gpu_seconds_total", "GPU time that pods have held.", MetricType::Counter,
+                {{"queue", key.first}, {"model", key.second}})
+        .counter.value = seconds;
   }
   for (const auto& [queue, waits] : usage.waits) {
-    auto& histogram = gauges.Sample("muster_job_wait_seconds", "From when a job's first pod was created to its start.",
-                                    MetricType::Histogram, {{"queue", queue}}).histogram;
+    auto& histogram = gauges
+                          .Sample("muster_job_wait_seconds", "From when a job's first pod was created to its start.",
+                                  MetricType::Histogram, {{"queue", queue}})
+                          .histogram;
     histogram.sample_sum = waits.seconds;
     for (size_t i = 0; i < waits.counts.size(); ++i) {
       histogram.sample_count += waits.counts[i];
-      const double bound = i < UsageTotals::kWaitBounds.size() ? UsageTotals::kWaitBounds[i] : std::numeric_limits<double>::infinity();
+      const double bound =
+          i < UsageTotals::kWaitBounds.size() ? UsageTotals::kWaitBounds[i] : std::numeric_limits<double>::infinity();
       histogram.bucket.push_back({histogram.sample_count, bound});
     }
   }

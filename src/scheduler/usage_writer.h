@@ -15,7 +15,8 @@ namespace muster {
 // versions arrive in order, and it does not queue behind statuses. Only the latest version of an object is written.
 class UsageWriter {
  public:
-  explicit UsageWriter(const WriteAccess& access) : access_(access), retry_(access.client.loop()), channel_(access, /*urgent=*/true) {}
+  explicit UsageWriter(const WriteAccess& access)
+      : access_(access), retry_(access.client.loop()), channel_(access, /*urgent=*/true) {}
 
   void Save(UsageRecord record);
   void Expire(const ObjectRef& record);
@@ -38,8 +39,8 @@ class UsageWriter {
   std::map<std::string, UsageRecord> records_;  // By name, and so by day.
   std::map<std::string, Write> chores_;         // Copies and deletions, by path.
   std::deque<std::string> chore_order_;
-  std::string copied_uid_;                      // Of the record that was stored last.
-  std::map<std::string, Rows> copied_;          // By namespace.
+  std::string copied_uid_;              // Of the record that was stored last.
+  std::map<std::string, Rows> copied_;  // By namespace.
   bool in_flight_ = false;
   bool record_in_flight_ = false;
   int failures_ = 0;

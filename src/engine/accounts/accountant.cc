@@ -12,7 +12,9 @@ namespace {
 constexpr Duration kLeastBetweenSaves = std::chrono::minutes(1);
 constexpr size_t kBytesOfShares = 96 << 10;
 
-ObjectRef UsageRecordNamed(std::string name) { return {.kind = std::string(kUsageRecordKind), .name = std::move(name)}; }
+ObjectRef UsageRecordNamed(std::string name) {
+  return {.kind = std::string(kUsageRecordKind), .name = std::move(name)};
+}
 
 }  // namespace
 
@@ -59,7 +61,8 @@ void Accountant::TakeOver() {
   logged_until_ = last_stored_ ? last_stored_->through : cluster_.now;
   for (const auto& [name, record] : found) {
     const auto& names = record.scheduler_names;
-    if (record.scheduler != self && std::ranges::find_first_of(names, settings.scheduler_names) == names.end()) continue;
+    if (record.scheduler != self && std::ranges::find_first_of(names, settings.scheduler_names) == names.end())
+      continue;
     to_expire_[name] = record.day;
     // It had these pods in the meantime, as when a change to the pool is taken back.
     if (last_stored_ && record.since >= last_stored_->through && record.scheduler != self)
@@ -75,7 +78,8 @@ void Accountant::RecallShares() {
   if (std::exchange(recalled_, true) || !last_stored_) return;
   std::vector<RecentShare> shares;
   shares.reserve(last_stored_->shares.size());
-  for (auto& [queue, user, current, past] : last_stored_->shares) shares.push_back({std::move(queue), std::move(user), current, past});
+  for (auto& [queue, user, current, past] : last_stored_->shares)
+    shares.push_back({std::move(queue), std::move(user), current, past});
   cluster_.ledger.queues().Recall(shares, last_stored_->through, cluster_.now);
   last_stored_.reset();
 }

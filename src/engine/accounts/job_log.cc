@@ -113,7 +113,8 @@ bool JobLog::Observe(Gang& gang) {
     job.queue = gang.queue->name;
     job.max_runtime = gang.wishes().max_runtime;
   }
-  if (is_new || (pods.unfinished > 0 && !gang.terms.ended)) job.priority = gang.terms.ended ? first.pod.priority : gang.rank.priority;
+  if (is_new || (pods.unfinished > 0 && !gang.terms.ended))
+    job.priority = gang.terms.ended ? first.pod.priority : gang.rank.priority;
   job.submitted = std::min(job.submitted, gang.rank.created);
   const auto was_requeued = [](const GroupRecord& owner) { return owner.lifecycle()->requeues > 0; };
   if (const GroupRecord* owner = TopmostOwner(first.job, was_requeued)) job.requeues = owner->lifecycle()->requeues;

@@ -44,7 +44,9 @@ std::string ModelName(std::string_view model) {
 }
 
 // The time in a status is rounded down to seconds.
-Time ReleasedAt(const Member& member, Time now) { return std::min(member.pod.finished_at + std::chrono::seconds(1), now); }
+Time ReleasedAt(const Member& member, Time now) {
+  return std::min(member.pod.finished_at + std::chrono::seconds(1), now);
+}
 
 }  // namespace
 
@@ -70,7 +72,8 @@ bool Meter::Follow(Gang& gang) {
     if (!member->ours || member->metering == kOver) continue;
     const bool holds = member->placed && !IsStuck(cluster_, *member);
     if (member->metering == kNotYet) {
-      const bool has_node = member->pod.finished() ? !member->pod.node_name.empty() : holds && !member->bind_unsettled();
+      const bool has_node =
+          member->pod.finished() ? !member->pod.node_name.empty() : holds && !member->bind_unsettled();
       if (!has_node || !member->shape_known) continue;
       Start(*member, MilliOf(*member, quota));
       started = true;
@@ -131,10 +134,11 @@ void Meter::Stop(Member& member) {
 
 UsageLine& Meter::LineOf(const Member& member, std::optional<NodeId> node) {
   const std::vector<GpuGrant>& gpus = member.allocation.grants.gpus;
-  UsageLine& line = book_.LineOf({.queue = member.gang->queue->name,
-                                  .user = ChargedUserOf(member),
-                                  .ns = member.pod.ref.ns,
-                                  .model = ModelName(GpuModelOn(cluster_.ledger, node, gpus.empty() ? 0 : gpus[0].index))});
+  UsageLine& line =
+      book_.LineOf({.queue = member.gang->queue->name,
+                    .user = ChargedUserOf(member),
+                    .ns = member.pod.ref.ns,
+                    .model = ModelName(GpuModelOn(cluster_.ledger, node, gpus.empty() ? 0 : gpus[0].index))});
   if (line.seconds) return line;
   std::pair series(line.key->queue, line.key->model);
   if (seconds_.size() >= kMostSeries && !seconds_.contains(series)) series.first = series.second = kOtherNames;

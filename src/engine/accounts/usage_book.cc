@@ -29,7 +29,9 @@ void FoldSmallRows(std::map<UsageKey, int64_t>& rows) {
   rows.clear();
   bytes = 0;
   for (auto& [key, amount] : largest_first) {
-    const auto fits = [&](const UsageKey& as, size_t most) { return rows.contains(as) || bytes + StoredSizeOf(as) <= most; };
+    const auto fits = [&](const UsageKey& as, size_t most) {
+      return rows.contains(as) || bytes + StoredSizeOf(as) <= most;
+    };
     if (!fits(key, kBytesOfNamedRows)) key.user = key.ns = kOtherNames;
     if (!fits(key, kBytesOfAllRows)) key.queue = key.model = kOtherNames;
     if (!rows.contains(key)) bytes += StoredSizeOf(key);
@@ -41,7 +43,9 @@ void FoldSmallRows(std::map<UsageKey, int64_t>& rows) {
 
 size_t StoredSizeOf(std::string_view name) {
   constexpr size_t kMoreForAnEscape = 5;
-  const auto is_escaped = [](char c) { return c < ' ' || c > '~' || std::string_view("\"\\<>&").find(c) != std::string_view::npos; };
+  const auto is_escaped = [](char c) {
+    return c < ' ' || c > '~' || std::string_view("\"\\<>&").find(c) != std::string_view::npos;
+  };
   return name.size() + kMoreForAnEscape * std::ranges::count_if(name, is_escaped);
 }
 
@@ -74,7 +78,8 @@ void UsageBook::Change(UsageLine& line, int pods, int64_t milli, Time now) {
   if (line.milli > 0 && now > line.booked_until) {
     Charge(line, line.milli, line.booked_until, now);
     if (line.seconds)
-      *line.seconds += std::chrono::duration<double>(now - line.booked_until).count() * static_cast<double>(line.milli) / kWholeGpu;
+      *line.seconds +=
+          std::chrono::duration<double>(now - line.booked_until).count() * static_cast<double>(line.milli) / kWholeGpu;
   }
   line.booked_until = now;
   line.pods += pods;
@@ -121,7 +126,8 @@ std::vector<UsageRecord> UsageBook::Close(Time now) {
     const Time through = std::max(std::min<Time>(now, day + std::chrono::days(1)), page.restored_through);
     UsageRecord& record = records.emplace_back(UsageRecord{.day = day, .through = through});
     for (const auto& [key, amount] : page.rows) {
-      if (const Duration time{(amount + kWholeGpu / 2) / kWholeGpu}; time > Duration{0}) record.rows.push_back({key, time});
+      if (const Duration time{(amount + kWholeGpu / 2) / kWholeGpu}; time > Duration{0})
+        record.rows.push_back({key, time});
     }
   }
   return records;

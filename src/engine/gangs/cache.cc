@@ -286,7 +286,8 @@ void Cache::UpdateLeaving(Member& member) {
 void Cache::Reassign() {
   std::vector<Member*> moved;
   for (const auto& [name, member] : members_) {
-    if (member->ours != AnswersTo(member->pod.scheduler_name) || member->of_peer != IsOfPeer(member->pod)) moved.push_back(member.get());
+    if (member->ours != AnswersTo(member->pod.scheduler_name) || member->of_peer != IsOfPeer(member->pod))
+      moved.push_back(member.get());
   }
   std::ranges::sort(moved, {}, &Member::serial);
   for (Member* member : moved) {

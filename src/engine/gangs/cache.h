@@ -116,7 +116,9 @@ class Cache {
  private:
   using Name = std::pair<std::string_view, std::string_view>;  // Into the member's own pod.
 
-  bool IsOfPeer(const Pod& pod) const { return peer_names_.contains(pod.scheduler_name) && !AnswersTo(pod.scheduler_name); }
+  bool IsOfPeer(const Pod& pod) const {
+    return peer_names_.contains(pod.scheduler_name) && !AnswersTo(pod.scheduler_name);
+  }
   void Add(Pod&& pod);
   bool Update(Member& member, Pod&& pod);
   std::optional<std::pair<ShapeRef, std::vector<std::string>>> ShapeWithClaims(

@@ -41,12 +41,12 @@ struct Member : AllocationOwner {
   Time in_line_since = kNever;
   Migration* migration = nullptr;
   UsageLine* usage_line = nullptr;  // While its GPUs are being charged for,
-  int64_t charged_milli = 0;  // and for how many.
-  int part = 0;  // Of its gang's GangSpec.
+  int64_t charged_milli = 0;        // and for how many.
+  int part = 0;                     // Of its gang's GangSpec.
   bool ours = false;
   bool of_peer = false;  // It is another Muster's, and so counts in its queue.
   enum class Metering : uint8_t { kNotYet, kRunning, kOver } metering = Metering::kNotYet;
-  bool logged = false;  // It was part of a job whose end has been logged.
+  bool logged = false;      // It was part of a job whose end has been logged.
   bool placed = false;      // Its allocation is in the ledger, unless a transaction has lifted it.
   bool shape_known = true;  // False until its claims have been read into its shape.
   bool counted_as_arrival = false;

@@ -238,6 +238,7 @@ void PostUsage(Cluster& cluster, Gang& gang, QueueNode* queue) {
   for (const Member* member : gang.members) {
     const bool counts = member->placed ? member->ours || member->of_peer : member->placeable() || member->awaits_peer();
     if (!counts || IsStuck(cluster, *member)) continue;
+    if (!member->placed && gang.wishes().held && !gang.partial()) continue;
     cluster.ledger.AddQuota(member->allocation, member->bound() ? used : member->placed ? leaving : waiting);
   }
   CheckLateProtection(cluster, gang, *queue, used);
@@ -317,6 +318,9 @@ void Sync(Cluster& cluster, Gang& gang) {
   const bool awaits_late = !late.empty();
   PostUsage(cluster, gang, DeriveWait(cluster, gang, std::move(late)));
   DeriveRunTime(cluster, gang);
+  // As if it had come before the epoch, and the earlier for a later bump.
+  if (const std::optional<Time> bumped = gang.wishes().bumped)
+    gang.rank.handicap = -(gang.rank.created.time_since_epoch() + bumped->time_since_epoch());
   SetIntervals(cluster, gang);
   TrackPartial(cluster, gang, awaits_late);
   TrackBroken(cluster, gang);

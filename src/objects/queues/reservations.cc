@@ -47,7 +47,7 @@ ReservationStatus ReadReservationStatus(const Json& status) {
           .message = std::string(status["message"].String()),
           .booked_at = ReadTime(status["bookedAt"]),
           .start = ReadTime(status["start"]),
-.scheduler = std::string(status["scheduler"].String())};
+          .scheduler = std::string(status["scheduler"].String())};
 }
 
 Reservation::Recurrence ReadRecurrence(const Json& spec, const Reservation& reservation) {
@@ -75,7 +75,8 @@ void ReadShapes(const Json& spec, Reservation& reservation) {
 
 Reservation ReadReservation(const Json& object) {
   const Json spec = Required(object, "spec");
-  RefuseUnknownKeys(spec, {"shapes", "nodes", "owners", "queue", "start", "expiry", "ttl", "preempt", "repeat", "schedulerName"});
+  RefuseUnknownKeys(
+      spec, {"shapes", "nodes", "owners", "queue", "start", "expiry", "ttl", "preempt", "repeat", "schedulerName"});
   const Json owners = spec["nodes"] ? spec["owners"] : Required(spec, "owners");
   Reservation reservation{.ref = ReadNamespacedRef("muster.dev/Reservation", object),
                           .created = ReadCreated(object),
@@ -85,7 +86,7 @@ Reservation ReadReservation(const Json& object) {
                           .status = ReadReservationStatus(object["status"]),
                           .has_owners = static_cast<bool>(owners),
                           .preempt = spec["preempt"].Bool(),
-.scheduler_name = std::string(spec["schedulerName"].String())};
+                          .scheduler_name = std::string(spec["schedulerName"].String())};
   if (!spec["nodes"]) {
     ReadShapes(spec, reservation);
   } else if (spec["shapes"]) {

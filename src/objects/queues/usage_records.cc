@@ -46,8 +46,11 @@ UsageRecord ReadUsageRecord(const Json& object) {
 }
 
 Api UsageRecordsApi() {
-  return {.kinds = {Readable<ReadUsageRecord>(
-              {.group = "muster.dev", .versions = {"v1"}, .name = "UsageRecord", .plural = "usagerecords", .namespaced = false})}};
+  return {.kinds = {Readable<ReadUsageRecord>({.group = "muster.dev",
+                                               .versions = {"v1"},
+                                               .name = "UsageRecord",
+                                               .plural = "usagerecords",
+                                               .namespaced = false})}};
 }
 
 }  // namespace muster

@@ -4,6 +4,7 @@
 
 #include "objects/writes/amendment.h"
 #include "objects/writes/patch.h"
+#include "objects/writes/privacy.h"
 
 namespace muster {
 namespace {
@@ -92,17 +93,18 @@ Change SetReservationStatus(const Json& reservation, const ReportReservation& re
   const bool taken = !holder.empty() && holder != status.scheduler && holder != report.replaces;
   if (taken && !reservation["status"]["nodes"].Items().empty()) return {};
   constexpr std::array<std::string_view, 4> kPhaseNames = {"Pending", "Booked", "Active", "Expired"};
-  return PatchStatus(reservation,
-                     {{"phase", kPhaseNames.at(static_cast<size_t>(status.phase))},
-                      {"used", QuantitiesJson(status.used)},
-                      {"left", QuantitiesJson(status.left)},
-                      {"users", boost::json::value_from(status.users)},
-                      {"nodes", boost::json::value_from(status.nodes)},
-                      {"queue", status.queue.empty() ? boost::json::value() : boost::json::value(status.queue)},
-                      {"bookedAt", TimeOrNull(status.booked_at)},
-                      {"start", TimeOrNull(status.start)},
-                      {"scheduler", status.scheduler.empty() ? boost::json::value() : boost::json::value(status.scheduler)},
-                      {"message", status.message}});
+  return PatchStatus(
+      reservation,
+      {{"phase", kPhaseNames.at(static_cast<size_t>(status.phase))},
+       {"used", QuantitiesJson(status.used)},
+       {"left", QuantitiesJson(status.left)},
+       {"users", boost::json::value_from(status.users)},
+       {"nodes", boost::json::value_from(status.nodes)},
+       {"queue", status.queue.empty() ? boost::json::value() : boost::json::value(status.queue)},
+       {"bookedAt", TimeOrNull(status.booked_at)},
+       {"start", TimeOrNull(status.start)},
+       {"scheduler", status.scheduler.empty() ? boost::json::value() : boost::json::value(status.scheduler)},
+       {"message", HideOtherNamespaces(status.message, reservation["metadata"]["namespace"].String())}});
 }
 
 }  // namespace
@@ -112,8 +114,7 @@ Amendment AmendmentFor(const ReportQueue& report, Time now) {
 }
 
 Amendment AmendmentFor(const ReportReservation& report, Time /*now*/) {
-  return {report.reservation,
-          [report](const Json& reservation) { return SetReservationStatus(reservation, report); }};
+  return {report.reservation, [report](const Json& reservation) { return SetReservationStatus(reservation, report); }};
 }
 
 }  // namespace muster

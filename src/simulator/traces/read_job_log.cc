@@ -56,7 +56,8 @@ TraceJob ReadLoggedJob(const Json& record, bool timed) {
   job.declared = ReadDuration(record["maxRuntime"]);
   job.submitted = ReadTime(Required(record, "submitted"))->time_since_epoch();
   // The log has whole seconds, and the end is by a node's clock.
-  job.duration = std::max<Duration>(*ReadTime(Required(record, "ended")) - *ReadTime(record["started"]), std::chrono::seconds(1));
+  job.duration =
+      std::max<Duration>(*ReadTime(Required(record, "ended")) - *ReadTime(record["started"]), std::chrono::seconds(1));
   return job;
 }
 
@@ -64,14 +65,18 @@ TraceJob ReadLoggedJob(const Json& record, bool timed) {
 
 bool IsSchedulerLog(std::string_view text) {
   static const RE2 kLine(
-      fmt::format(R"re((?m)^{}(?:\{{.*"(?:level|message)" *: *"|\d{{4}}-\d\d-\d\dT[\d:.]+Z (?:debug|info|warning|error) +\S))re", kLogLinePrefix), RE2::Latin1);
+      fmt::format(
+          R"re((?m)^{}(?:\{{.*"(?:level|message)" *: *"|\d{{4}}-\d\d-\d\dT[\d:.]+Z (?:debug|info|warning|error) +\S))re",
+          kLogLinePrefix),
+      RE2::Latin1);
   constexpr size_t kLookedAt = 64 << 10;
   return RE2::PartialMatch(re2::StringPiece(text.data(), std::min(text.size(), kLookedAt)), kLine);
 }
 
 std::vector<TraceJob> ReadJobLog(std::string_view text, const std::string& path, const JobReading& reading,
                                  const TraceNotes& note) {
-  if (!reading.mappings.empty()) throw InputError(path + ": this is a scheduler's log, which has no columns for --pod-column to name");
+  if (!reading.mappings.empty())
+    throw InputError(path + ": this is a scheduler's log, which has no columns for --pod-column to name");
   std::vector<TraceJob> jobs;
   std::set<std::string, std::less<>> ids;
   RowTally unstarted;
@@ -103,12 +108,17 @@ std::vector<TraceJob> ReadJobLog(std::string_view text, const std::string& path,
     } catch (const FieldError& error) {
       throw InputError(fmt::format("{}: {}", where(), error.Describe(root)));
     }
-    if (pods > kMaxTracePods) throw InputError(fmt::format("{}: more than the limit of {} pods in all", where(), kMaxTracePods));
+    if (pods > kMaxTracePods)
+      throw InputError(fmt::format("{}: more than the limit of {} pods in all", where(), kMaxTracePods));
   }
-  if (repeated.count > 0) note(fmt::format("{}: skipped {} with the id of an earlier one", repeated.first, CountOf(repeated.count, "job")));
-  if (unstarted.count > 0) note(fmt::format("{}: skipped {} that never started", unstarted.first, CountOf(unstarted.count, "job")));
+  if (repeated.count > 0)
+    note(fmt::format("{}: skipped {} with the id of an earlier one", repeated.first, CountOf(repeated.count, "job")));
+  if (unstarted.count > 0)
+    note(fmt::format("{}: skipped {} that never started", unstarted.first, CountOf(unstarted.count, "job")));
   if (jobs.empty()) {
-    throw InputError(fmt::format(R"({}: this log has no "{}" record of a job that ran. Only the leader writes them, at level info, one to a line.)", path, kJobEndedMessage));
+    throw InputError(fmt::format(
+        R"({}: this log has no "{}" record of a job that ran. Only the leader writes them, at level info, one to a line.)",
+        path, kJobEndedMessage));
   }
   return jobs;
 }

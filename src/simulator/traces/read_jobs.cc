@@ -262,7 +262,8 @@ std::vector<const Csv::Row*> RowsToOffer(const Columns& file) {
   return rows;
 }
 
-Columns OpenJobList(const std::string& text, const std::string& path, const JobReading& reading, const TraceNotes& note) {
+Columns OpenJobList(const std::string& text, const std::string& path, const JobReading& reading,
+                    const TraceNotes& note) {
   Columns::Layout layout = JobLayout(reading);
   layout.text = &text;
   Columns file(path, layout, note);
@@ -274,7 +275,8 @@ Columns OpenJobList(const std::string& text, const std::string& path, const JobR
   return file;
 }
 
-void PutInOrder(const std::string& path, const JobReading& reading, std::vector<TraceJob>& jobs, const TraceNotes& note) {
+void PutInOrder(const std::string& path, const JobReading& reading, std::vector<TraceJob>& jobs,
+                const TraceNotes& note) {
   if (reading.timed) {
     std::ranges::stable_sort(jobs, {},
                              [](const TraceJob& job) { return std::pair(job.submitted, NameOrder(job.name)); });

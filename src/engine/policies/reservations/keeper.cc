@@ -102,7 +102,8 @@ class Keeper {
     const std::string& stored_by = booking_.stored_status.scheduler;
     // Of those that have found no nodes for it, one says why.
     const bool had_nodes = !booking_.is_peers && !spec_.status.nodes.empty();
-    const bool reports = !is_peers && (!status.nodes.empty() || had_nodes || !spec_.scheduler_name.empty() || peers.writes_shared_statuses());
+    const bool reports = !is_peers && (!status.nodes.empty() || had_nodes || !spec_.scheduler_name.empty() ||
+                                       peers.writes_shared_statuses());
     if (std::exchange(booking_.is_peers, !reports) && reports) spec_.status = booking_.stored_status;
     if (!reports) {
       spec_.status = std::move(status);

@@ -5,7 +5,8 @@
 namespace muster {
 
 bool IsKeptByPeer(const Cluster& cluster, const Booking& booking) {
-  if (const std::string& named = booking.spec.scheduler_name; !named.empty() && !cluster.cache.AnswersTo(named)) return true;
+  if (const std::string& named = booking.spec.scheduler_name; !named.empty() && !cluster.cache.AnswersTo(named))
+    return true;
   const ReservationStatus& stored = booking.stored_status;
   const Peers& peers = cluster.peers;
   if (stored.nodes.empty() || !peers.IsKnown(stored.scheduler)) return false;
@@ -25,7 +26,8 @@ Quota QuotaOfPeerBooking(Cluster& cluster, const Booking& booking) {
   // Its own scheduler charges what they draw to the reservation's queue. Here they are in the one that they name.
   for (const std::string& name : stored.users) {
     const Member* user = cluster.cache.Find({.ns = booking.spec.ref.ns, .name = name});
-    if (user && user->placed && user->gang && user->gang->queue != booking.queue) cluster.ledger.AddQuota(user->allocation, quota);
+    if (user && user->placed && user->gang && user->gang->queue != booking.queue)
+      cluster.ledger.AddQuota(user->allocation, quota);
   }
   return quota;
 }
