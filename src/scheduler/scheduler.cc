@@ -10,6 +10,9 @@ namespace muster {
 
 using namespace std::chrono_literals;
 
+// With a lease of 15 seconds, a leader that dies loses less than a minute of any pod's time.
+constexpr Duration kSaveAccountsEvery = 30s;
+
 Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& metrics,
                      std::function<void(bool synced)> readiness_changed)
     : client_(client),
@@ -46,7 +49,7 @@ void Scheduler::Lead(std::unique_ptr<Executor> executor) {
   executor_ = std::move(executor);
   deciding_ = true;
   engine_.KeepAccounts();
-  SaveAccounts();
+  accounts_due_.Start(kSaveAccountsEvery, [this] { SaveAccounts(); });
   FollowLoad();
   DecideSoon();
 }
@@ -56,11 +59,9 @@ void Scheduler::StopDeciding() {
   deciding_ = false;
 }
 
-// With a lease of 15 seconds, a leader that dies loses less than a minute of any pod's time.
 void Scheduler::SaveAccounts() {
   if (!deciding_) return;
-  accounts_due_.Start(30s, [this] { SaveAccounts(); });
-  // While its watches are broken it cannot tell which pods still run.
+  accounts_due_.Start(kSaveAccountsEvery, [this] { SaveAccounts(); });
   if (!synced_) return;
   now_ = std::max(now_, WallTime());
   std::vector<Decision> decisions = engine_.SaveAccounts(now_);

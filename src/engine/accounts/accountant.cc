@@ -89,7 +89,8 @@ void Accountant::Follow(Gang& gang) {
   if (!gang.account) gang.account = std::make_shared<GangAccount>();
   has_news_ |= meter_.Follow(gang);
   std::shared_ptr<const JobRecord> job = job_log_.Follow(gang);
-  if (!job || (!recalled_ && job->ended <= logged_until_)) return;
+  // Its end is known to the second, and a repeated line does less harm than a missing one.
+  if (!job || (!recalled_ && job->ended + std::chrono::seconds(1) <= logged_until_)) return;
   decisions_.emplace_back(LogJob{std::move(job)});
   has_news_ = true;
 }
