@@ -11,8 +11,11 @@ Command ConfigCommand();
 Command SimulateCommand();
 Command ExplainCommand();
 Command TryCommand();
+Command JobsCommand();
+Command DrainCommand();
 Command QueuesCommand();
 Command GpusCommand();
+Command UsageCommand();
 // Describes `commands`, which must outlive it.
 Command CompletionCommand(const std::vector<Command>& commands);
 

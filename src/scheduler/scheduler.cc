@@ -10,6 +10,9 @@ namespace muster {
 
 using namespace std::chrono_literals;
 
+// With a lease of 15 seconds, a leader that dies loses less than a minute of any pod's time.
+constexpr Duration kSaveAccountsEvery = 30s;
+
 Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& metrics,
                      std::function<void(bool synced)> readiness_changed)
     : client_(client),
@@ -26,6 +29,7 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
                          [this](Object object) {
                            if (pretended_gone_.contains(RefOf(object).uid)) return;
                            if (observer_) observer_(object, true);
+                           ++news_;
                            claims_.Set(object);
                            engine_.Set(std::move(object));
                            DecideSoon();
@@ -34,6 +38,7 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
                          [this](const Object& object) {
                            pretended_gone_.erase(RefOf(object).uid);
                            if (observer_) observer_(object, false);
+                           ++news_;
                            claims_.Remove(object);
                            engine_.Remove(object);
                            DecideSoon();
@@ -43,11 +48,27 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
 void Scheduler::Lead(std::unique_ptr<Executor> executor) {
   executor_ = std::move(executor);
   deciding_ = true;
+  engine_.KeepAccounts();
+  accounts_due_.Start(kSaveAccountsEvery, [this] { SaveAccounts(); });
   FollowLoad();
   DecideSoon();
 }
 
-void Scheduler::StopDeciding() { deciding_ = false; }
+void Scheduler::StopDeciding() {
+  SaveAccounts();
+  deciding_ = false;
+}
+
+void Scheduler::SaveAccounts() {
+  if (!deciding_) return;
+  accounts_due_.Start(kSaveAccountsEvery, [this] { SaveAccounts(); });
+  if (!synced_) return;
+  now_ = std::max(now_, WallTime());
+  std::vector<Decision> decisions = engine_.SaveAccounts(now_);
+  if (decisions.empty()) return;
+  executor_->Execute(std::move(decisions));
+  DecideSoon();
+}
 
 void Scheduler::Configure(Settings settings) {
   claims_.SetSchedulerNames(settings.scheduler_names);
@@ -112,6 +133,7 @@ void Scheduler::Decide() {
   const SteadyClock::time_point started = SteadyClock::now();
   now_ = std::max(now_, WallTime());
   std::vector<Decision> decisions = engine_.Decide(now_);
+  news_ += decisions.empty() ? 0 : 1;
   metrics_.CountDecide(std::chrono::duration<double>(SteadyClock::now() - started).count());
   // Before the executor, which may tell the engine something.
   for (const auto& look : looks) look(engine_.Inspect());
@@ -137,7 +159,7 @@ void Scheduler::RefreshGauges() {
     if (!gauges_due_.pending()) gauges_due_.Start(rest, [this] { DecideSoon(); });
     return;
   }
-  const Time expiry = metrics_.ReadGauges(engine_.Inspect());
+  const Time expiry = metrics_.ReadGauges(engine_.Inspect(), engine_.Totals());
   gauges_read_ = SteadyClock::now();
   // An agent that dies causes no event.
   if (expiry >= kNever) return gauges_expire_.Cancel();

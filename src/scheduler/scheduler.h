@@ -28,7 +28,7 @@ class Scheduler {
 
   // From now on it decides whenever it is synced and something has changed.
   void Lead(std::unique_ptr<Executor> executor);
-  // Makes no further decisions; those already made go on.
+  // Saves usage, and makes no further decisions; those already made go on.
   void StopDeciding();
   void Configure(Settings settings);
   // Has `observer` told of every object too. `present` is false for one that is gone.
@@ -38,6 +38,9 @@ class Scheduler {
 
   // Calls `look` after the next round of decisions; drops it instead if this scheduler is not deciding.
   void Inspect(std::function<void(const Inspector&)> look);
+
+  // Rises with every fact, and every round that decides something.
+  uint64_t news() const { return news_; }
 
   Answers answers();
   ClaimView& claims() { return claims_; }
@@ -49,6 +52,7 @@ class Scheduler {
   void DecideSoon();
   void Decide();
   void RefreshGauges();
+  void SaveAccounts();
 
   ApiClient& client_;
   SchedulerMetrics& metrics_;
@@ -59,6 +63,7 @@ class Scheduler {
   Engine engine_;
   std::set<std::string> pretended_gone_;  // UIDs.
   Time now_;
+  uint64_t news_ = 0;
   bool synced_ = false;
   bool deciding_ = false;
   SteadyClock::time_point resting_until_;
@@ -66,6 +71,7 @@ class Scheduler {
   Timer wake_;
   Timer gauges_due_;
   Timer gauges_expire_;
+  Timer accounts_due_{client_.loop()};
   SteadyClock::time_point gauges_read_;
   std::vector<std::function<void(const Inspector&)>> looks_;
   ClusterFeed feed_;

@@ -120,6 +120,10 @@ spec:
                   description: The queue that is charged for it. Unset means the default queue.
                   type: string
                   maxLength: 253
+                schedulerName:
+                  description: Where there are several Musters, the one that books it. Unset means the first that can.
+                  type: string
+                  maxLength: 253
                 start:
                   description: When the capacity is needed. Unset means now.
                   type: string
@@ -152,6 +156,9 @@ spec:
                   items: {type: string}
                 queue:
                   description: The spec.queue that had room for those places.
+                  type: string
+                scheduler:
+                  description: Which of several Musters wrote this.
                   type: string
                 bookedAt:
                   description: When it got its places.

@@ -187,11 +187,6 @@ void MarkPlacesToKeep(const Gang& gang) {
   }
 }
 
-// Its kubelet may never be heard from again, so nobody can tell when it will have gone.
-bool IsStuck(const Cluster& cluster, const Member& member) {
-  return member.placed && member.pod.terminating && IsUnreachable(cluster.ledger.nodes().Get(member.allocation.node));
-}
-
 // An admitted group keeps its room in the queue while its operator creates its pods. Once they exist it competes
 // like any other, so one that fits no node takes nothing.
 Quota AdmissionPromise(Cluster& cluster, Gang& gang) {
@@ -241,7 +236,9 @@ void PostUsage(Cluster& cluster, Gang& gang, QueueNode* queue) {
   Quota leaving;
   Quota waiting;
   for (const Member* member : gang.members) {
-    if (!member->ours || !(member->placed || member->placeable()) || IsStuck(cluster, *member)) continue;
+    const bool counts = member->placed ? member->ours || member->of_peer : member->placeable() || member->awaits_peer();
+    if (!counts || IsStuck(cluster, *member)) continue;
+    if (!member->placed && gang.wishes().held && !gang.partial()) continue;
     cluster.ledger.AddQuota(member->allocation, member->bound() ? used : member->placed ? leaving : waiting);
   }
   CheckLateProtection(cluster, gang, *queue, used);
@@ -291,6 +288,10 @@ void TrackPartial(Cluster& cluster, Gang& gang, bool awaits_late) {
 
 }  // namespace
 
+bool IsStuck(const Cluster& cluster, const Member& member) {
+  return member.placed && member.pod.terminating && IsUnreachable(cluster.ledger.nodes().Get(member.allocation.node));
+}
+
 void Sync(Cluster& cluster, Gang& gang) {
   MUSTER_CHECK(!gang.equivalents);
   cluster.work.Spend(10 + 3 * std::ssize(gang.members));
@@ -317,6 +318,9 @@ void Sync(Cluster& cluster, Gang& gang) {
   const bool awaits_late = !late.empty();
   PostUsage(cluster, gang, DeriveWait(cluster, gang, std::move(late)));
   DeriveRunTime(cluster, gang);
+  // As if it had come before the epoch, and the earlier for a later bump.
+  if (const std::optional<Time> bumped = gang.wishes().bumped)
+    gang.rank.handicap = -(gang.rank.created.time_since_epoch() + bumped->time_since_epoch());
   SetIntervals(cluster, gang);
   TrackPartial(cluster, gang, awaits_late);
   TrackBroken(cluster, gang);

@@ -15,6 +15,7 @@
 #include "objects/core/schemas.h"
 #include "objects/fields.h"
 #include "objects/gpus/pod_gpus.h"
+#include "objects/job_orders.h"
 #include "objects/wishes.h"
 
 namespace muster {
@@ -92,6 +93,17 @@ class PodReader {
       if (type == "PodScheduled" && !holds) pod_.waiting_message = condition["message"].String();
     }
     if (!pod_.scheduled) pod_.scheduled = ReadTime(status_["startTime"]);
+    if (pod_.finished()) pod_.finished_at = LastContainerEnd().value_or(kNever);
+  }
+
+  std::optional<Time> LastContainerEnd() const {
+    std::optional<Time> last;
+    for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
+      for (const Json& container : status_[list].Items())
+        last = std::max(last, ReadTime(container["state"]["terminated"]["finishedAt"]));
+    }
+    // A container that never started has the epoch.
+    return last > Time{} ? last : std::nullopt;
   }
 
   static bool IsAdmissionFailure(std::string_view reason) {
@@ -124,6 +136,7 @@ class PodReader {
   }
 
   void ReadKeys() {
+    ReadJobOrders(metadata_, wishes_);
     ReadWishes(Metadata(metadata_), wishes_);
     LimitRuntime(spec_["activeDeadlineSeconds"], wishes_);
     if (wishes_.gpu_share && demands_.requests.Find(kGpu)) {
