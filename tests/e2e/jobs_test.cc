@@ -35,7 +35,7 @@ class Jobs : public ClusterTest {
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: admins},
  roleRef: {kind: ClusterRole, name: muster-admin}, subjects: [{kind: User, name: ada}]})");
-    StartMuster({.kubeconfig = KubeconfigAs("system:serviceaccount:ml:muster")});
+    StartMuster({.flags = {"--leader-elect-namespace=ml"}, .kubeconfig = KubeconfigAs("system:serviceaccount:ml:muster"), .leader_elect = true});
     Eventually("the roles count", [&] { return Run("ada", {"jobs"}).status == 0; });
   }
 
@@ -236,7 +236,7 @@ TEST_F(Jobs, ExplainsEndedJobsPartsAndWhatAnEvictionWouldFail) {
   const auto of_torch = [&](const std::string& role, int gpus) {
     return TestPod{.name = "torch-" + role,
                    .gpus = gpus,
-                   .labels = {{"training.kubeflow.org/job-name", "torch"}, {"training.kubeflow.org/replica-type", role}},
+                   .labels = {{"training.kubeflow.org/job-name", "torch"}, {"training.kubeflow.org/operator-name", "pytorchjob-controller"}, {"training.kubeflow.org/replica-type", role}},
                    .metadata = owned_by("kubeflow.org/v1", "PyTorchJob", "torch")};
   };
   RunOn("n1", {.name = "fragile-0", .gpus = 4, .metadata = owned_by("batch/v1", "Job", "fragile")});
