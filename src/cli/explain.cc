@@ -53,7 +53,7 @@ void PrintWait(const Diagnosis& diagnosis, Time now) {
   }
   PrintField(gang.state == GangView::State::kEnded ? "To free them:" : "To unblock it:", details.remedies);
   if (gang.place == 0) return;
-  const std::optional<StartEstimate>& start = diagnosis.start;
+  const std::optional<StartRange>& start = diagnosis.start;
   PrintField("Estimated start:",
              {start ? TimeAndDistance(start->likely, now) : "none follows from declared or learnt run times"});
   if (!start || start->earliest == start->latest) return;

@@ -110,7 +110,7 @@ boost::json::object ViewAsJson(const GangView& gang) {
   return json;
 }
 
-void PutEstimate(boost::json::object& json, const StartEstimate& start) {
+void PutEstimate(boost::json::object& json, const StartRange& start) {
   json["estimatedStart"] = FormatTime(start.likely);
   json["earliestStart"] = FormatTime(start.earliest);
   if (start.latest < kNever) json["latestStart"] = FormatTime(start.latest);

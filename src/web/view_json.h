@@ -15,7 +15,7 @@ std::string_view NameOf(GangView::State state);
 // `Unknown` where no agent watches the GPU.
 std::string_view HealthOf(const GpuView& gpu);
 
-void PutEstimate(boost::json::object& json, const StartEstimate& start);
+void PutEstimate(boost::json::object& json, const StartRange& start);
 
 boost::json::object ViewAsJson(const HolderView& holder);
 boost::json::object ViewAsJson(const GpuView& gpu);

@@ -20,7 +20,7 @@ struct Diagnosis {
   std::string other_scheduler;          // Set if Muster does not answer to the name that it uses.
   std::string code;                     // In place of the gang's, for a cause that the engine does not see.
   int requeues = 0;                     // How often Muster has requeued its job.
-  std::optional<StartEstimate> start;
+  std::optional<StartRange> start;
 };
 
 struct Diagnoses {

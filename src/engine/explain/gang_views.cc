@@ -186,7 +186,7 @@ JobView JobViewOf(const Cluster& cluster, const Gang& gang) {
   } else if (job.gang.code == ReasonCode::kNone && gang.wait && gang.wait->blocker) {
     job.gang.code = gang.wait->blocker->code;
   }
-  job.code = NameOf(job.gang.code);
+  job.code = gang.phase == GangPhase::kAwaitingAdmission ? "AwaitingAdmission" : NameOf(job.gang.code);
   int64_t milli = 0;
   for (const Member* member : gang.members) milli += member->placed ? member->shape().gpu_milli : 0;
   job.gpus = job.gang.waiting_gpus + static_cast<double>(milli) / kWholeGpu;

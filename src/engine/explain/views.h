@@ -84,7 +84,7 @@ struct GangView {
 };
 
 // The bounds follow from the shortest and the longest run times that are expected. `latest` may be kNever.
-struct StartEstimate {
+struct StartRange {
   Time likely;
   Time earliest;
   Time latest;
@@ -98,7 +98,7 @@ struct JobView {
   double gpus = 0;   // Those that it has, and those that it waits for.
   std::string code;  // As GangView::code, or the cause for a job that the engine has no pod of.
   int line_length = 0;
-  std::optional<StartEstimate> start;
+  std::optional<StartRange> start;
   std::vector<std::string> remedies;
 };
 
