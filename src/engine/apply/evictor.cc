@@ -38,6 +38,7 @@ void Evictor::Evict(const Plan& plan, const std::optional<ObjectRef>& beneficiar
     MUSTER_CHECK(member.ours && member.placed);
     cluster_.eviction_limits.NoteSent(member.pod);
     member.eviction = Member::Eviction::kSent;
+    member.preempted = member.keeps_place && (eviction.reason == "Preempted" || eviction.reason == "Reclaimed");
     member.keeps_place &= eviction.keeps_place;
     member.leaving_since = std::min(member.leaving_since, cluster_.now);
     cluster_.cache.UpdateLeaving(member);
@@ -211,7 +212,7 @@ void Evictor::GiveUp(Member& member) {
   member.leaving_since = kNever;
   member.gone_by = {};
   member.granted_grace = Duration::max();
-  member.hastened = false;
+  member.hastened = member.preempted = false;
   cluster_.cache.UpdateLeaving(member);
   cluster_.cache.Touch(*member.gang);
   cluster_.eviction_limits.NoteGivenUp(member.pod);

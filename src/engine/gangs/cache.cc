@@ -169,7 +169,7 @@ bool Cache::Update(Member& member, Pod&& pod) {
   if (changes_job) LeaveJob(member);
   if (regroups) {
     Leave(member);
-    member.keeps_place = false;
+    member.keeps_place = member.preempted = false;
   }
   if (member.gang && pod.rejected_by_kubelet && !member.gang->ran_whole) member.gang->was_whole = false;
   if (!pod.node_name.empty() || pod.finished()) member.binding = Member::Binding::kNone;

@@ -102,7 +102,8 @@ void Cache::TouchJob(const GroupRecord& job) {
 void Cache::KeepPlaceOf(const Member& member) {
   // What it had borrowed or drawn goes back to the hold that it came from.
   const bool borrowed = member.draws_on_reservation || member.promised_end != kNever;
-  if (member.placed && member.keeps_place && !borrowed && !member.pod.controller_uid.empty() &&
+  const bool comes_back = member.keeps_place || (member.preempted && OwnerBeingRequeued(member.job));
+  if (member.placed && comes_back && !borrowed && !member.pod.controller_uid.empty() &&
       settings_.holds.replacement_timeout > Duration{0})
     AddVacancy(member, NodeNameOf(member));
 }

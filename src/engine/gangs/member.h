@@ -49,6 +49,7 @@ struct Member : AllocationOwner {
   bool drew_on_reservation = false;  // Now or earlier.
   bool reported = false;             // Its waiting message and nominated node are the engine's, not the API server's.
   bool keeps_place = false;          // Its gang has been whole, and Muster has not given its place to other work.
+  bool preempted = false;            // From a gang that had been whole.
   bool hastened = false;             // Its grace period has been cut.
   uint8_t bind_failures = 0;
   Binding binding = Binding::kNone;  // Until the watch shows the pod bound.

@@ -24,6 +24,7 @@ void Vacancies::Add(const Member& member, ShapeTable& shapes, std::string node) 
   places.push_back(
       {member.pod.ref, std::move(pod), std::move(shape), std::move(node), member.job && member.job->group});
   changed = true;
+  only_in_line |= member.preempted;
 
   const Gang& gang = *member.gang;
   queue = gang.queue->name;

@@ -25,6 +25,9 @@ struct Vacancies {
 
   std::list<Place> places;
   bool changed = false;  // Since a hold was laid on them.
+  // The gang was preempted, and has lost its right to these. They only keep younger work from overtaking it while its
+  // job is suspended, so they are held all or not at all, and just until its new pods have had their turn.
+  bool only_in_line = false;
 
   // As they were, since a gang with no pods has none of its own.
   std::string queue;

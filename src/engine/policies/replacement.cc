@@ -34,8 +34,13 @@ void DropUnwanted(Cluster& cluster, Gang& gang) {
   for (const Migration& migration : cluster.migrations.all()) moved.insert(migration.pod.uid);
   std::map<std::string, int64_t> to_come;  // By job.
   Vacancies& vacancies = *gang.vacancies;
-  for (Vacancies::Place& place : vacancies.places)
-    place.expires = std::min(place.expires, cluster.now + cluster.settings.holds.replacement_timeout);
+  constexpr Duration kOneTurn = std::chrono::seconds(5);
+  const bool back_in_line = vacancies.only_in_line && gang.phase == GangPhase::kStarting;
+  const Time latest = cluster.now + (back_in_line ? kOneTurn : cluster.settings.holds.replacement_timeout);
+  for (Vacancies::Place& place : vacancies.places) {
+    vacancies.changed |= latest < place.expires;
+    place.expires = std::min(place.expires, latest);
+  }
   vacancies.changed |= vacancies.places.remove_if([&](const Vacancies::Place& place) {
     if (place.expires <= cluster.now || moved.contains(place.member.uid)) return true;
     const auto [left, is_new] = to_come.try_emplace(place.pod.job ? place.pod.job->name : "");
@@ -83,7 +88,7 @@ Hold HoldVacancies(Cluster& cluster, Gang& gang) {
       }
     } else {
       const std::optional<NodeId> node = cluster.ledger.nodes().Find(place.node);
-      if (node) LiftStarvingHolds(cluster, *node, txn);
+      if (node && !vacancies.only_in_line) LiftStarvingHolds(cluster, *node, txn);
       if (!node || !cluster.placer.picker().PlaceAt(allocation, *node, txn)) return false;
     }
     quota = std::move(with_it);
@@ -101,9 +106,15 @@ Hold HoldVacancies(Cluster& cluster, Gang& gang) {
   const WorkMeter::Limit limit(cluster.work, cluster.settings.work_per_decide);
   for (auto place = vacancies.places.begin(); place != vacancies.places.end();) {
     // Which domain a subgroup's member needs is known only when it comes.
-    const bool looks = displaced.contains(&*place) && gang.spec.flat() && !gang.members.empty();
+    const bool looks =
+        displaced.contains(&*place) && gang.spec.flat() && (!gang.members.empty() || vacancies.only_in_line);
     if (looks) SortUnique(near.beside);
     const bool kept = !displaced.contains(&*place) || (looks && place_one(*place, /*elsewhere=*/true));
+    if (!kept && vacancies.only_in_line) {
+      for (Member* member : gang.members) member->preempted = false;
+      vacancies.places.clear();
+      return {};
+    }
     place = kept ? std::next(place) : vacancies.places.erase(place);
   }
   return hold;

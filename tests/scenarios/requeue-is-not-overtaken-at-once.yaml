@@ -1,0 +1,22 @@
+kind: Scenario
+description: A requeued Job that still fits is not overtaken when all its pods go at once.
+steps:
+  - nodes: {name: n1..2}
+  - apply:
+      apiVersion: batch/v1
+      kind: Job
+      metadata: {name: old, labels: {muster.dev/gang: old}}
+      spec:
+        parallelism: 2
+        completions: 2
+        backoffLimit: 0
+        template:
+          spec:
+            schedulerName: muster
+            restartPolicy: Never
+            containers: [{name: c, image: none, resources: {limits: {nvidia.com/gpu: 8}}}]
+  - expect: {bound: old-0..1}
+  - {wait: 1s, nodes: {name: n3}}
+  - pods: {name: a-young-0..1, gpus: 8, gang: a-young}
+  - pods: {name: urgent, gpus: 8, priority: 100, spec: {nodeSelector: {kubernetes.io/hostname: n1}}}
+  - expect: {bound: urgent old-0..1, evicted: old-0..1, neverBound: a-young-0..1}
