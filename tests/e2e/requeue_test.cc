@@ -21,7 +21,8 @@ class Requeue : public ClusterTest {
       if (!FindProgram(program)) GTEST_SKIP() << "needs " << program;
     }
     Adopt(control_plane().StartControllerManager("job-controller"));
-    Apply(GpuNodes(2) + "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 9}");
+    Apply(GpuNodes(2) +
+          "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 9}");
   }
 
   // A kubeconfig for the scheduler's account, with the chart's role less one rule.
@@ -31,6 +32,7 @@ class Requeue : public ClusterTest {
         {"HOME=" + control_plane().dir().path().string(), "KUBECONFIG=" + control_plane().kubeconfig()});
     if (!without.empty()) role.output.erase(role.output.find(without), without.size());
     Apply(role.output);
+    Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: muster-settings}}");
     const ApiObject reply(api().MustCall("POST", "/api/v1/namespaces/default/serviceaccounts/muster/token", "{}"));
     return control_plane().KubeconfigWithToken(std::string(reply["status"]["token"].String()));
   }
@@ -109,7 +111,8 @@ TEST_F(Requeue, APreemptedJobComesBackAheadOfAYoungerOne) {
   WaitUntilSuspended();
   EXPECT_EQ(api().Get("pods", victims[0]).Condition("DisruptionTarget")["status"].String(), "True");
   for (const std::string& pod : victims) WaitForEvent(pod, "Preempted");
-  EXPECT_THAT(GetFromMuster("/metrics").body, testing::ContainsRegex("muster_evictions_total[^\n]*Preempted[^\n]* 2\n"));
+  EXPECT_THAT(GetFromMuster("/metrics").body,
+              testing::ContainsRegex("muster_evictions_total[^\n]*Preempted[^\n]* 2\n"));
   kubelets().slow_to_stop.clear();
   ExpectToComeBackFirstAndComplete();
   EXPECT_THAT(scheduler.Log(), testing::Not(testing::HasSubstr("forbidden")));
@@ -144,14 +147,13 @@ TEST_P(RequeueAcrossACrash, LosesNothing) {
   ExpectToComeBackFirstAndComplete();
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Each, RequeueAcrossACrash,
-    testing::Values(RequeueStep{"BeforeMarking", "/eviction", 2, ProxyFault::kSilence},
-                    RequeueStep{"BeforeSuspending", "/jobs/train", 1, ProxyFault::kSilence},
-                    RequeueStep{"AfterSuspending", "/jobs/train", 1, ProxyFault::kAppliedThenCut},
-                    RequeueStep{"BeforeResuming", "/jobs/train", 2, ProxyFault::kSilence},
-                    RequeueStep{"AfterResuming", "/jobs/train", 2, ProxyFault::kAppliedThenCut}),
-    testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Each, RequeueAcrossACrash,
+                         testing::Values(RequeueStep{"BeforeMarking", "/eviction", 2, ProxyFault::kSilence},
+                                         RequeueStep{"BeforeSuspending", "/jobs/train", 1, ProxyFault::kSilence},
+                                         RequeueStep{"AfterSuspending", "/jobs/train", 1, ProxyFault::kAppliedThenCut},
+                                         RequeueStep{"BeforeResuming", "/jobs/train", 2, ProxyFault::kSilence},
+                                         RequeueStep{"AfterResuming", "/jobs/train", 2, ProxyFault::kAppliedThenCut}),
+                         testing::PrintToStringParamName());
 
 TEST_F(Requeue, AJobThatAsksForNoticeRunsUntilItHasSaved) {
   StartMuster({.kubeconfig = ChartAccount()});
@@ -175,7 +177,7 @@ TEST_F(Requeue, AUsersOwnSuspensionWins) {
   SubmitUrgent();
   WaitUntilSuspended();
   const std::string file = control_plane().dir().Write(
-      "suspend.yaml", "{apiVersion: batch/v1, kind: Job, metadata: {name: train}, spec: {suspend: true}}");
+      "suspend.yaml", "apiVersion: batch/v1\nkind: Job\nmetadata: {name: train}\nspec: {suspend: true}");
   const CommandResult applied =
       RunCommand({*FindProgram("kubectl"), "--kubeconfig=" + control_plane().kubeconfig(),
                   "--cache-dir=" + control_plane().dir().path().string(), "apply", "--server-side", "-f", file});
