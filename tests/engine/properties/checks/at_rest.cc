@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "tests/engine/properties/reference/pods.h"
+#include "tests/engine/properties/reference/time_rules.h"
 #include "tests/engine/properties/world/describe.h"
 
 namespace muster::properties {
@@ -28,6 +29,21 @@ void CheckNoHolds(UnrulyCluster& cluster, Journal& journal) {
   }
 }
 
+void CheckJobs(const ApiServer& api, Journal& journal) {
+  const ClusterState& state = api.state();
+  for (const Group* job : state.All<Group>()) {
+    const std::string gang = job->ref.name.substr(0, job->ref.name.find('-'));
+    if (job->lifecycle.requeued || (job->lifecycle.suspended && !api.IsSuspendedForGood(gang)))
+      journal.Fail("4 left suspended", gang);
+  }
+  for (const Place& place : PlacesIn(state)) {
+    const Pod& pod = *place.pod;
+    if (pod.stop_at != kNever) journal.Fail("4 notice never ends", pod.ref.name);
+    if (TimeLimitOf(state, pod) && !HasEnded(state, pod) && !state.Find<DisruptionBudget>(GangOf(pod)))
+      journal.Fail("4 time limit not enforced", pod.ref.name + " still runs");
+  }
+}
+
 // A report is only made when it differs from what is stored, so any reason from a new engine is one that was stale.
 void CheckSecondOpinion(UnrulyCluster& cluster, Journal& journal) {
   const ClusterState& state = cluster.api().state();
@@ -44,8 +60,8 @@ void CheckSecondOpinion(UnrulyCluster& cluster, Journal& journal) {
   // It has forgotten what queues used in the past, by which priority counts between them.
   const bool same_rights = state.All<Queue>().empty();
   for (const Decision& decision : decisions) {
-    const auto* evict = std::get_if<Evict>(&decision);
-    if (std::holds_alternative<Bind>(decision) || (evict && evict->reason == "Preempted" && same_rights))
+    const bool preempts = std::ranges::count(StopsIn(decision), "Preempted", &Evict::reason) > 0;
+    if (std::holds_alternative<Bind>(decision) || (preempts && same_rights))
       journal.Fail("5 waits for nothing", "a new leader would " + Describe(decision));
   }
   for (const Decision& decision : decisions) {
@@ -60,6 +76,7 @@ void CheckSecondOpinion(UnrulyCluster& cluster, Journal& journal) {
 
 void CheckAtRest(UnrulyCluster& cluster, Journal& journal) {
   CheckNoHolds(cluster, journal);
+  CheckJobs(cluster.api(), journal);
   CheckWaitingPods(cluster.api().state(), journal);
   if (!journal.failure()) CheckSecondOpinion(cluster, journal);
 }

@@ -14,6 +14,8 @@ struct Turn {
   struct Victim {
     const Pod* pod;
     const Evict* evict;
+    const Suspend* suspend;  // Null if it is evicted.
+    Time notice_ends;        // kNever unless it had been given notice. Its stop was then decided earlier.
   };
 
   Time now;
@@ -48,5 +50,9 @@ std::unique_ptr<Check> MakeVictimCheck();
 std::unique_ptr<Check> MakePurposeCheck();
 // Invariant 6: no report is written twice.
 std::unique_ptr<Check> MakeReportCheck();
+// Invariant 4: jobs are suspended rather than failed, resumed in due course, and given their notice and their grace.
+std::unique_ptr<Check> MakeLifecycleCheck();
+// Invariant 3: a reservation keeps what it has booked.
+std::unique_ptr<Check> MakeCalendarCheck();
 
 }  // namespace muster::properties

@@ -28,11 +28,13 @@ struct Counter {
 class GangCheck final : public Check {
  public:
   void After(const Turn& turn, Journal& journal) override {
+    first_turn_ = std::min(first_turn_, turn.now);
     std::set<std::string> started;
     for (const Pod* pod : turn.started) started.insert(GangOf(*pod));
     for (const std::string& gang : started) CheckStart(turn, gang, journal);
-    for (const auto& [pod, evict] : turn.victims) {
+    for (const auto& [pod, evict, suspend, notice_ends] : turn.victims) {
       if (evict->reason == "GangTimeout") CheckTimeout(turn, *pod, journal);
+      if (evict->reason == "BrokenGang") CheckBrokenLongEnough(turn, *pod, journal);
     }
     for (auto run = runs_.begin(); run != runs_.end();)
       run = Follow(turn, run->first, run->second, journal) ? std::next(run) : runs_.erase(run);
@@ -46,6 +48,7 @@ class GangCheck final : public Check {
     bool maybe_whole = false;   // Going by the answers to its binds.
     bool surely_whole = false;  // Going by the watch.
     Time partial_since = kNever;
+    Time last_whole{};
     Counter upsets;
     Counter refused_binds;
   };
@@ -70,6 +73,10 @@ class GangCheck final : public Check {
     counted.insert(counted.end(), late.begin(), late.end());
     if (const std::string why = rules.WhyShort(counted); !why.empty())
       journal.Fail("2 bound without its gang", fmt::format("{} has a place for {}", name, why));
+    for (const Pod* pod : turn.started) {
+      if (const std::string why = GangOf(*pod) == name ? rules.WhyTorn(*pod, counted) : ""; !why.empty())
+        journal.Fail("2 bound without its subgroup", fmt::format("{} has a place for {}", name, why));
+    }
     if (!first) return;
 
     runs_[name] = {.since = turn.now};
@@ -86,17 +93,26 @@ class GangCheck final : public Check {
     if (turn.now < run->second.since + turn.settings.gang_timeout) journal.Fail("2 timed out early", run->first);
   }
 
+  void CheckBrokenLongEnough(const Turn& turn, const Pod& victim, Journal& journal) const {
+    constexpr Duration kForTrainingJobs = std::chrono::minutes(30);
+    const auto run = runs_.find(GangOf(victim));
+    const Time whole = run == runs_.end() ? first_turn_ : run->second.last_whole;
+    if (turn.now < whole + turn.settings.broken_gang_timeout.value_or(kForTrainingJobs))
+      journal.Fail("2 given no time to heal", GangOf(victim));
+  }
+
   // False once the run is over.
   static bool Follow(const Turn& turn, const std::string& name, Run& run, Journal& journal) {
     const Belief& belief = turn.belief;
     const Belief::Gang gang = belief.GangNamed(name);
     if (gang.staying.empty() || !gang.members[0]->membership) return false;
     const GangRules rules(belief.seen(), *gang.members[0]);
-    if (!rules.known()) return false;
+    if (!rules.known() || HasEnded(belief.seen(), *gang.members[0])) return false;
     const std::vector<const Pod*> counted = gang.Counted();
     const auto enough = [&](auto counts) { return std::ranges::count_if(counted, counts) >= rules.min_members(); };
     run.maybe_whole |= enough([&](const Pod* pod) { return pod->finished() || belief.IsConfirmed(*pod); });
     run.surely_whole |= enough([](const Pod* pod) { return !pod->node_name.empty(); });
+    if (std::ssize(counted) >= rules.min_members()) run.last_whole = turn.now;
     run.upsets.Set(belief.UpsetsOf(name), turn.now);
     run.refused_binds.Set(belief.RefusedBindsOf(name), turn.now);
 
@@ -135,6 +151,7 @@ class GangCheck final : public Check {
   }
 
   std::map<std::string, Run> runs_;
+  Time first_turn_ = kNever;
 };
 
 }  // namespace

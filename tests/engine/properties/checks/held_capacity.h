@@ -14,6 +14,7 @@ inline constexpr std::string_view kLateMembersHold = "late-members";
 inline constexpr std::string_view kPreemptionHold = "preemption";
 inline constexpr std::string_view kStarvationHold = "starvation";
 inline constexpr std::string_view kReservationHold = "reservation";
+inline constexpr std::string_view kReplacementHold = "replacement";
 
 // The holds that an engine shows to its users.
 struct HeldCapacity {

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "tests/engine/properties/checks/check.h"
 #include "tests/engine/properties/reference/gang_rules.h"
 #include "tests/engine/properties/reference/pods.h"
+#include "tests/engine/properties/reference/time_rules.h"
 
 namespace muster::properties {
 namespace {
@@ -18,25 +20,22 @@ class HoldCheck final : public Check {
   void After(const Turn& turn, Journal& journal) override {
     for (const Pod* pod : turn.started) CheckBind(turn, *pod, journal);
     FollowStarvingGangs(turn);
-    for (const Decision& decision : turn.decisions) {
-      if (const auto* report = std::get_if<ReportReservation>(&decision))
-        booked_nodes_[report->reservation.name] = report->status.nodes;
-    }
     if (!turn.finished) return;
-    for (const Reservation* reservation : turn.belief.seen().All<Reservation>())
-      CheckReservation(turn, *reservation, journal);
     for (const auto& [owner, kind] : turn.held.kinds) {
       if (kind == kPreemptionHold || kind == kStarvationHold) CheckWhole(turn, owner, journal);
       if (kind == kLateMembersHold) CheckLateMembersDeadline(turn, owner, journal);
+      if (kind == kReplacementHold) CheckKeptPlaces(turn, owner, journal);
     }
+    std::erase_if(last_losses_, [&](const auto& item) { return turn.held.KindFor(item.first) != kReplacementHold; });
   }
 
  private:
-  // Work that ends by this time may use the hold. Only a starving gang's and a future reservation's can be lent.
-  Time LentUntil(const Turn& turn, const HeldCapacity::Part& part) const {
-    const auto* reservation = turn.belief.seen().Find<Reservation>(part.owner);
-    if (part.kind == kReservationHold && reservation && turn.now < *reservation->start) return *reservation->start;
-    return part.kind == kStarvationHold ? starving_until_.at(part.owner) : Time{};
+  // Work that ends before then may use the hold. Only a starving gang's and a future reservation's can be lent.
+  Window NeededIn(const Turn& turn, const HeldCapacity::Part& part) const {
+    Window window{part.kind == kStarvationHold ? starving_until_.at(part.owner) : turn.now, kNever};
+    if (const auto* reservation = turn.belief.seen().Find<Reservation>(part.owner))
+      window = WindowOf(*reservation, turn.now).value_or(window);
+    return {std::max(window.start, turn.now), window.end};
   }
 
   // The engine does not show when a starving gang will need its place. It is no later than the last declared end of
@@ -68,26 +67,38 @@ class HoldCheck final : public Check {
   // or with none for the node's count of them.
   void CheckLeft(const Turn& turn, const Place& taken, const std::string& gpu, Journal& journal) const {
     const Belief& belief = turn.belief;
-    const Time end = WishesOf(*taken.pod).preemptible == false ? kNever : belief.DeclaredEnd(*taken.pod);
-    int held = 0;
-    Time needed_at = turn.now;
+    const bool preemptible = IsPreemptible(belief.seen(), *taken.pod);
+    const Time end = preemptible ? belief.DeclaredEnd(*taken.pod) : kNever;
+    std::vector<std::pair<Window, int>> needs;
     for (const HeldCapacity::Part& part : turn.held_before.parts) {
       const int kept = std::min(part.milli, turn.held.MilliLike(part));
       if (part.node != taken.node || part.gpu != gpu || kept == 0) continue;
       // It may have been somewhere else when the pod was bound.
       if (part.kind == kStarvationHold && turn.held.PartsOf(part.owner) != turn.held_before.PartsOf(part.owner))
         continue;
-      if (end <= LentUntil(turn, part)) {
+      // A guess at either end may make a starving gang late, but never a reservation.
+      const bool by_guess = part.kind == kStarvationHold && preemptible && belief.MayGuess(turn.now);
+      if (const Window needed = NeededIn(turn, part); end <= needed.start || by_guess) {
         journal.Count("backfill");
       } else {
-        held += kept;
-        needed_at = std::max(needed_at, LentUntil(turn, part));
+        needs.emplace_back(needed, kept);
       }
     }
-    if (held == 0) return;
+    // Reservations for different times share a node.
+    for (const auto& need : needs) {
+      const Time time = need.first.start;
+      int held = 0;
+      for (const auto& [window, milli] : needs) held += window.Contains(time) ? milli : 0;
+      CheckLeftAt(turn, taken, gpu, time, held, journal);
+    }
+  }
+
+  static void CheckLeftAt(const Turn& turn, const Place& taken, const std::string& gpu, Time time, int held,
+                          Journal& journal) {
+    const Belief& belief = turn.belief;
     std::vector<Place> lasting = belief.StayingPlaces();
     std::erase_if(lasting, [&](const Place& place) {
-      return place.node != taken.node || (place.pod != taken.pod && belief.DeclaredEnd(*place.pod) <= needed_at);
+      return place.node != taken.node || (place.pod != taken.pod && belief.DeclaredEnd(*place.pod) <= time);
     });
     int used = MilliTaken(lasting, gpu);
     for (const Place& place : lasting) used += gpu.empty() ? GpuAskOf(belief.seen(), *place.pod).total_milli() : 0;
@@ -102,41 +113,14 @@ class HoldCheck final : public Check {
   static bool HadItsOwnHold(const Turn& turn, const Pod& pod, const std::string& node) {
     return std::ranges::any_of(turn.held_before.parts, [&](const HeldCapacity::Part& part) {
       if (part.node != node) return false;
-      if (const auto* reservation = turn.belief.seen().Find<Reservation>(part.owner))
-        return reservation->owners.Matches(pod.labels) && turn.now >= *reservation->start;
+      if (const auto* reservation = turn.belief.seen().Find<Reservation>(part.owner)) {
+        const std::optional<Window> window = WindowOf(*reservation, turn.now);
+        return Owns(*reservation, pod) && window && window->Contains(turn.now);
+      }
       // The hold for a moved pod need not name it, but ends when its replacement comes.
       if (part.owner.empty()) return turn.held.MilliLike(part) < part.milli;
       return part.owner == GangOf(pod) || part.owner == pod.ref.name;
     });
-  }
-
-  // Whatever is booked on a node is either held or in use by owners, until the reservation expires.
-  void CheckReservation(const Turn& turn, const Reservation& reservation, Journal& journal) const {
-    const std::string& name = reservation.ref.name;
-    if (turn.now >= reservation.expiry) {
-      if (turn.held.MilliFor(name) > 0) journal.Fail("3 hold never ends", "reservation " + name + " has expired");
-      return;
-    }
-    const auto reported = booked_nodes_.find(name);
-    const std::vector<std::string>& nodes =
-        reported == booked_nodes_.end() ? reservation.status.nodes : reported->second;
-    for (const std::string& node : nodes) {
-      if (!turn.belief.seen().Find<Node>(node)) continue;
-      int64_t gpus = turn.held.MilliOn(node, name) / kWholeGpu;
-      // A node's devices can be withdrawn before the node goes.
-      const int64_t booked =
-          std::min<int64_t>(std::ranges::count(nodes, node) * reservation.shapes[0].demands->requests.Get(kGpu),
-                            CountGpusOn(turn.belief.seen(), node));
-      if (gpus >= booked) continue;
-      for (const Place& place : turn.belief.Places()) {
-        if (place.node == node && reservation.owners.Matches(place.pod->labels))
-          gpus += GpuAskOf(turn.belief.seen(), *place.pod).count;
-      }
-      if (gpus < booked) {
-        journal.Fail("3 reservation displaced",
-                     fmt::format("{} has {} of the {} GPUs that it booked on {}", name, gpus, booked, node));
-      }
-    }
   }
 
   // A hold on nodes for a gang that has yet to start covers at least its smallest members.
@@ -164,8 +148,20 @@ class HoldCheck final : public Check {
     }
   }
 
+  // Places are kept for a bounded time after the last loss, and only for a job that will make new pods.
+  void CheckKeptPlaces(const Turn& turn, const std::string& name, Journal& journal) {
+    const Lifecycle* job = LifecycleOf(turn.belief.seen(), name);
+    if (job && (job->ended || job->deleting))
+      journal.Fail("3 place kept in vain", name + " has ended, or is being deleted");
+    const int upsets = turn.belief.OwnUpsetsOf(name);
+    auto& [seen, since] = last_losses_.try_emplace(name, upsets, turn.now).first->second;
+    if (std::exchange(seen, upsets) != upsets) since = turn.now;
+    if (turn.now > since + turn.settings.holds.replacement_timeout)
+      journal.Fail("3 hold never ends", "the replacements of " + name + " are past due");
+  }
+
   std::map<std::string, Time> starving_until_;
-  std::map<std::string, std::vector<std::string>> booked_nodes_;  // As this leader last reported them.
+  std::map<std::string, std::pair<int, Time>> last_losses_;  // By gang: its upsets, and when they last changed.
 };
 
 }  // namespace

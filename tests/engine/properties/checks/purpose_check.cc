@@ -16,15 +16,16 @@ namespace {
 constexpr Duration kShortestDrain = std::chrono::minutes(10);
 
 bool MakesRoom(const Evict& evict) {
-  return evict.reason == "Preempted" || evict.reason == "Reclaimed" || evict.reason == "Defragmented";
+  return evict.reason == "Preempted" || evict.reason == "Reclaimed" || evict.reason == "Defragmented" ||
+         evict.reason == "BrokenGang";
 }
 
 class PurposeCheck final : public Check {
  public:
   void After(const Turn& turn, Journal& journal) override {
     std::set<std::string> claimants;
-    for (const auto& [pod, evict] : turn.victims) {
-      if (MakesRoom(*evict)) claimants.insert(NameIn(evict->message));
+    for (const Turn::Victim& victim : turn.victims) {
+      if (MakesRoom(*victim.evict) && victim.notice_ends == kNever) claimants.insert(NameIn(victim.evict->message));
     }
     for (const std::string& gang : claimants) {
       if (Started(turn, gang) || WasDisplaced(turn, gang)) continue;
@@ -67,6 +68,7 @@ class PurposeCheck final : public Check {
     const ClusterState& seen = turn.belief.seen();
     const Belief::Gang gang = turn.belief.GangNamed(name);
     if (gang.members.empty()) return journal.Fail("4 eviction in vain", "there is no gang " + name);
+    if (std::ranges::any_of(gang.members, [&](const Pod* member) { return turn.belief.IsInDoubt(*member); })) return;
     const GangRules rules(seen, *gang.members[0]);
     GangQuestion question = gang.Question();
     std::vector<const Pod*> existing = gang.Counted();

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "tests/engine/builders.h"
+#include "tests/engine/properties/checks/bookings.h"
 #include "tests/engine/properties/generators/random_jobs.h"
+#include "tests/engine/properties/generators/random_reservations.h"
 #include "tests/engine/properties/reference/pods.h"
 
 namespace muster::properties {
@@ -34,6 +36,7 @@ std::vector<std::string> AddRandomQueues(ApiServer& api, Dice& dice) {
   if (dice.Chance(45)) return {""};
   Queue parent = QueueNamed("parent");
   parent.limit = {{kGpu, dice.Between(12, 31)}};
+  if (dice.Chance(10)) parent.max_runtime = 20min;
   api.Apply(parent);
   for (const char* name : {"a", "b", "c"}) {
     Queue queue = QueueNamed(name);
@@ -42,6 +45,10 @@ std::vector<std::string> AddRandomQueues(ApiServer& api, Dice& dice) {
     if (dice.Chance(70)) queue.guarantee = {{kGpu, dice.Between(2, 7)}};
     if (dice.Chance(15)) queue.reserved = queue.guarantee;
     if (dice.Chance(30)) queue.limit = {{kGpu, dice.Between(8, 15)}};
+    if (dice.Chance(15)) queue.max_runtime = 1min * dice.OneOf({10, 40});
+    if (dice.Chance(15)) queue.default_runtime = 1min * dice.OneOf({5, 30});
+    if (dice.Chance(20)) queue.max_grace_period = 1min;
+    if (dice.Chance(20)) queue.order = QueueOrder::kThroughput;
     api.Apply(queue);
   }
   return {"", "a", "b", "c"};
@@ -49,10 +56,12 @@ std::vector<std::string> AddRandomQueues(ApiServer& api, Dice& dice) {
 
 class RandomEvents {
  public:
-  RandomEvents(UnrulyCluster& cluster, Dice& dice)
+  RandomEvents(UnrulyCluster& cluster, Dice& dice, Journal& journal)
       : cluster_(cluster),
         api_(cluster.api()),
         dice_(dice),
+        journal_(journal),
+        reservations_weight_(dice.OneOf({0, 2, 6})),
         machines_(RandomMachines(dice)),
         jobs_(dice, api_, machines_, AddRandomQueues(api_, dice)) {
     for (const Machine& machine : machines_) AddMachine(api_, machine);
@@ -61,16 +70,27 @@ class RandomEvents {
 
   void Happen() {
     const struct {
-      int percent;
+      int weight;
       void (RandomEvents::*happen)();
-    } events[] = {
-        {36, &RandomEvents::Submit},       {10, &RandomEvents::EndJob},         {5, &RandomEvents::LosePod},
-        {2, &RandomEvents::CutStartShort}, {4, &RandomEvents::RunForeignJob},   {3, &RandomEvents::CordonOrTaint},
-        {2, &RandomEvents::SwapNode},      {4, &RandomEvents::ChangeGpuHealth}, {2, &RandomEvents::Reserve},
-        {3, &RandomEvents::Restart},       {9, &RandomEvents::Settle},          {20, &RandomEvents::Wait}};
-    int roll = dice_.Below(100);
-    for (const auto& [percent, happen] : events) {
-      roll -= percent;
+    } events[] = {{36, &RandomEvents::Submit},
+                  {10, &RandomEvents::EndJob},
+                  {5, &RandomEvents::LosePod},
+                  {2, &RandomEvents::CutStartShort},
+                  {4, &RandomEvents::RunForeignJob},
+                  {3, &RandomEvents::CordonOrTaint},
+                  {2, &RandomEvents::SwapNode},
+                  {4, &RandomEvents::ChangeGpuHealth},
+                  {reservations_weight_, &RandomEvents::Reserve},
+                  {3, &RandomEvents::Restart},
+                  {9, &RandomEvents::Settle},
+                  {20, &RandomEvents::Wait},
+                  {4, &RandomEvents::ChangeJob},
+                  {reservations_weight_, &RandomEvents::AwaitReservation}};
+    int total = 0;
+    for (const auto& event : events) total += event.weight;
+    int roll = dice_.Below(total);
+    for (const auto& [weight, happen] : events) {
+      roll -= weight;
       if (roll < 0) return (this->*happen)();
     }
   }
@@ -91,6 +111,7 @@ class RandomEvents {
     if (places.empty()) return;
     const std::string name = dice_.Pick(places).pod->ref.name;
     const int how = dice_.Below(4);
+    if (how < 3) api_.CountFailure(GangOf(*api_.state().Find<Pod>(name)));
     if (how < 2) return api_.DeletePod(name);
     api_.FinishPod(name, how == 2 ? PodPhase::kFailed : PodPhase::kSucceeded);
   }
@@ -153,25 +174,37 @@ class RandomEvents {
       } else if (dice_.Chance(25)) {
         inventory.cordoned = {gpu.uuid};
       } else {
-        gpu.health = dice_.Chance(25) ? GpuHealth::kSuspect : GpuHealth::kQuarantined;
+        gpu.health = dice_.Chance(40) ? GpuHealth::kSuspect : GpuHealth::kQuarantined;
         gpu.since = api_.now();
       }
     });
   }
 
-  void Reserve() {
-    const std::string name = fmt::format("booking{}", api_.state().All<Reservation>().size());
-    api_.Apply(Reservation{.ref = {"muster.dev/Reservation", "ml", name, name},
-                           .created = api_.now(),
-                           .shapes = {{dice_.Between(1, 2), Asking(4, 8000)}},
-                           .owners = {{{"team", Requirement::Op::kIn, {"x"}}}},
-                           .start = api_.now() + 1min * dice_.OneOf({0, 3, 15}),
-                           .expiry = api_.now() + 1h});
+  void Reserve() { api_.Apply(RandomReservation(dice_, api_, machines_)); }
+  void AwaitReservation() { CheckNextStart(cluster_, journal_); }
+
+  // What a job's user or its own program does to it.
+  void ChangeJob() {
+    std::vector<std::string> gangs;
+    for (const auto& [name, job] : cluster_.controllers().jobs()) {
+      if (job.workload) gangs.push_back(name);
+    }
+    if (gangs.empty()) return;
+    // The most telling moment is while Muster has it suspended.
+    const auto requeued = std::ranges::find_if(
+        gangs, [this](const std::string& gang) { return LifecycleOf(api_.state(), gang)->suspended; });
+    const std::string gang = requeued != gangs.end() && dice_.Chance(60) ? *requeued : dice_.Pick(gangs);
+    const Lifecycle& lifecycle = *LifecycleOf(api_.state(), gang);
+    if (lifecycle.suspendable && dice_.Chance(70))
+      return api_.SuspendAsUser(gang, !lifecycle.suspended || dice_.Chance(40));
+    api_.Edit<Group>(WorkloadNameOf(gang), [](Group& job) { job.lifecycle.ended = true; });
   }
 
   UnrulyCluster& cluster_;
   ApiServer& api_;
   Dice& dice_;
+  Journal& journal_;
+  int reservations_weight_;
   std::vector<Machine> machines_;
   RandomJobs jobs_;
 };
@@ -182,6 +215,9 @@ Settings RandomSettings(Dice& dice) {
   Settings settings;
   settings.holds.starvation_delay = 1min * dice.Below(5);
   if (dice.Chance(45)) settings.holds.starvation_delay.reset();
+  if (dice.Chance(40)) settings.broken_gang_timeout = 3min;
+  if (dice.Chance(15)) settings.order = QueueOrder::kThroughput;
+  settings.requeue.suspend = dice.Chance(92);
   settings.holds.taint_nodes = dice.Chance(30);
   if (dice.Chance(15)) settings.max_binds_in_flight = 2;
   // So little that searches are paused even on these clusters.
@@ -194,7 +230,7 @@ Settings RandomSettings(Dice& dice) {
 }
 
 void Churn(UnrulyCluster& cluster, Dice& dice, Journal& journal, int events) {
-  RandomEvents random(cluster, dice);
+  RandomEvents random(cluster, dice, journal);
   cluster.Restart();
   for (; events > 0 && !journal.failure(); --events) {
     random.Happen();

@@ -66,4 +66,40 @@ void AddSubgroups(Job& job, int size, int min_subgroups, std::string_view level)
                            .topology = {.required_level = std::string(level)}}};
 }
 
+void AddRandomTree(Job& job, Dice& dice, bool parts_share_a_node) {
+  const int pods = static_cast<int>(job.pods.size());
+  const int branches = pods == 6 ? 3 : 2;
+  const int parts = pods == 8 ? 2 : dice.Between(1, 2);
+  const int part_size = pods / branches / parts;
+  for (int i = 0; i < pods; ++i) {
+    AddLabel(job.pods[i], "branch", std::to_string(i * branches / pods));
+    AddLabel(job.pods[i], "part", std::to_string(i / part_size));
+  }
+  SubgroupPolicy part{.name = "part", .match_label_keys = {"part"}, .size = part_size};
+  part.min_subgroups = dice.Between(1, parts);
+  if (parts_share_a_node && dice.Chance(70)) part.topology.required_level = kHostLabel;
+  SubgroupPolicy branch{.name = "branch", .size = part_size * part.min_subgroups, .children = {part}};
+  if (dice.Chance(80)) branch.topology.required_level = kRackLabel;
+
+  Group& group = *job.group;
+  const int needed = dice.Between(1, branches);
+  group.min_members = needed * branch.size;
+  if (dice.Chance(40)) {
+    // Like branches, told apart by a label. There are two racks.
+    branch.match_label_keys = {"branch"};
+    branch.min_subgroups = needed;
+    branch.exclusive = !branch.topology.empty() && needed <= 2 && dice.Chance(40);
+    group.subgroups = {branch};
+    return;
+  }
+  // Named branches, of which the last may be one that it cannot do without.
+  group.min_children = needed;
+  for (int i = 0; i < branches; ++i) {
+    SubgroupPolicy& named = group.subgroups.emplace_back(branch);
+    named.name += std::to_string(i);
+    named.children[0].selector = {{{"branch", Requirement::Op::kIn, {std::to_string(i)}}}};
+  }
+  group.subgroups.back().min_subgroups = dice.Between(0, 1);
+}
+
 }  // namespace muster::properties

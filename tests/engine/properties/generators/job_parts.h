@@ -31,5 +31,8 @@ void RequireOneRack(Pod& pod);
 void AddPodGroup(Job& job, int min_members);
 // Splits the pods, in order, into subgroups that must each lie in one domain of `level`. Requires: it has a PodGroup.
 void AddSubgroups(Job& job, int size, int min_subgroups, std::string_view level);
+// Splits the pods into branches, and those into parts. Either level may have optional subgroups, and must keep each in
+// one rack and on one node. Requires: it has a PodGroup, and 4, 6 or 8 pods.
+void AddRandomTree(Job& job, Dice& dice, bool parts_share_a_node);
 
 }  // namespace muster::properties

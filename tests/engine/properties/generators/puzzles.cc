@@ -23,7 +23,8 @@ class PuzzleMaker {
 
   Job Make() {
     // Then each member needs many victims, and the search for them is long.
-    crowded_ = outranks_ && twists_.size() == 1 && !Has(Twist::kUnequal) && !Has(Twist::kSubgroups) && dice_.Chance(15);
+    crowded_ = outranks_ && twists_.size() == 1 && !Has(Twist::kUnequal) && !Has(Twist::kSubgroups) &&
+               !Has(Twist::kTree) && dice_.Chance(15);
     const int count = crowded_ ? dice_.Between(5, 8) : dice_.Between(2, OnePerNode() ? 6 : 4);
     for (int i = 0; i < count; ++i) {
       machines_.push_back(
@@ -81,6 +82,7 @@ class PuzzleMaker {
 
   int GangSize() {
     const int nodes = static_cast<int>(machines_.size());
+    if (Has(Twist::kTree)) return OnePerNode() || twists_.size() > 1 ? dice_.OneOf({4, 4, 6}) : dice_.OneOf({4, 6, 8});
     if (Has(Twist::kSubgroups)) return OnePerNode() || dice_.Chance(60) ? 4 : 6;
     if (crowded_) return Has(Twist::kTopology) ? nodes / 2 : nodes - dice_.Below(2);
     if (OnePerNode()) return dice_.Between(2, std::max(Has(Twist::kTopology) ? (nodes + 1) / 2 : nodes, 2));
@@ -108,7 +110,10 @@ class PuzzleMaker {
       if (Has(Twist::kAntiAffinity)) Shun(pod, kGangLabel, job.name);
       if (Has(Twist::kTopology)) RequireOneRack(pod);
     }
-    if (Has(Twist::kSubgroups)) {
+    if (Has(Twist::kTree)) {
+      AddPodGroup(job, size);
+      AddRandomTree(job, dice_, /*parts_share_a_node=*/!OnePerNode());
+    } else if (Has(Twist::kSubgroups)) {
       const int subgroup_size = size == 6 ? dice_.Between(2, 3) : 2;
       const int min_subgroups = size / subgroup_size - (min_members < size ? 1 : 0);
       AddPodGroup(job, subgroup_size * min_subgroups);

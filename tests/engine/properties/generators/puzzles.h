@@ -16,12 +16,13 @@ enum class Twist : uint8_t {
   kAntiAffinity,
   kTopology,
   kSubgroups,
+  kTree,
   kGangVictims,
   kSeveral,
 };
 inline constexpr auto kTwistNames =
     std::to_array<std::string_view>({"plain GPUs", "unequal members", "claims", "host ports", "anti-affinity",
-                                     "required topology", "subgroups", "gangs as victims", "several at once"});
+                                     "required topology", "subgroups", "trees", "gangs as victims", "several at once"});
 
 // Fills a small cluster with running pods, and returns a gang that asks for about as much as it could get.
 // With `outranks`, its priority is above that of most of those pods.

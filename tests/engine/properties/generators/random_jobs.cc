@@ -21,19 +21,28 @@ RandomJobs::RandomJobs(Dice& dice, ApiServer& api, std::vector<Machine> machines
       queues_(std::move(queues)),
       timed_percent_(dice.OneOf({10, 30, 80})),
       movable_percent_(dice.OneOf({20, 90})),
-      constrained_percent_(dice.OneOf({3, 10, 20})) {}
+      constrained_percent_(dice.OneOf({3, 10, 20})),
+      workload_percent_(dice.OneOf({0, 50, 90})) {}
 
 Job RandomJobs::Next() {
-  const int size = dice_.Chance(45) ? 1 : dice_.Between(2, 4);
+  const bool tree = dice_.Chance(10);
+  const int size = tree ? dice_.OneOf({4, 6}) : dice_.Chance(45) ? 1 : dice_.Between(2, 4);
   const int min_members = dice_.Chance(75) ? size : dice_.Between(1, size);
   Job job = PlainJob(NextName(), size, min_members);
   AddRequests(job);
   AddWishes(job);
+  AddManners(job);
+  if (!job.pods[0].controller_uid.empty() && dice_.Chance(workload_percent_)) AddWorkload(job);
   AddConstraints(job);
   AddVolumes(job);
   if (dice_.Chance(15)) job.max_unavailable = dice_.Between(0, size);
   if (dice_.Chance(3)) job.pods.back().problem = "a constraint that is not understood";
-  if (size > 1 && dice_.Chance(55)) AddStructure(job, min_members);
+  if (tree) {
+    AddPodGroup(job, size);
+    AddRandomTree(job, dice_, /*parts_share_a_node=*/true);
+  } else if (size > 1 && dice_.Chance(55)) {
+    AddStructure(job, min_members);
+  }
   return job;
 }
 
@@ -88,6 +97,33 @@ void RandomJobs::AddWishes(Job& job) {
     if (has_controller) pod.controller_uid = job.name;
     AddLabel(pod, "team", team);
   }
+}
+
+// How it takes being stopped.
+void RandomJobs::AddManners(Job& job) {
+  const bool asks_notice = dice_.Chance(15);
+  const Duration grace = std::chrono::seconds(dice_.OneOf({30, 30, 180}));
+  job.checkpoints = asks_notice && dice_.Chance(50);
+  job.slow_to_stop = dice_.Chance(20);
+  for (Pod& pod : job.pods) {
+    pod.grace_period = grace;
+    if (asks_notice) Amend(pod.wishes, [](Wishes& wishes) { wishes.notice = std::chrono::minutes(2); });
+  }
+}
+
+void RandomJobs::AddWorkload(Job& job) {
+  const auto ref = std::make_shared<const ObjectRef>(ObjectRef{"batch/Job", "ml", WorkloadNameOf(job.name)});
+  for (Pod& pod : job.pods) pod.job = ref;
+  Group& workload = job.workload.emplace(Group{.ref = *ref});
+  workload.ref.uid = ref->name;
+  workload.lifecycle = {.suspendable = dice_.Chance(85),
+                        .managed_by_kueue = dice_.Chance(8),
+                        .useless_in_part = dice_.Chance(50),
+                        .size = static_cast<int>(job.pods.size())};
+  if (dice_.Chance(70)) workload.lifecycle.failures_left = dice_.OneOf({0, 0, 1, 2, 6});
+  if (dice_.Chance(5)) workload.wishes.may_suspend = false;
+  job.forbidden = dice_.Chance(8);
+  job.leaves_pods = dice_.Chance(40);
 }
 
 void RandomJobs::AddConstraints(Job& job) {

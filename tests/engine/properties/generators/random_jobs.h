@@ -27,6 +27,8 @@ class RandomJobs {
   void AddVolumes(Job& job);
   void AddStructure(Job& job, int min_members);
   void MakeWorkersLate(Job& job);
+  void AddManners(Job& job);
+  void AddWorkload(Job& job);
 
   Dice& dice_;
   ApiServer& api_;
@@ -37,6 +39,7 @@ class RandomJobs {
   int timed_percent_;
   int movable_percent_;
   int constrained_percent_;
+  int workload_percent_;
 };
 
 // The taint that nodes get, and that some jobs tolerate.

@@ -66,7 +66,13 @@ class ExhaustiveSearch {
         Pop();
       }
     }
-    return PlaceFrom(next + 1, nodes_.size());
+    return CanDoWithout(next) && PlaceFrom(next + 1, nodes_.size());
+  }
+
+  bool CanDoWithout(size_t candidate) const {
+    std::vector<const Pod*> at_best = counted_;
+    at_best.insert(at_best.end(), candidates_.begin() + static_cast<ptrdiff_t>(candidate) + 1, candidates_.end());
+    return rules_.WhyShort(at_best).empty();
   }
 
   // GPUs of one size with as much left are interchangeable, so a choice only says how many come from each such pile.

@@ -24,13 +24,12 @@ class GangRules {
   std::vector<const Pod*> StillToCome(std::span<const Pod* const> existing) const;
   // Why the place is too far from those of other members, or nothing.
   std::string WhyTooFar(const Place& place, std::span<const Place> members) const;
-  // Empty for a member that is in none.
-  std::string SubgroupOf(const Pod& member) const;
+  // Why a subgroup that the pod is in has some of these members but too few, or nothing.
+  std::string WhyTorn(const Pod& pod, std::span<const Pod* const> members) const;
 
  private:
   const ClusterState& state_;
   const Group* group_ = nullptr;
-  const SubgroupPolicy* subgroups_ = nullptr;  // A generated group has one policy at most.
   bool known_ = true;
   int min_members_ = 1;
 };

@@ -25,6 +25,20 @@ std::string GangOf(const Pod& pod) { return std::string(pod.labels.Find(kGangLab
 
 bool IsOurs(const Pod& pod) { return pod.scheduler_name == "muster"; }
 
+const Lifecycle* LifecycleOf(const ClusterState& state, const std::string& gang) {
+  const auto* workload = state.Find<Group>(WorkloadNameOf(gang));
+  return workload ? &workload->lifecycle : nullptr;
+}
+
+bool HasEnded(const ClusterState& state, const Pod& pod) {
+  const Lifecycle* lifecycle = LifecycleOf(state, GangOf(pod));
+  return lifecycle && lifecycle->ended;
+}
+
+bool IsPreemptible(const ClusterState& state, const Pod& pod) {
+  return WishesOf(pod).preemptible != false || HasEnded(state, pod);
+}
+
 const Wishes& WishesOf(const Pod& pod) {
   static const Wishes kNone;
   return pod.wishes ? *pod.wishes : kNone;
@@ -53,6 +67,12 @@ std::vector<std::string> GpusOf(const ClusterState& state, const Pod& bound) {
     for (const AllocatedDevice& device : claim->allocation->devices) uuids.push_back(device.id.name);
   }
   return uuids;
+}
+
+std::span<const Evict> StopsIn(const Decision& decision) {
+  if (const auto* suspend = std::get_if<Suspend>(&decision)) return suspend->pods;
+  const auto* evict = std::get_if<Evict>(&decision);
+  return {evict, evict && !evict->only_hastens ? 1U : 0U};
 }
 
 std::string NameIn(std::string_view text) {

@@ -60,11 +60,16 @@ void ApiServer::CreateRunningPod(const Place& place) {
   Write(bind);
 }
 
-void ApiServer::DeletePod(const std::string& name) {
+void ApiServer::DeletePod(const std::string& name, std::optional<Duration> grace) {
   const Pod* pod = state_.Find<Pod>(name);
   if (!pod) return;
   if (pod->phase != PodPhase::kRunning) return RemovePod(name);
-  if (!pod->terminating) Edit<Pod>(name, [](Pod& running) { running.terminating = true; });
+  const Time deletion = now_ + grace.value_or(pod->grace_period);
+  if (deletion >= pod->deletion) return;
+  Edit<Pod>(name, [&](Pod& running) {
+    running.terminating = true;
+    running.deletion = deletion;
+  });
 }
 
 void ApiServer::RemovePod(const std::string& name) {
@@ -84,6 +89,27 @@ void ApiServer::RemoveClaimsOf(const std::string& pod) {
   if (const Pod* owner = state_.Find<Pod>(pod)) {
     for (const ClaimUse& use : RelationsOf(*owner).device_claims) Remove<ResourceClaim>(use.name);
   }
+}
+
+void ApiServer::SuspendAsUser(const std::string& gang, bool suspend) {
+  const std::string name = WorkloadNameOf(gang);
+  Edit<Group>(name, [&](Group& job) {
+    job.lifecycle.suspended = suspend;
+    suspend ? void(suspended_by_user_.insert(name)) : void(suspended_by_user_.erase(name));
+  });
+}
+
+void ApiServer::CountFailure(const std::string& gang) {
+  const Lifecycle* lifecycle = LifecycleOf(state_, gang);
+  if (!lifecycle || !lifecycle->failures_left || lifecycle->suspended || lifecycle->ended) return;
+  Edit<Group>(WorkloadNameOf(gang), [](Group& job) {
+    job.lifecycle.ended = job.lifecycle.failures_left == 0;
+    job.lifecycle.failures_left = std::max(*job.lifecycle.failures_left - 1, 0);
+  });
+}
+
+bool ApiServer::IsSuspendedForGood(const std::string& gang) const {
+  return suspended_by_user_.contains(WorkloadNameOf(gang)) || timed_out_.contains(WorkloadNameOf(gang));
 }
 
 // A scheduler whose watch lags may choose a volume for a claim that has one, or one that is taken. Those writes fail.
@@ -131,7 +157,8 @@ BindOutcome ApiServer::Write(const Bind& bind) {
 
 EvictionOutcome ApiServer::Write(const Evict& evict) {
   const Pod* pod = state_.FindPod(evict.pod);
-  if (!pod || pod->terminating) return EvictionOutcome::kAccepted;
+  if (pod && pod->terminating && evict.grace) DeletePod(evict.pod.name, evict.grace);
+  if (!pod || pod->terminating || evict.only_hastens) return EvictionOutcome::kAccepted;
   for (const DisruptionBudget* budget : state_.All<DisruptionBudget>()) {
     if (!pod->ready || !budget->selector->Matches(pod->labels)) continue;
     if (budget->disruptions_allowed == 0) return EvictionOutcome::kRefused;
@@ -140,8 +167,51 @@ EvictionOutcome ApiServer::Write(const Evict& evict) {
       spent.disrupted_pods.push_back(evict.pod.name);
     });
   }
-  DeletePod(evict.pod.name);
+  if (!pod->finished()) CountFailure(GangOf(*pod));
+  DeletePod(evict.pod.name, evict.grace);
   return EvictionOutcome::kAccepted;
+}
+
+// Each pod's eviction is tried as a dry run, which spends nothing of its budget.
+SuspensionOutcome ApiServer::Write(const Suspend& suspend) {
+  for (const Evict& evict : suspend.pods) {
+    const Pod* pod = state_.FindPod(evict.pod);
+    const auto* budget = pod ? state_.Find<DisruptionBudget>(GangOf(*pod)) : nullptr;
+    if (budget && pod->ready && !pod->terminating && budget->disruptions_allowed == 0)
+      return SuspensionOutcome::kRefused;
+  }
+  for (const Evict& evict : suspend.pods) Mark(evict);
+  const auto* job = state_.Find<Group>(suspend.job.name);
+  if (!job) return SuspensionOutcome::kAccepted;
+  const Lifecycle& was = job->lifecycle;
+  if (was.managed_by_kueue) return SuspensionOutcome::kImpossible;
+  if (was.suspended || was.ended || (suspend.requeues > 0 && was.requeues >= suspend.requeues))
+    return SuspensionOutcome::kAccepted;
+  suspend.requeues == 0 ? void(timed_out_.insert(suspend.job.name)) : void(timed_out_.erase(suspend.job.name));
+  Edit<Group>(suspend.job.name, [&](Group& stopped) {
+    stopped.lifecycle.suspended = true;
+    stopped.lifecycle.requeued = suspend.requeues > 0;
+    stopped.lifecycle.requeues = std::max(stopped.lifecycle.requeues, suspend.requeues);
+  });
+  return SuspensionOutcome::kAccepted;
+}
+
+void ApiServer::Write(const Resume& resume) {
+  const auto* job = state_.Find<Group>(resume.job.name);
+  if (!job || !job->lifecycle.requeued || job->lifecycle.requeues > resume.requeues) return;
+  Edit<Group>(resume.job.name, [&](Group& resumed) {
+    resumed.lifecycle.requeued = false;
+    resumed.lifecycle.suspended &= suspended_by_user_.contains(resume.job.name);
+  });
+}
+
+void ApiServer::Mark(const Evict& evict) {
+  if (!state_.FindPod(evict.pod) || !(evict.with_gang || evict.migrates_to)) return;
+  Edit<Pod>(evict.pod.name, [&](Pod& pod) {
+    pod.doomed = evict.with_gang ? std::optional(now_) : std::nullopt;
+    pod.migration =
+        evict.migrates_to ? std::make_shared<const MigrationMark>(MigrationMark{now_, *evict.migrates_to}) : nullptr;
+  });
 }
 
 void ApiServer::WriteReport(const Decision& decision) {
@@ -156,6 +226,11 @@ void ApiServer::WriteReport(const Decision& decision) {
     Edit<Group>(report->group.name, [&](Group& group) { group.status = report->status; });
   if (const auto* report = std::get_if<ReportReservation>(&decision))
     Edit<Reservation>(report->reservation.name, [&](Reservation& booked) { booked.status = report->status; });
+  if (const auto* stop = std::get_if<AnnounceStop>(&decision); stop && state_.FindPod(stop->pod))
+    Edit<Pod>(stop->pod.name, [&](Pod& pod) { pod.stop_at = stop->at; });
+  if (const auto* mark = std::get_if<MarkBackfill>(&decision); mark && state_.FindPod(mark->pod))
+    Edit<Pod>(mark->pod.name, [&](Pod& pod) { pod.promised_end = mark->end; });
+  if (const auto* save = std::get_if<SaveHistory>(&decision)) Apply(save->history);
   if (const auto* mark = std::get_if<MarkHeld>(&decision))
     Edit<Node>(mark->node.name, [&](Node& node) { node.has_held_taint = mark->held; });
 }

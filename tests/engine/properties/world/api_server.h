@@ -2,6 +2,8 @@
 
 #include <array>
 #include <deque>
+#include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -37,13 +39,24 @@ class ApiServer {
   void CreatePod(Pod pod);
   // As if some scheduler had bound it there.
   void CreateRunningPod(const Place& place);
-  // A running pod is left terminating.
-  void DeletePod(const std::string& name);
+  // A running pod is left terminating. `grace` can only shorten its time.
+  void DeletePod(const std::string& name, std::optional<Duration> grace = {});
   void RemovePod(const std::string& name);
   void FinishPod(const std::string& name, PodPhase phase);
 
+  // These three are about a gang's workload, and do nothing if it has none.
+  void SuspendAsUser(const std::string& gang, bool suspend);
+  // As a Job's controller would. It ends the job if it has no failures left.
+  void CountFailure(const std::string& gang);
+  // By its user, or by Muster for its time limit.
+  bool IsSuspendedForGood(const std::string& gang) const;
+
   BindOutcome Write(const Bind& bind);
   EvictionOutcome Write(const Evict& evict);
+  SuspensionOutcome Write(const Suspend& suspend);
+  void Write(const Resume& resume);
+  // The conditions that go before an eviction.
+  void Mark(const Evict& evict);
   // Any other decision.
   void WriteReport(const Decision& decision);
 
@@ -61,6 +74,9 @@ class ApiServer {
   // A midnight, so that the log's times count from the start.
   Time now_{std::chrono::days(100)};
   int uids_ = 0;
+  // By the workload's name. The real server shows these in its managed fields and in a label.
+  std::set<std::string> suspended_by_user_;
+  std::set<std::string> timed_out_;
   std::array<std::deque<Fact>, ClusterState::kKinds> watches_;
   int unsent_ = 0;
 };

@@ -13,6 +13,12 @@ namespace {
 
 std::string If(bool condition, const std::string& text) { return condition ? ' ' + text : ""; }
 
+std::string IfSet(const std::string& label, std::optional<Duration> duration) {
+  return duration ? ' ' + label + FormatDuration(*duration) : "";
+}
+
+std::string IfSet(const std::string& label, Time time) { return time == kNever ? "" : ' ' + label + ClockTime(time); }
+
 std::string Words(const Resources& resources) {
   std::string text;
   for (const auto& [name, amount] : resources)
@@ -32,8 +38,9 @@ std::string Words(const Relations& relations) {
 
 std::string Words(const Wishes& wishes) {
   return If(!wishes.queue.empty(), "queue=" + wishes.queue) + If(!wishes.topology.empty(), "one-rack") +
-         If(wishes.max_runtime.has_value(), "runtime=" + FormatDuration(wishes.max_runtime.value_or(Duration{}))) +
-         If(wishes.preemptible == false, "protected") + If(wishes.movable == true, "movable");
+         IfSet("runtime=", wishes.max_runtime) + If(wishes.preemptible == false, "protected") +
+         If(wishes.movable == true, "movable") + IfSet("notice=", wishes.notice) +
+         IfSet("saved=", wishes.last_checkpoint.value_or(kNever));
 }
 
 std::string Spec(const Pod& pod) {
@@ -52,11 +59,13 @@ std::string Spec(const Pod& pod) {
 
 std::string Words(const Pod& pod) {
   constexpr std::array kPhases = {"pending", "running", "succeeded", "failed"};
-  return fmt::format("({}) {}{}{}{}{}{} |{}", pod.ref.uid, kPhases.at(static_cast<size_t>(pod.phase)),
-                     If(!pod.node_name.empty(), "on " + pod.node_name),
-                     If(!pod.gpus.empty(), fmt::format("{}", fmt::join(pod.gpus, ","))),
-                     If(pod.terminating, "terminating"), If(pod.doomed.has_value(), "doomed"),
-                     If(!pod.nominated_node.empty(), "nominated to " + pod.nominated_node), Spec(pod));
+  return fmt::format(
+      "({}) {}{}{}{}{}{} |{}", pod.ref.uid, kPhases.at(static_cast<size_t>(pod.phase)),
+      If(!pod.node_name.empty(), "on " + pod.node_name),
+      If(!pod.gpus.empty(), fmt::format("{}", fmt::join(pod.gpus, ","))),
+      IfSet("terminating until ", pod.deletion) + IfSet("stop-at=", pod.stop_at) + IfSet("promised=", pod.promised_end),
+      If(pod.doomed.has_value(), "doomed"), If(!pod.nominated_node.empty(), "nominated to " + pod.nominated_node),
+      Spec(pod));
 }
 
 std::string Words(const Node& node) {
@@ -75,21 +84,38 @@ std::string Words(const GpuNode& inventory) {
   return text;
 }
 
+std::string Words(const Lifecycle& job) {
+  return fmt::format("size={} requeues={}", job.size, job.requeues) + If(job.suspendable, "suspendable") +
+         If(job.failures_left.has_value(), fmt::format("failures-left={}", job.failures_left.value_or(0))) +
+         If(job.useless_in_part, "trains") + If(job.managed_by_kueue, "kueue") + If(job.suspended, "SUSPENDED") +
+         If(job.requeued, "REQUEUED") + If(job.ended, "ENDED") + If(job.deleting, "DELETING");
+}
+
+std::string Words(const std::vector<SubgroupPolicy>& policies, int min_children) {
+  std::string text = If(min_children > 0, fmt::format("children>={}", min_children));
+  for (const SubgroupPolicy& policy : policies) {
+    text += fmt::format(" [{}>={} of {}{}{}{}]", policy.name, policy.min_subgroups, policy.size,
+                        If(!policy.topology.empty(), "in one " + policy.topology.required_level),
+                        If(policy.exclusive, "exclusive"), Words(policy.children, policy.min_children));
+  }
+  return text;
+}
+
 std::string Words(const Group& group) {
+  if (!group.status) return Words(group.lifecycle) + If(group.wishes.may_suspend == false, "may-not-suspend");
   std::string text = fmt::format("min={} phase={}", group.min_members, static_cast<int>(group.status->phase));
   for (const Role& role : group.roles) {
     text += fmt::format(" {}>={}", role.name, role.min_members);
     if (role.late_template) text += " (late:" + Spec(*role.late_template) + ')';
   }
-  for (const SubgroupPolicy& policy : group.subgroups)
-    text += fmt::format(" subgroups>={} of {}, each in one {}", policy.min_subgroups, policy.size,
-                        policy.topology.required_level);
-  return text;
+  return text + Words(group.subgroups, group.min_children);
 }
 
 std::string Words(const Queue& queue) {
   return fmt::format("parent='{}' weight={} guarantee:{} reserved:{} limit:{}", queue.parent, queue.weight,
-                     Words(queue.guarantee), Words(queue.reserved), Words(queue.limit));
+                     Words(queue.guarantee), Words(queue.reserved), Words(queue.limit)) +
+         IfSet("max-runtime=", queue.max_runtime) + IfSet("default-runtime=", queue.default_runtime) +
+         IfSet("max-grace=", queue.max_grace_period) + If(queue.order == QueueOrder::kThroughput, "throughput");
 }
 
 std::string Words(const ReservationStatus& status) {
@@ -98,9 +124,12 @@ std::string Words(const ReservationStatus& status) {
 }
 
 std::string Words(const Reservation& reservation) {
-  return fmt::format("{} x{} for team=x from {} to {}, {}", reservation.shapes[0].count,
-                     Words(reservation.shapes[0].demands->requests), ClockTime(*reservation.start),
-                     ClockTime(reservation.expiry), Words(reservation.status));
+  const std::string what = reservation.nodes ? "the whole of " + reservation.nodes->requirements[0].values[0]
+                                             : fmt::format("{} x{}", reservation.shapes[0].count,
+                                                           Words(reservation.shapes[0].demands->requests));
+  return fmt::format("{}{}{}{} from {} to {}, {}", what, If(reservation.has_owners, "for team=x"),
+                     If(reservation.preempt, "preempt"), If(reservation.recurrence.has_value(), "daily"),
+                     ClockTime(*reservation.start), ClockTime(reservation.expiry), Words(reservation.status));
 }
 
 std::string Words(const ResourceClaim& claim) {
@@ -126,7 +155,22 @@ std::string Words(const Bind& bind) {
 }
 
 std::string Words(const Evict& evict) {
-  return fmt::format("evict {} ({}): {}", evict.pod.name, evict.reason, evict.message);
+  return fmt::format("{} {} ({}){}: {}", evict.only_hastens ? "hasten" : "evict", evict.pod.name, evict.reason,
+                     IfSet("within ", evict.grace), evict.message);
+}
+
+std::string Words(const Suspend& suspend) {
+  std::string text = fmt::format("suspend {} #{}", suspend.job.name, suspend.requeues);
+  for (const Evict& evict : suspend.pods) text += "; " + Words(evict);
+  return text;
+}
+
+std::string Words(const Resume& resume) { return fmt::format("resume {} #{}", resume.job.name, resume.requeues); }
+std::string Words(const MarkBackfill& mark) { return "mark " + mark.pod.name + IfSet("to end by ", mark.end); }
+std::string Words(const SaveHistory& /*save*/) { return "save the history"; }
+
+std::string Words(const AnnounceStop& stop) {
+  return (stop.at == kNever ? "withdraw the notice to " : "give notice to ") + stop.pod.name + IfSet("until ", stop.at);
 }
 
 std::string Words(const ReportGroup& report) {
@@ -171,7 +215,7 @@ std::string Describe(const Decision& decision) {
 }
 
 std::string ClockTime(Time time) {
-  return fmt::format("{}.{:03}", FormatTime(time).substr(11, 8), time.time_since_epoch().count() % 1000);
+  return fmt::format("{}.{:03}", FormatTime(time).substr(8, 11), time.time_since_epoch().count() % 1000);
 }
 
 }  // namespace muster::properties

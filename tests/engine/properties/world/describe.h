@@ -13,7 +13,7 @@ namespace muster::properties {
 std::string Describe(const Object& object);
 std::string Describe(const Decision& decision);
 
-// `HH:MM:SS.mmm`.
+// `DDTHH:MM:SS.mmm`.
 std::string ClockTime(Time time);
 
 }  // namespace muster::properties

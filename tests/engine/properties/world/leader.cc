@@ -5,14 +5,15 @@
 #include <array>
 #include <utility>
 
+#include "tests/engine/properties/reference/pods.h"
 #include "tests/engine/properties/world/describe.h"
 
 namespace muster::properties {
 
 Leader::Leader(Settings settings, const ClusterState& state, Journal& journal)
     : settings_(std::move(settings)), journal_(journal), engine_(settings_) {
-  for (const auto make :
-       {MakePlacementCheck, MakeGangCheck, MakeHoldCheck, MakeVictimCheck, MakePurposeCheck, MakeReportCheck})
+  for (const auto make : {MakePlacementCheck, MakeGangCheck, MakeHoldCheck, MakeVictimCheck, MakePurposeCheck,
+                          MakeReportCheck, MakeLifecycleCheck, MakeCalendarCheck})
     checks_.push_back(make());
   for (const Fact& fact : state.List()) Tell(fact);
 }
@@ -34,8 +35,36 @@ void Leader::Answer(const Evict& evict, EvictionOutcome outcome) {
   constexpr std::array kOutcomes = {"accepted", "refused", "unknown"};
   journal_.Write("answer", fmt::format("evict {}: {}", evict.pod.name, kOutcomes.at(static_cast<size_t>(outcome))));
   if (outcome == EvictionOutcome::kRefused) journal_.Count("refused eviction");
-  belief_.Answered(evict, outcome);
+  if (!evict.only_hastens) belief_.Answered(evict, outcome);
   engine_.EvictionEnded(evict.pod, outcome);
+}
+
+void Leader::Answer(const Suspend& suspend, SuspensionOutcome outcome) {
+  constexpr std::array kOutcomes = {"accepted", "refused", "impossible", "unknown"};
+  const std::string said = kOutcomes.at(static_cast<size_t>(outcome));
+  journal_.Write("answer", fmt::format("suspend {}: {}", suspend.job.name, said));
+  journal_.Count("suspension: " + said);
+  belief_.Answered(suspend, outcome);
+  engine_.SuspensionEnded(suspend.job, outcome);
+}
+
+void Leader::Note(const Decision& decision, Turn& turn) {
+  const auto find = [&](const ObjectRef& ref) {
+    turn.idle = false;
+    const Pod* pod = belief_.seen().FindPod(ref);
+    if (!pod) journal_.Fail("1 no such pod", Describe(decision));
+    return pod;
+  };
+  if (const auto* bind = std::get_if<Bind>(&decision)) {
+    if (const Pod* pod = find(bind->pod); pod && belief_.Decided(*bind, turn.now)) turn.started.push_back(pod);
+  }
+  for (const Evict& evict : StopsIn(decision)) {
+    const Pod* pod = find(evict.pod);
+    if (!pod) continue;
+    const Turn::Victim victim{pod, &evict, std::get_if<Suspend>(&decision), belief_.NoticeEnds(*pod)};
+    if (belief_.Decided(evict)) turn.victims.push_back(victim);
+  }
+  belief_.Reported(decision, turn.now);
 }
 
 std::vector<Decision> Leader::Decide(Time now, bool informed) {
@@ -56,18 +85,7 @@ std::vector<Decision> Leader::Decide(Time now, bool informed) {
   if (decisions.empty()) journal_.Write("DECIDES", "nothing");
   for (const Decision& decision : decisions) {
     journal_.Write(decision);
-    const auto* bind = std::get_if<Bind>(&decision);
-    const auto* evict = std::get_if<Evict>(&decision);
-    if (!bind && !evict) continue;
-    turn.idle = false;
-    const Pod* pod = belief_.seen().FindPod(bind ? bind->pod : evict->pod);
-    if (!pod) {
-      journal_.Fail("1 no such pod", Describe(decision));
-    } else if (bind && belief_.Decided(*bind, now)) {
-      turn.started.push_back(pod);
-    } else if (evict && belief_.Decided(*evict)) {
-      turn.victims.push_back({pod, evict});
-    }
+    Note(decision, turn);
   }
   belief_.Tick(now);
   if (journal_.logging() && held_.Text() != before.Text()) journal_.Write("holds", held_.Text());

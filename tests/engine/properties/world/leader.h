@@ -17,6 +17,7 @@ class Leader {
   void Tell(const Fact& fact);
   void Answer(const Bind& bind, BindOutcome outcome);
   void Answer(const Evict& evict, EvictionOutcome outcome);
+  void Answer(const Suspend& suspend, SuspensionOutcome outcome);
   // `informed` says that no fact or answer is on its way.
   std::vector<Decision> Decide(Time now, bool informed);
 
@@ -25,6 +26,9 @@ class Leader {
   const HeldCapacity& held() const { return held_; }
 
  private:
+  // Adds what is new in the decision to the belief and the turn.
+  void Note(const Decision& decision, Turn& turn);
+
   Settings settings_;
   Journal& journal_;
   Engine engine_;

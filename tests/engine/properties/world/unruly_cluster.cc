@@ -66,15 +66,21 @@ void UnrulyCluster::Settle() {
   journal_.Fail("6 never settles", "writes go on with no time passing");
 }
 
+void UnrulyCluster::RunUntil(Time time) {
+  for (Settle(); api_.now() < time && !journal_.failure(); Settle())
+    Pass(std::min({leader_->NextWake(), controllers_.NextWake(), time}) - api_.now());
+}
+
 void UnrulyCluster::ComeToRest() {
   journal_.Write("CALM", "no more faults or outside changes");
   for (int wake = 0; wake < kMostWakesToRest && !journal_.failure(); ++wake) {
     Settle();
     const Duration quiet = api_.now() - last_decision_;
-    if (leader_->NextWake() == kNever || quiet > kLongerThanAnyTimeout) return;
+    const Time next = std::min(leader_->NextWake(), controllers_.NextWake());
+    if (next == kNever || quiet > kLongerThanAnyTimeout) return;
     // An engine may look again for ever, for pods to move or a budget that allows an eviction. So one that finds
     // nothing to do is woken ever later.
-    Pass(std::max(leader_->NextWake() - api_.now(), quiet));
+    Pass(std::max(next - api_.now(), quiet));
   }
   journal_.Fail("6 never rests", "decisions go on with no outside change");
 }
@@ -95,15 +101,17 @@ void UnrulyCluster::Send(Decision decision) {
   last_decision_ = api_.now();
   const auto* evict = std::get_if<Evict>(&decision);
   any_bind_ |= std::holds_alternative<Bind>(decision);
-  evicted_before_any_bind_ |= evict && !any_bind_;
-  if (evict && evict->with_gang && api_.state().FindPod(evict->pod))
-    api_.Edit<Pod>(evict->pod.name, [this](Pod& pod) { pod.doomed = api_.now(); });
-  if (evict && evict->migrates_to && api_.state().FindPod(evict->pod)) {
-    const auto mark = std::make_shared<const MigrationMark>(MigrationMark{api_.now(), *evict->migrates_to});
-    api_.Edit<Pod>(evict->pod.name, [&](Pod& pod) { pod.migration = mark; });
-  }
-  // Whoever writes reports keeps them in order and retries them, so only binds and evictions are at risk.
-  if (evict || std::holds_alternative<Bind>(decision)) {
+  evicted_before_any_bind_ |= !StopsIn(decision).empty() && !any_bind_;
+  if (evict) api_.Mark(*evict);
+  const bool suspends = std::holds_alternative<Suspend>(decision);
+  // A suspension waits for the resumptions before it.
+  std::erase_if(in_flight_, [&](const Decision& earlier) {
+    const auto* resume = suspends ? std::get_if<Resume>(&earlier) : nullptr;
+    if (resume) api_.Write(*resume);
+    return resume != nullptr;
+  });
+  // Whoever writes reports keeps them in order and retries them. Only a resumption matters if it dies with its leader.
+  if (evict || suspends || std::holds_alternative<Bind>(decision) || std::holds_alternative<Resume>(decision)) {
     in_flight_.push_back(std::move(decision));
   } else {
     api_.WriteReport(decision);
@@ -113,6 +121,8 @@ void UnrulyCluster::Send(Decision decision) {
 void UnrulyCluster::Land(const Decision& decision, Faults faults) {
   if (const auto* bind = std::get_if<Bind>(&decision)) Land(*bind, faults);
   if (const auto* evict = std::get_if<Evict>(&decision)) Land(*evict, faults);
+  if (const auto* suspend = std::get_if<Suspend>(&decision)) Land(*suspend, faults);
+  if (const auto* resume = std::get_if<Resume>(&decision)) api_.Write(*resume);
 }
 
 void UnrulyCluster::Land(const Bind& bind, Faults faults) {
@@ -133,6 +143,19 @@ void UnrulyCluster::Land(const Evict& evict, Faults faults) {
   if (unanswered && dice_.Chance(50)) return leader_->Answer(evict, EvictionOutcome::kUnknown);
   const EvictionOutcome outcome = api_.Write(evict);
   leader_->Answer(evict, unanswered ? EvictionOutcome::kUnknown : outcome);
+}
+
+void UnrulyCluster::Land(const Suspend& suspend, Faults faults) {
+  const auto is_forbidden = [&](const auto& job) {
+    return job.second.forbidden && WorkloadNameOf(job.first) == suspend.job.name;
+  };
+  if (std::ranges::any_of(controllers_.jobs(), is_forbidden))
+    return leader_->Answer(suspend, SuspensionOutcome::kImpossible);
+  if (faults == Faults::kOn && dice_.Chance(8)) return leader_->Answer(suspend, SuspensionOutcome::kRefused);
+  const bool unanswered = faults == Faults::kOn && dice_.Chance(20);
+  if (unanswered && dice_.Chance(50)) return leader_->Answer(suspend, SuspensionOutcome::kUnknown);
+  const SuspensionOutcome outcome = api_.Write(suspend);
+  leader_->Answer(suspend, unanswered ? SuspensionOutcome::kUnknown : outcome);
 }
 
 // However far behind a leader is, Muster's own pods never collide. Another scheduler's can race with them.

@@ -23,6 +23,8 @@ class UnrulyCluster {
   void Pass(Duration duration);
   // All that is under way, without faults and without time passing.
   void Settle();
+  // Without faults, and waking the engine whenever it asks.
+  void RunUntil(Time time);
   // Without faults, until the engine has nothing left to decide.
   void ComeToRest();
 
@@ -30,7 +32,7 @@ class UnrulyCluster {
   Controllers& controllers() { return controllers_; }
   const Settings& settings() const { return settings_; }
   const Leader& leader() const { return *leader_; }
-  // Binds and evictions that have yet to reach the API server.
+  // Binds, evictions, suspensions and resumptions that have yet to reach the API server.
   const std::vector<Decision>& in_flight() const { return in_flight_; }
 
   bool evicted_before_any_bind() const { return evicted_before_any_bind_; }
@@ -43,6 +45,7 @@ class UnrulyCluster {
   void Land(const Decision& decision, Faults faults);
   void Land(const Bind& bind, Faults faults);
   void Land(const Evict& evict, Faults faults);
+  void Land(const Suspend& suspend, Faults faults);
   void CheckRoomOnNode(const std::string& bound);
 
   Settings settings_;
