@@ -33,6 +33,18 @@ void LiftLaterReservations(Cluster& cluster, const Gang& gang, const Booking& bo
   }
 }
 
+// A gang that waits for its turn at a quota is promised more than the queue has. What others were promised comes first.
+void LiftTurnsAtQuota(Cluster& cluster, const Gang& gang, bool has_hold, Transaction& txn) {
+  const auto in_turn = cluster.ledger.holds().InTurnForQuota();
+  if (in_turn.empty()) return;
+  const auto has_room = [&] { return !QuotaRefusalFor(cluster, gang, gang.hold->quota, Drain::kAfter); };
+  const bool had_room = has_hold && has_room();
+  const Transaction::Savepoint mark = txn.mark();
+  for (Hold* waiting : in_turn) txn.Lift(*waiting);
+  // Without its promise, a queue has more of its reserved quota unused, which is then kept from everyone else.
+  if (had_room && !has_room()) txn.RollBack(mark);
+}
+
 }  // namespace
 
 void LiftOwnHolds(Cluster& cluster, Gang& gang, Transaction& txn) {
@@ -41,11 +53,7 @@ void LiftOwnHolds(Cluster& cluster, Gang& gang, Transaction& txn) {
   // A spare member must leave the late members their places.
   const bool own = gang.hold && (gang.phase != GangPhase::kGrowing || !gang.holds_for_late_members());
   if (own) txn.Lift(*gang.hold);
-  // A gang that waits for its turn at a quota is promised more than the queue has. What others were promised comes
-  // first.
-  if (own ? !gang.hold->places.empty() : !gang.wait->bookings.empty()) {
-    for (Hold* waiting : holds.InTurnForQuota()) txn.Lift(*waiting);
-  }
+  if (own ? !gang.hold->places.empty() : !gang.wait->bookings.empty()) LiftTurnsAtQuota(cluster, gang, own, txn);
   for (const Member* member : gang.wait->required.empty() ? gang.members : gang.wait->required) {
     if (member->migration && member->migration->hold) txn.Lift(*member->migration->hold);
   }
