@@ -44,6 +44,7 @@ void Belief::NoteUpsets(const Fact& fact) {
   if (const auto* pod = std::get_if<Pod>(&object)) {
     const Pod* old = seen_.Find<Pod>(name);
     if (fact.gone || !old || pod->terminating || pod->finished()) ++upsets_by_gang_[GangOf(*pod)];
+    if (old && IsPlaced(*old) && (fact.gone || pod->finished())) leaving_.emplace(GangOf(*old), PlaceOf(*old).node);
     if (!fact.gone && !IsOurs(*pod) && !pod->node_name.empty()) ++upsets_;
   } else if (const auto* node = std::get_if<Node>(&object)) {
     const auto* old = seen_.Find<Node>(name);
@@ -136,6 +137,7 @@ void Belief::Tick(Time now) {
     if (job && job->requeued && job->suspended) requeued_.insert(pod->ref.uid);
   }
   running_since_ = std::move(running_since);
+  just_left_ = std::exchange(leaving_, {});
   for (auto& [uid, eviction] : evictions_) {
     if (!eviction.refused || eviction.given_up) continue;
     eviction.doubt_ends = std::min(eviction.doubt_ends, now + kDoubtLasts);

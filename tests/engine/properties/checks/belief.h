@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "model/decision.h"
@@ -61,6 +62,8 @@ class Belief {
   Time NoticeEnds(const Pod& pod) const;
   // Its job was seen to be suspended by Muster while it had a place.
   bool WasRequeued(const Pod& pod) const { return requeued_.contains(pod.ref.uid); }
+  // Whether a member that had a place on the node has left it since the Decide before this one.
+  bool JustLeft(const std::string& gang, const std::string& node) const { return just_left_.contains({gang, node}); }
   // When it was bound, at the earliest.
   Time BoundAt(const Pod& pod) const;
   // Since when some member or other has had a place, at the earliest; kNever if none has.
@@ -101,8 +104,10 @@ class Belief {
   std::map<std::string, SentEviction> evictions_;
   std::map<std::string, Time> notices_;
   std::set<std::string> requeued_;
-  std::map<std::string, Time> running_since_;          // By gang.
-  std::map<std::string, ReservationStatus> statuses_;  // By name.
+  std::map<std::string, Time> running_since_;              // By gang.
+  std::map<std::string, ReservationStatus> statuses_;      // By name.
+  std::set<std::pair<std::string, std::string>> leaving_;  // Gangs and nodes, like the next.
+  std::set<std::pair<std::string, std::string>> just_left_;
   size_t runs_learnt_ = 0;
   Time history_saved_;
   Time last_refusal_;

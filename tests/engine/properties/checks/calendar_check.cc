@@ -70,9 +70,10 @@ class CalendarCheck final : public Check {
     for (const std::string& node : nodes) {
       if (!seen.Find<Node>(node)) continue;
       int64_t gpus = turn.held.MilliOn(node, name) / kWholeGpu;
-      // A node's devices can be withdrawn before the node goes.
-      const int64_t booked = std::min<int64_t>(std::ranges::count(nodes, node) * GpusOfPlace(seen, reservation, node),
-                                               CountGpusOn(seen, node));
+      // A node's devices can be withdrawn before the node goes, and one that is taken whole may have bad ones.
+      const int64_t offered = CountGpusOn(seen, node) - (reservation.nodes ? std::ssize(BadGpusOn(seen, node)) : 0);
+      const int64_t booked =
+          std::min<int64_t>(std::ranges::count(nodes, node) * GpusOfPlace(seen, reservation, node), offered);
       if (gpus >= booked) continue;
       for (const Place& place : turn.belief.Places()) {
         if (place.node != node || !Owns(reservation, *place.pod)) continue;

@@ -111,12 +111,17 @@ class HoldCheck final : public Check {
 
   // Holds that wait for work to end can overlap, and then the owner of one goes ahead of the other.
   static bool HadItsOwnHold(const Turn& turn, const Pod& pod, const std::string& node) {
+    // A reservation may have been lent or elsewhere until this turn.
+    for (const Reservation* reservation : turn.belief.seen().All<Reservation>()) {
+      const std::optional<Window> window = WindowOf(*reservation, turn.now);
+      const bool is_here = turn.held_before.MilliOn(node, reservation->ref.name) > 0 ||
+                           std::ranges::count(turn.belief.StatusOf(*reservation).nodes, node) > 0;
+      if (is_here && Owns(*reservation, pod) && window && window->Contains(turn.now)) return true;
+    }
+    // So may the place that is kept for a replacement begin and end in one turn.
+    if (pod.membership && turn.belief.JustLeft(GangOf(pod), node)) return true;
     return std::ranges::any_of(turn.held_before.parts, [&](const HeldCapacity::Part& part) {
       if (part.node != node) return false;
-      if (const auto* reservation = turn.belief.seen().Find<Reservation>(part.owner)) {
-        const std::optional<Window> window = WindowOf(*reservation, turn.now);
-        return Owns(*reservation, pod) && window && window->Contains(turn.now);
-      }
       // The hold for a moved pod need not name it, but ends when its replacement comes.
       if (part.owner.empty()) return turn.held.MilliLike(part) < part.milli;
       return part.owner == GangOf(pod) || part.owner == pod.ref.name;

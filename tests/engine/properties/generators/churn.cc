@@ -85,6 +85,7 @@ class RandomEvents {
                   {9, &RandomEvents::Settle},
                   {20, &RandomEvents::Wait},
                   {4, &RandomEvents::ChangeJob},
+                  {2, &RandomEvents::DrainMember},
                   {reservations_weight_, &RandomEvents::AwaitReservation}};
     int total = 0;
     for (const auto& event : events) total += event.weight;
@@ -114,6 +115,16 @@ class RandomEvents {
     if (how < 3) api_.CountFailure(GangOf(*api_.state().Find<Pod>(name)));
     if (how < 2) return api_.DeletePod(name);
     api_.FinishPod(name, how == 2 ? PodPhase::kFailed : PodPhase::kSucceeded);
+  }
+
+  // A member goes, and its replacement cannot have its place.
+  void DrainMember() {
+    std::vector<Place> places = PlacesIn(api_.state());
+    std::erase_if(places, [](const Place& place) { return !place.pod->membership || !IsOurs(*place.pod); });
+    if (places.empty() || std::ranges::any_of(api_.state().All<Node>(), &Node::cordoned)) return;
+    const Place& place = dice_.Pick(places);
+    api_.Edit<Node>(place.node, [](Node& node) { node.cordoned = true; });
+    api_.DeletePod(std::string(place.pod->ref.name));
   }
 
   // Leaves a gang partial: a member is deleted for good while the gang's binds are on their way.

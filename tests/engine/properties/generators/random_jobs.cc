@@ -22,12 +22,13 @@ RandomJobs::RandomJobs(Dice& dice, ApiServer& api, std::vector<Machine> machines
       timed_percent_(dice.OneOf({10, 30, 80})),
       movable_percent_(dice.OneOf({20, 90})),
       constrained_percent_(dice.OneOf({3, 10, 20})),
-      workload_percent_(dice.OneOf({0, 50, 90})) {}
+      workload_percent_(dice.OneOf({0, 60, 100})),
+      elastic_percent_(dice.OneOf({15, 25, 80})) {}
 
 Job RandomJobs::Next() {
   const bool tree = dice_.Chance(10);
   const int size = tree ? dice_.OneOf({4, 6}) : dice_.Chance(45) ? 1 : dice_.Between(2, 4);
-  const int min_members = dice_.Chance(75) ? size : dice_.Between(1, size);
+  const int min_members = dice_.Chance(elastic_percent_) ? dice_.Between(1, size) : size;
   Job job = PlainJob(NextName(), size, min_members);
   AddRequests(job);
   AddWishes(job);
@@ -120,7 +121,7 @@ void RandomJobs::AddWorkload(Job& job) {
                         .managed_by_kueue = dice_.Chance(8),
                         .useless_in_part = dice_.Chance(50),
                         .size = static_cast<int>(job.pods.size())};
-  if (dice_.Chance(70)) workload.lifecycle.failures_left = dice_.OneOf({0, 0, 1, 2, 6});
+  if (dice_.Chance(70)) workload.lifecycle.failures_left = dice_.OneOf({0, 0, 1, 1, 6});
   if (dice_.Chance(5)) workload.wishes.may_suspend = false;
   job.forbidden = dice_.Chance(8);
   job.leaves_pods = dice_.Chance(40);

@@ -40,6 +40,7 @@ class RandomJobs {
   int movable_percent_;
   int constrained_percent_;
   int workload_percent_;
+  int elastic_percent_;
 };
 
 // The taint that nodes get, and that some jobs tolerate.

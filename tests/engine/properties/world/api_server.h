@@ -17,6 +17,9 @@ namespace muster::properties {
 // changes in order only within the watch of one kind. It also starts bound pods, and makes and clears their claims.
 class ApiServer {
  public:
+  // A midnight, so that the log's times count from the start.
+  static constexpr Time kEpoch{std::chrono::days(100)};
+
   const ClusterState& state() const { return state_; }
   Time now() const { return now_; }
   void SetTime(Time now) { now_ = now; }
@@ -71,8 +74,7 @@ class ApiServer {
   bool VolumesAreFree(const Grants& grants) const;
 
   ClusterState state_;
-  // A midnight, so that the log's times count from the start.
-  Time now_{std::chrono::days(100)};
+  Time now_ = kEpoch;
   int uids_ = 0;
   // By the workload's name. The real server shows these in its managed fields and in a label.
   std::set<std::string> suspended_by_user_;

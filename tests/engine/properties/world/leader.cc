@@ -58,10 +58,13 @@ void Leader::Note(const Decision& decision, Turn& turn) {
   if (const auto* bind = std::get_if<Bind>(&decision)) {
     if (const Pod* pod = find(bind->pod); pod && belief_.Decided(*bind, turn.now)) turn.started.push_back(pod);
   }
+  const auto* suspend = std::get_if<Suspend>(&decision);
   for (const Evict& evict : StopsIn(decision)) {
+    // A suspension that got no answer is sent again as it was, though some of its pods may have gone.
+    if (suspend && !suspended_.insert(evict.pod.uid).second && !belief_.seen().FindPod(evict.pod)) continue;
     const Pod* pod = find(evict.pod);
     if (!pod) continue;
-    const Turn::Victim victim{pod, &evict, std::get_if<Suspend>(&decision), belief_.NoticeEnds(*pod)};
+    const Turn::Victim victim{pod, &evict, suspend, belief_.NoticeEnds(*pod)};
     if (belief_.Decided(evict)) turn.victims.push_back(victim);
   }
   belief_.Reported(decision, turn.now);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "engine/engine.h"
@@ -34,6 +36,7 @@ class Leader {
   Engine engine_;
   Belief belief_;
   HeldCapacity held_;
+  std::set<std::string> suspended_;  // Pods' UIDs.
   std::vector<std::unique_ptr<Check>> checks_;
 };
 

@@ -77,7 +77,9 @@ void UnrulyCluster::ComeToRest() {
     Settle();
     const Duration quiet = api_.now() - last_decision_;
     const Time next = std::min(leader_->NextWake(), controllers_.NextWake());
-    if (next == kNever || quiet > kLongerThanAnyTimeout) return;
+    // A starving gang's hold waits for work that has outlasted its like to run as long again.
+    const Duration longest_guess = leader_->held().count > 0 ? last_decision_ - ApiServer::kEpoch : Duration{0};
+    if (next == kNever || quiet > longest_guess + kLongerThanAnyTimeout) return;
     // An engine may look again for ever, for pods to move or a budget that allows an eviction. So one that finds
     // nothing to do is woken ever later.
     Pass(std::max(next - api_.now(), quiet));
