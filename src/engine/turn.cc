@@ -269,6 +269,9 @@ class Turns::Turn {
     if (gang_.hold) left_out.clear();
     for (auto& [members, reason] : left_out) {
       if (Excused([&, &first = members, &why = reason] {
+            // This search cannot go on after a pause, so a low setting must not cut it short.
+            const WorkMeter::Limit limit(cluster_.work,
+                                         std::max(cluster_.settings.work_per_decide, Settings{}.work_per_decide));
             return turns_.Apply(turns_.preemption_.MakeRoomForSpares(gang_, first, why));
           }))
         return Acted{};
