@@ -16,7 +16,8 @@ bool AnyMember(const Belief& belief, const Pod& victim, Test test) {
                              [&](const Pod* member) { return belief.IsPlaced(*member) && test(*member); });
 }
 
-std::string WhyNoRightToDisplace(const Belief& belief, const Pod& victim, bool by_priority, const std::string& name) {
+std::string WhyNoRightToDisplace(const Turn& turn, const Pod& victim, bool by_priority, const std::string& name) {
+  const Belief& belief = turn.belief;
   const Belief::Gang gang = belief.GangNamed(name);
   if (gang.members.empty()) return "it names no gang that it is for";
   const Pod& claimant = *gang.members[0];
@@ -25,6 +26,8 @@ std::string WhyNoRightToDisplace(const Belief& belief, const Pod& victim, bool b
   if (by_priority)
     return claimant.priority > victim.priority || HasEnded(belief.seen(), victim) ? "" : "its priority is not lower";
   if (WishesOf(claimant).queue == WishesOf(victim).queue) return "a queue cannot reclaim from itself";
+  // That shares settle is checked by the cluster's coming to rest.
+  if (turn.settings.preemption.fair_share) return {};
   for (const auto* up = belief.seen().Find<Queue>(WishesOf(claimant).queue); up;
        up = belief.seen().Find<Queue>(up->parent)) {
     // A parent has the guarantees of its children.
@@ -115,7 +118,7 @@ std::string WhyNotPastLimit(const Turn& turn, const Pod& victim) {
 std::string WhyNoGrounds(const Turn& turn, const Pod& victim, std::string_view reason, const std::string& message) {
   const Belief& belief = turn.belief;
   if (reason == "Preempted" || reason == "Reclaimed")
-    return WhyNoRightToDisplace(belief, victim, reason == "Preempted", NameIn(message));
+    return WhyNoRightToDisplace(turn, victim, reason == "Preempted", NameIn(message));
   if (reason == "Defragmented") return WhyNotMovable(victim);
   if (reason == "BackfillOverrun") return WhyNoOverrun(turn, victim, NameIn(message));
   if (reason == "Reserved") return WhyNotReserved(turn, victim, NameIn(message));

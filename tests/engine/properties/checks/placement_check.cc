@@ -6,6 +6,7 @@
 #include "tests/engine/properties/reference/gang_rules.h"
 #include "tests/engine/properties/reference/pods.h"
 #include "tests/engine/properties/reference/queue_rules.h"
+#include "tests/engine/properties/reference/time_rules.h"
 
 namespace muster::properties {
 namespace {
@@ -45,6 +46,13 @@ std::string WhyNotThere(const Belief& belief, const Pod& pod, std::vector<Place>
   return why;
 }
 
+// What a reservation's owner draws was judged when it was booked.
+std::string WhyUnfairlyProtected(const Belief& belief, const Pod& pod) {
+  const auto owns = [&](const Reservation* reservation) { return Owns(*reservation, pod); };
+  if (IsPreemptible(belief.seen(), pod) || std::ranges::any_of(belief.seen().All<Reservation>(), owns)) return {};
+  return WhyOnOthersGuarantees(belief.seen(), pod, belief.StayingPlaces());
+}
+
 class PlacementCheck final : public Check {
  public:
   void After(const Turn& turn, Journal& journal) override {
@@ -58,6 +66,11 @@ class PlacementCheck final : public Check {
         journal.Fail("1 invalid place", bound + ", but " + why);
       if (const std::string why = WhyOverLimit(turn.belief.seen(), *pod, places); !why.empty())
         journal.Fail("1 queue limit", bound + ", but " + why);
+      if (const std::string why = WhyOverClassLimit(turn.belief.seen(), turn.belief.PlaceOf(*pod), places);
+          !why.empty())
+        journal.Fail("1 class limit", bound + ", but " + why);
+      if (const std::string why = WhyUnfairlyProtected(turn.belief, *pod); !why.empty())
+        journal.Fail("1 protected on others' guarantees", bound + ", but " + why);
     }
   }
 };

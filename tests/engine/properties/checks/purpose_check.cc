@@ -60,7 +60,7 @@ class PurposeCheck final : public Check {
     return std::ranges::any_of(rivals, [&](const Pod* rival) {
       const std::string& queue = WishesOf(*rival).queue;
       return rival->priority > gang.members[0]->priority ||
-             (!queue.empty() && queue != WishesOf(*gang.members[0]).queue);
+             ((!queue.empty() || turn.settings.preemption.fair_share) && queue != WishesOf(*gang.members[0]).queue);
     });
   }
 

@@ -34,7 +34,12 @@ std::vector<Machine> RandomMachines(Dice& dice) {
 // Returns the names that pods may give.
 std::vector<std::string> AddRandomQueues(ApiServer& api, Dice& dice) {
   if (dice.Chance(45)) return {""};
+  const std::string gpu_class = "in-r0";
+  api.Apply(ResourceClass{.ref = {.kind = "muster.dev/ResourceClass", .name = gpu_class},
+                          .resource_name = "example.com/" + gpu_class,
+                          .node_labels = {{{std::string(kRackLabel), Requirement::Op::kIn, {"r0"}}}}});
   Queue parent = QueueNamed("parent");
+  if (dice.Chance(15)) parent.per_user_limit = {{kGpu, dice.Between(6, 12)}};
   parent.limit = {{kGpu, dice.Between(12, 31)}};
   if (dice.Chance(10)) parent.max_runtime = 20min;
   api.Apply(parent);
@@ -45,6 +50,8 @@ std::vector<std::string> AddRandomQueues(ApiServer& api, Dice& dice) {
     if (dice.Chance(70)) queue.guarantee = {{kGpu, dice.Between(2, 7)}};
     if (dice.Chance(15)) queue.reserved = queue.guarantee;
     if (dice.Chance(30)) queue.limit = {{kGpu, dice.Between(8, 15)}};
+    if (dice.Chance(20)) queue.per_user_limit = {{kGpu, dice.Between(4, 9)}};
+    if (dice.Chance(20)) queue.class_limits = {{gpu_class, dice.Between(2, 9)}};
     if (dice.Chance(15)) queue.max_runtime = 1min * dice.OneOf({10, 40});
     if (dice.Chance(15)) queue.default_runtime = 1min * dice.OneOf({5, 30});
     if (dice.Chance(20)) queue.max_grace_period = 1min;
@@ -228,6 +235,7 @@ Settings RandomSettings(Dice& dice) {
   if (dice.Chance(45)) settings.holds.starvation_delay.reset();
   if (dice.Chance(40)) settings.broken_gang_timeout = 3min;
   if (dice.Chance(15)) settings.order = QueueOrder::kThroughput;
+  settings.preemption.fair_share = dice.Chance(35);
   settings.requeue.suspend = dice.Chance(92);
   settings.holds.taint_nodes = dice.Chance(30);
   if (dice.Chance(15)) settings.max_binds_in_flight = 2;

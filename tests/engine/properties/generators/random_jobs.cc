@@ -81,6 +81,7 @@ void RandomJobs::AddRequests(Job& job) {
 
 void RandomJobs::AddWishes(Job& job) {
   Wishes wishes{.queue = dice_.Pick(queues_)};
+  wishes.user = dice_.Chance(50) ? "ann" : "bob";
   if (dice_.Chance(15)) wishes.topology.required_level = kRackLabel;
   if (dice_.Chance(timed_percent_)) wishes.max_runtime = std::chrono::minutes(dice_.OneOf({1, 2, 5, 10, 30, 90}));
   if (dice_.Chance(10)) wishes.preemptible = false;

@@ -37,10 +37,10 @@ std::string Words(const Relations& relations) {
 }
 
 std::string Words(const Wishes& wishes) {
-  return If(!wishes.queue.empty(), "queue=" + wishes.queue) + If(!wishes.topology.empty(), "one-rack") +
-         IfSet("runtime=", wishes.max_runtime) + If(wishes.preemptible == false, "protected") +
-         If(wishes.movable == true, "movable") + IfSet("notice=", wishes.notice) +
-         IfSet("saved=", wishes.last_checkpoint.value_or(kNever));
+  return If(!wishes.queue.empty(), "queue=" + wishes.queue + " user=" + wishes.user) +
+         If(!wishes.topology.empty(), "one-rack") + IfSet("runtime=", wishes.max_runtime) +
+         If(wishes.preemptible == false, "protected") + If(wishes.movable == true, "movable") +
+         IfSet("notice=", wishes.notice) + IfSet("saved=", wishes.last_checkpoint.value_or(kNever));
 }
 
 std::string Spec(const Pod& pod) {
@@ -114,6 +114,8 @@ std::string Words(const Group& group) {
 std::string Words(const Queue& queue) {
   return fmt::format("parent='{}' weight={} guarantee:{} reserved:{} limit:{}", queue.parent, queue.weight,
                      Words(queue.guarantee), Words(queue.reserved), Words(queue.limit)) +
+         If(!queue.per_user_limit.empty(), "each-user:" + Words(queue.per_user_limit)) +
+         If(!queue.class_limits.empty(), fmt::format("in-r0={}", queue.class_limits.Get("in-r0"))) +
          IfSet("max-runtime=", queue.max_runtime) + IfSet("default-runtime=", queue.default_runtime) +
          IfSet("max-grace=", queue.max_grace_period) + If(queue.order == QueueOrder::kThroughput, "throughput");
 }
