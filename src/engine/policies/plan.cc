@@ -11,6 +11,18 @@
 
 namespace muster {
 
+namespace {
+
+// The job's status may not have counted these as failures yet.
+size_t CountBeingStopped(const GroupRecord* job) {
+  if (!job || !job->group || !job->lifecycle()->failures_left) return 0;
+  return std::ranges::count_if(job->pods, [](const auto& item) {
+    return item.second->placed && item.second->eviction != Member::Eviction::kNone;
+  });
+}
+
+}  // namespace
+
 bool KeepsMinimum(const Gang& gang, std::span<Member* const> victims) {
   return std::ssize(victims) == gang.bound || Tally::OfCounted(gang.spec, gang.members).CanSpare(victims);
 }
@@ -47,7 +59,7 @@ void WidenToWholeJobs(const Cluster& cluster, Plan& plan) {
     const Plan::Eviction cause = plan.evictions[i];
     const GroupRecord* job = cause.member->job;
     const size_t count = std::exchange(counts[job], 0);
-    if (count == 0 || !(plan.for_good || FailsIfEvicted(job, count)) ||
+    if (count == 0 || !(plan.for_good || FailsIfEvicted(job, count + CountBeingStopped(job))) ||
         !SuspendableOwnerOf(*cause.member, cluster.settings).owner)
       continue;
     const size_t before = plan.evictions.size();
