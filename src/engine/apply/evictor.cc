@@ -92,7 +92,10 @@ void Evictor::Stop(EvictionBatch batch) {
   const Suspendable suspendable = SuspendableOwnerOf(first, cluster_.settings);
   if (!suspendable.owner) return EvictEach(std::move(batch), suspendable.why_not);
   const auto stays = [](const auto& item) {
-    return item.second->ours && (item.second->bound() || item.second->eviction == Member::Eviction::kAnnounced);
+    const Member& pod = *item.second;
+    // One that has finished or been deleted during its notice does not.
+    const bool has_notice = pod.eviction == Member::Eviction::kAnnounced && pod.placed && !pod.pod.terminating;
+    return pod.ours && (pod.bound() || has_notice);
   };
   if (std::ranges::any_of(first.job->pods, stays))
     return EvictEach(std::move(batch), "the rest of it may not be stopped");
