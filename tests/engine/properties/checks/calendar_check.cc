@@ -12,6 +12,17 @@
 namespace muster::properties {
 namespace {
 
+constexpr Duration kClearingRetry = std::chrono::seconds(10);
+
+// A gang is not evicted while it is unknown whether one of its members is bound.
+bool AwaitsAnswer(const Belief& belief, const std::vector<std::string>& nodes) {
+  const auto is_unconfirmed = [&](const Place& member) { return !belief.IsConfirmed(*member.pod); };
+  return std::ranges::any_of(belief.StayingPlaces(), [&](const Place& place) {
+    return std::ranges::count(nodes, place.node) > 0 &&
+           std::ranges::any_of(belief.GangNamed(GangOf(*place.pod)).staying, is_unconfirmed);
+  });
+}
+
 class CalendarCheck final : public Check {
  public:
   void After(const Turn& turn, Journal& journal) override {
@@ -47,6 +58,8 @@ class CalendarCheck final : public Check {
     if (booked == booked_.end()) return;
     if (booked->second.start != window.start || belief.AnyInDoubt() ||
         IsBeyondMuster(belief.seen(), reservation, booked->second.nodes, belief.Places(), turn.now))
+      return void(booked_.erase(booked));
+    if (turn.now >= window.start - kClearingRetry && AwaitsAnswer(belief, status.nodes))
       return void(booked_.erase(booked));
     if (!turn.finished) return;
     if (turn.now < window.start) {

@@ -110,7 +110,12 @@ class GangCheck final : public Check {
     if (!rules.known() || HasEnded(belief.seen(), *gang.members[0])) return false;
     const std::vector<const Pod*> counted = gang.Counted();
     const auto enough = [&](auto counts) { return std::ranges::count_if(counted, counts) >= rules.min_members(); };
-    run.maybe_whole |= enough([&](const Pod* pod) { return pod->finished() || belief.IsConfirmed(*pod); });
+    // A member may be evicted in the very turn that learns of the last bind.
+    const auto has_run = [&](const Pod* pod) {
+      const bool stayed = !belief.IsLeaving(*pod) || std::ranges::count(turn.victims, pod, &Turn::Victim::pod) > 0;
+      return pod->phase == PodPhase::kSucceeded || (belief.IsConfirmed(*pod) && stayed);
+    };
+    run.maybe_whole |= std::ranges::count_if(gang.members, has_run) >= rules.min_members();
     run.surely_whole |= enough([](const Pod* pod) { return !pod->node_name.empty(); });
     if (std::ssize(counted) >= rules.min_members()) run.last_whole = turn.now;
     run.upsets.Set(belief.UpsetsOf(name), turn.now);

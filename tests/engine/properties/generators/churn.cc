@@ -92,7 +92,8 @@ class RandomEvents {
                   {9, &RandomEvents::Settle},
                   {20, &RandomEvents::Wait},
                   {4, &RandomEvents::ChangeJob},
-                  {2, &RandomEvents::DrainMember},
+                  {3, &RandomEvents::DrainMember},
+                  {1, &RandomEvents::SuspectGpuInUse},
                   {reservations_weight_, &RandomEvents::AwaitReservation}};
     int total = 0;
     for (const auto& event : events) total += event.weight;
@@ -128,7 +129,7 @@ class RandomEvents {
   void DrainMember() {
     std::vector<Place> places = PlacesIn(api_.state());
     std::erase_if(places, [](const Place& place) { return !place.pod->membership || !IsOurs(*place.pod); });
-    if (places.empty() || std::ranges::any_of(api_.state().All<Node>(), &Node::cordoned)) return;
+    if (places.empty() || std::ranges::count_if(api_.state().All<Node>(), &Node::cordoned) > 1) return;
     const Place& place = dice_.Pick(places);
     api_.Edit<Node>(place.node, [](Node& node) { node.cordoned = true; });
     api_.DeletePod(std::string(place.pod->ref.name));
@@ -198,6 +199,18 @@ class RandomEvents {
     });
   }
 
+  // A job reports that it has slowed down.
+  void SuspectGpuInUse() {
+    std::vector<Place> places = PlacesIn(api_.state());
+    std::erase_if(places, [](const Place& place) { return place.gpus.empty(); });
+    if (places.empty()) return;
+    const Place& place = dice_.Pick(places);
+    api_.Edit<GpuNode>(place.node, [&](GpuNode& inventory) {
+      Gpu& gpu = *std::ranges::find(inventory.gpus, place.gpus[0], &Gpu::uuid);
+      if (gpu.health == GpuHealth::kHealthy) gpu.health = GpuHealth::kSuspect;
+    });
+  }
+
   void Reserve() { api_.Apply(RandomReservation(dice_, api_, machines_)); }
   void AwaitReservation() { CheckNextStart(cluster_, journal_); }
 
@@ -233,7 +246,7 @@ Settings RandomSettings(Dice& dice) {
   Settings settings;
   settings.holds.starvation_delay = 1min * dice.Below(5);
   if (dice.Chance(45)) settings.holds.starvation_delay.reset();
-  if (dice.Chance(40)) settings.broken_gang_timeout = 3min;
+  if (dice.Chance(60)) settings.broken_gang_timeout = 1min * dice.Between(1, 3);
   if (dice.Chance(15)) settings.order = QueueOrder::kThroughput;
   settings.preemption.fair_share = dice.Chance(35);
   settings.requeue.suspend = dice.Chance(92);

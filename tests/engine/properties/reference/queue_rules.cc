@@ -17,6 +17,8 @@ bool IsUnder(const ClusterState& state, const Pod& pod, const Queue& queue) {
 
 // A claim is counted by its devices, since a scheduler can know of a bound pod before it knows of those.
 int64_t MilliAt(const ClusterState& state, const Place& place) {
+  // Nobody can tell when such a pod will have gone, so it takes no quota.
+  if (place.pod->terminating && !state.Find<Node>(place.node)) return 0;
   const GpuAsk ask = GpuAskOf(state, *place.pod);
   return ask.route == GpuRoute::kDra ? std::ssize(place.gpus) * kWholeGpu : ask.total_milli();
 }
