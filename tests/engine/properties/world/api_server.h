@@ -2,6 +2,8 @@
 
 #include <array>
 #include <deque>
+#include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -15,6 +17,9 @@ namespace muster::properties {
 // changes in order only within the watch of one kind. It also starts bound pods, and makes and clears their claims.
 class ApiServer {
  public:
+  // A midnight, so that the log's times count from the start.
+  static constexpr Time kEpoch{std::chrono::days(100)};
+
   const ClusterState& state() const { return state_; }
   Time now() const { return now_; }
   void SetTime(Time now) { now_ = now; }
@@ -37,13 +42,24 @@ class ApiServer {
   void CreatePod(Pod pod);
   // As if some scheduler had bound it there.
   void CreateRunningPod(const Place& place);
-  // A running pod is left terminating.
-  void DeletePod(const std::string& name);
+  // A running pod is left terminating. `grace` can only shorten its time.
+  void DeletePod(const std::string& name, std::optional<Duration> grace = {});
   void RemovePod(const std::string& name);
   void FinishPod(const std::string& name, PodPhase phase);
 
+  // These three are about a gang's workload, and do nothing if it has none.
+  void SuspendAsUser(const std::string& gang, bool suspend);
+  // As a Job's controller would. It ends the job if it has no failures left.
+  void CountFailure(const std::string& gang);
+  // By its user, or by Muster for its time limit.
+  bool IsSuspendedForGood(const std::string& gang) const;
+
   BindOutcome Write(const Bind& bind);
   EvictionOutcome Write(const Evict& evict);
+  SuspensionOutcome Write(const Suspend& suspend);
+  void Write(const Resume& resume);
+  // The conditions that go before an eviction.
+  void Mark(const Evict& evict);
   // Any other decision.
   void WriteReport(const Decision& decision);
 
@@ -58,9 +74,11 @@ class ApiServer {
   bool VolumesAreFree(const Grants& grants) const;
 
   ClusterState state_;
-  // A midnight, so that the log's times count from the start.
-  Time now_{std::chrono::days(100)};
+  Time now_ = kEpoch;
   int uids_ = 0;
+  // By the workload's name. The real server shows these in its managed fields and in a label.
+  std::set<std::string> suspended_by_user_;
+  std::set<std::string> timed_out_;
   std::array<std::deque<Fact>, ClusterState::kKinds> watches_;
   int unsent_ = 0;
 };

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "engine/engine.h"
@@ -17,6 +19,7 @@ class Leader {
   void Tell(const Fact& fact);
   void Answer(const Bind& bind, BindOutcome outcome);
   void Answer(const Evict& evict, EvictionOutcome outcome);
+  void Answer(const Suspend& suspend, SuspensionOutcome outcome);
   // `informed` says that no fact or answer is on its way.
   std::vector<Decision> Decide(Time now, bool informed);
 
@@ -25,11 +28,15 @@ class Leader {
   const HeldCapacity& held() const { return held_; }
 
  private:
+  // Adds what is new in the decision to the belief and the turn.
+  void Note(const Decision& decision, Turn& turn);
+
   Settings settings_;
   Journal& journal_;
   Engine engine_;
   Belief belief_;
   HeldCapacity held_;
+  std::set<std::string> suspended_;  // Pods' UIDs.
   std::vector<std::unique_ptr<Check>> checks_;
 };
 
