@@ -21,7 +21,8 @@ void FillCluster(ControlPlane& plane, BacklogSize size) {
   plane.api().ApplyFile("deploy/chart/crds/standings.yaml");
   for (int team = 0; team < kTeams; ++team)
     plane.api().Apply(fmt::format("{{apiVersion: v1, kind: Namespace, metadata: {{name: {}}}}}", TeamOf(team)));
-  CreateInParallel(plane, size.nodes, [](int i) { return NodeManifest({.name = BacklogNode(i), .gpus = kGpusPerNode}); });
+  CreateInParallel(plane, size.nodes,
+                   [](int i) { return NodeManifest({.name = BacklogNode(i), .gpus = kGpusPerNode}); });
   CreateInParallel(plane, size.pods, [&](int i) {
     const int gang = i / kGangSize;
     return PodManifest({.name = TeamOf(gang) + '/' + BacklogPod(i),
@@ -69,10 +70,12 @@ void TimeAnswers(BacklogSize size, const std::vector<std::string>& programs) {
   const std::string gang = fmt::format("gang-{:05}", last);
   for (const std::string& program : programs) {
     {
-      const auto scheduler = plane.Start({program, "run", "--kubeconfig=" + plane.kubeconfig(), "--listen=127.0.0.1:0"});
-      WaitUntil("the namespace has a Standing",
-                [&] { return plane.api().Find("standings.muster.dev", ns + "/muster").has_value(); },
- std::chrono::minutes(10));
+      const auto scheduler =
+          plane.Start({program, "run", "--kubeconfig=" + plane.kubeconfig(), "--listen=127.0.0.1:0"});
+      WaitUntil(
+          "the namespace has a Standing",
+          [&] { return plane.api().Find("standings.muster.dev", ns + "/muster").has_value(); },
+          std::chrono::minutes(10));
     }
     fmt::print("  {:<10}{:>16}{:>16}   (seconds; the target is 2)\n", "", "administrator", "one namespace");
     for (const auto& [words, expected] : std::vector<std::pair<std::vector<std::string>, std::string>>{

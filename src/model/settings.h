@@ -82,6 +82,8 @@ struct Settings {
   struct Holds {
     // How long a gang waits before capacity is held for it. Unset holds none.
     std::optional<Duration> starvation_delay = std::chrono::hours(2);
+    // The same, if it is sooner, for a gang with more GPUs than any node has.
+    Duration multi_node_starvation_delay = std::chrono::minutes(30);
     // How long such a hold outlives the time that it was expected to take, before the gang waits for another.
     Duration starvation_timeout = std::chrono::hours(6);
     // The percentage of the cluster's GPUs above which no further starving gang gets a hold. One always can.

@@ -23,7 +23,6 @@ void Wishes::FillFrom(const Wishes& other) {
   if (!notice) notice = other.notice;
   if (!may_suspend) may_suspend = other.may_suspend;
   if (user.empty()) user = other.user;
-  if (elastic_quota.empty()) elastic_quota = other.elastic_quota;
   held |= other.held;
   bumped = std::max(bumped, other.bumped);
   requeue = std::max(requeue, other.requeue);

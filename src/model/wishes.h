@@ -36,7 +36,6 @@ struct Wishes {
   std::optional<Duration> notice;  // How long before it is stopped it wants to be told.
   std::optional<bool> may_suspend;
   std::string user;
-  std::string elastic_quota;  // By its name alone, as Koordinator's label gives it.
 
   // What `muster jobs` has asked for.
   bool held = false;

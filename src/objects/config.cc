@@ -24,16 +24,21 @@ std::vector<std::string> ReadSchedulerNames(const Json& value) {
 }
 
 void ReadHoldSettings(const Json& section, Settings::Holds& holds) {
+  std::optional<Duration> multi_node_delay;
   const auto delay = [](const Json& v) { return v.Scalar() == "never" ? std::nullopt : ReadDuration(v); };
   ReadSection(section,
               {
                   {"starvationDelay", [&](const Json& v) { holds.starvation_delay = delay(v); }},
+                  {"multiNodeStarvationDelay", [&](const Json& v) { multi_node_delay = ReadDuration(v); }},
                   {"starvationTimeout", [&](const Json& v) { holds.starvation_timeout = ReadPositiveDuration(v); }},
                   {"starvationPercent", [&](const Json& v) { holds.starvation_percent = ReadPercent(v); }},
                   {"lateMembersTimeout", [&](const Json& v) { holds.late_members_timeout = ReadPositiveDuration(v); }},
                   {"replacementTimeout", [&](const Json& v) { holds.replacement_timeout = *ReadDuration(v); }},
                   {"taintNodes", [&](const Json& v) { holds.taint_nodes = v.Bool(); }},
               });
+  // A file that gives only the one delay means it for every gang.
+  if (!multi_node_delay && section["starvationDelay"]) multi_node_delay = holds.starvation_delay;
+  if (multi_node_delay) holds.multi_node_starvation_delay = *multi_node_delay;
 }
 
 Settings::Preemption::Mode ReadPreemptionMode(const Json& value) {

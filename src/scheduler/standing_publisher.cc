@@ -34,7 +34,8 @@ class Standing {
     queues_.insert(job.gang.queue);
     if (bytes_ > kMostBytes) return;
     job.gang.reason = HideOtherNamespaces(job.gang.reason, ns);
-    bytes_ += kBytesOfRow + job.gang.reason.size() + job.user.size() + job.gang.queue.size() + 2 * job.gang.title.size();
+    bytes_ +=
+        kBytesOfRow + job.gang.reason.size() + job.user.size() + job.gang.queue.size() + 2 * job.gang.title.size();
     for (std::string& remedy : job.remedies) {
       remedy = HideOtherNamespaces(remedy, ns);
       bytes_ += remedy.size();

@@ -31,7 +31,8 @@ boost::json::array TextsAsJson(const std::vector<std::string>& texts) {
 }  // namespace
 
 std::string_view NameOf(GangView::State state) {
-  return std::array{"waiting", "partial", "running", "terminating", "finished", "ended", "lost"}.at(static_cast<size_t>(state));
+  return std::array{"waiting", "partial", "running", "terminating", "finished", "ended", "lost"}.at(
+      static_cast<size_t>(state));
 }
 
 std::string_view HealthOf(const GpuView& gpu) {
@@ -131,7 +132,8 @@ boost::json::object ViewAsJson(const JobView& job) {
 }
 
 boost::json::object ViewAsJson(const GangDetails::Part& part) {
-  boost::json::object json{{"name", part.name}, {"depth", part.depth}, {"bound", part.bound}, {"waiting", part.waiting}};
+  boost::json::object json{
+      {"name", part.name}, {"depth", part.depth}, {"bound", part.bound}, {"waiting", part.waiting}};
   if (part.min_pods > 0) json["minPods"] = part.min_pods;
   if (part.min_children > 0) json["minChildren"] = part.min_children;
   if (part.to_come > 0) json["toCome"] = part.to_come;

@@ -24,10 +24,10 @@ class Jobs : public ClusterTest {
 
   // Alice and Bob work in `default`, and Ada administers. The scheduler runs under its own account.
   void InstallChart() {
-    const CommandResult result = RunCommand({*FindProgram("helm"), "install", "muster", "deploy/chart", "--namespace=ml",
-                                             "--create-namespace", "--set=webhook.enabled=false",
-                                             "--kubeconfig=" + control_plane().kubeconfig()},
-                                            {"HOME=" + control_plane().dir().path().string()});
+    const CommandResult result =
+        RunCommand({*FindProgram("helm"), "install", "muster", "deploy/chart", "--namespace=ml", "--create-namespace",
+                    "--set=webhook.enabled=false", "--kubeconfig=" + control_plane().kubeconfig()},
+                   {"HOME=" + control_plane().dir().path().string()});
     ASSERT_EQ(result.status, 0) << result.output;
     Apply(R"(
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: users},
@@ -35,7 +35,9 @@ class Jobs : public ClusterTest {
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: admins},
  roleRef: {kind: ClusterRole, name: muster-admin}, subjects: [{kind: User, name: ada}]})");
-    StartMuster({.flags = {"--leader-elect-namespace=ml"}, .kubeconfig = KubeconfigAs("system:serviceaccount:ml:muster"), .leader_elect = true});
+    StartMuster({.flags = {"--leader-elect-namespace=ml"},
+                 .kubeconfig = KubeconfigAs("system:serviceaccount:ml:muster"),
+                 .leader_elect = true});
     Eventually("the roles count", [&] { return Run("ada", {"jobs"}).status == 0; });
   }
 
@@ -67,8 +69,8 @@ class Jobs : public ClusterTest {
                      const std::string& why) {
     AdminApi caller(KubeconfigAs(user));
     Eventually(fmt::format("{} may not set {}", user, annotations), [&] {
-      const AdminApi::Reply reply =
-          caller.Call("PATCH", path + "?dryRun=All", fmt::format(R"({{"metadata":{{"annotations":{}}}}})", annotations));
+      const AdminApi::Reply reply = caller.Call("PATCH", path + "?dryRun=All",
+                                                fmt::format(R"({{"metadata":{{"annotations":{}}}}})", annotations));
       return reply.status == 403 && reply.body.find(why) != std::string::npos;
     });
   }
@@ -164,9 +166,9 @@ TEST_F(Jobs, AResearcherLearnsWhereTheyStandAndNoOtherNamespacesNames) {
 
   AdminApi alice(KubeconfigAs("alice"));
   const std::string standings = "/apis/muster.dev/v1/namespaces/default/standings";
-  for (const std::string& seen :
-       {listed, explained, queues, alice.MustCall("GET", standings), alice.MustCall("GET", "/api/v1/namespaces/default/pods"),
-        alice.MustCall("GET", "/api/v1/namespaces/default/events")})
+  for (const std::string& seen : {listed, explained, queues, alice.MustCall("GET", standings),
+                                  alice.MustCall("GET", "/api/v1/namespaces/default/pods"),
+                                  alice.MustCall("GET", "/api/v1/namespaces/default/events")})
     EXPECT_THAT(seen, Not(ContainsRegex("secret|plan-")));
   for (const Words& words : {Words{"jobs", "-A"}, Words{"jobs", "-nsecret"}, Words{"explain", "secret/plan-0"},
                              Words{"queues", "-nsecret"}, Words{"jobs", "hold", "secret/plan-1"}, Words{"gpus"}})
@@ -221,7 +223,8 @@ TEST_F(Jobs, AdviceFitsADeadNodeAndAGangThatFillsTheCluster) {
 }
 
 TEST_F(Jobs, ExplainsEndedJobsPartsAndWhatAnEvictionWouldFail) {
-  const std::string fragile = JobManifest("fragile", "annotations: {muster.dev/suspendable: 'false'}", "backoffLimit: 0");
+  const std::string fragile =
+      JobManifest("fragile", "annotations: {muster.dev/suspendable: 'false'}", "backoffLimit: 0");
   Apply(GpuNodes(1));
   EXPECT_THAT(Says("", {"try", "-f", control_plane().dir().Write("job.yaml", fragile)}),
               HasSubstr("Warning: Eviction fails Job fragile"));
@@ -230,20 +233,23 @@ TEST_F(Jobs, ExplainsEndedJobsPartsAndWhatAnEvictionWouldFail) {
   Master: {replicas: 1, template: &pod {spec: {schedulerName: muster, containers: [{name: c}]}}},
   Worker: {replicas: 1, template: *pod}}}})");
   const auto owned_by = [](std::string_view api_version, std::string_view kind, std::string_view name) {
-    return fmt::format("ownerReferences: [{{apiVersion: {}, kind: {}, name: {}, uid: u, controller: true}}]", api_version,
-                       kind, name);
+    return fmt::format("ownerReferences: [{{apiVersion: {}, kind: {}, name: {}, uid: u, controller: true}}]",
+                       api_version, kind, name);
   };
   const auto of_torch = [&](const std::string& role, int gpus) {
     return TestPod{.name = "torch-" + role,
                    .gpus = gpus,
-                   .labels = {{"training.kubeflow.org/job-name", "torch"}, {"training.kubeflow.org/operator-name", "pytorchjob-controller"}, {"training.kubeflow.org/replica-type", role}},
+                   .labels = {{"training.kubeflow.org/job-name", "torch"},
+                              {"training.kubeflow.org/operator-name", "pytorchjob-controller"},
+                              {"training.kubeflow.org/replica-type", role}},
                    .metadata = owned_by("kubeflow.org/v1", "PyTorchJob", "torch")};
   };
   RunOn("n1", {.name = "fragile-0", .gpus = 4, .metadata = owned_by("batch/v1", "Job", "fragile")});
   Apply(PodManifest(of_torch("master", 1)) + PodManifest(of_torch("worker", 8)));
   EXPECT_THAT(Says("", {"explain", "fragile"}), HasSubstr("Eviction fails Job fragile"));
   EXPECT_THAT(Says("", {"jobs", "requeue", "fragile"}, 1), HasSubstr("would not come back"));
-  EXPECT_THAT(Says("", {"explain", "torch"}), ContainsRegex("master: 0 bound, 1 waiting; needs 1\n +worker: .*lacks room"));
+  EXPECT_THAT(Says("", {"explain", "torch"}),
+              ContainsRegex("master: 0 bound, 1 waiting; needs 1\n +worker: .*lacks room"));
   EXPECT_TRUE(JsonOf("", {"explain", "torch"})["gangs"].Items().at(0)["tree"].Items().at(1)["lacksRoom"].Bool());
 
   api().Delete("pods", "torch-worker");

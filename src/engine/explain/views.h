@@ -107,7 +107,8 @@ struct GangDetails {
     std::string pod;   // `namespace/name`.
     std::string node;  // Empty while it has none.
     std::vector<std::string> gpus;
-    std::string state;  // `waiting`, `running`, `lost`, `terminating`, `succeeded` or `failed`. Left to whoever has the pod.
+    std::string
+        state;  // `waiting`, `running`, `lost`, `terminating`, `succeeded` or `failed`. Left to whoever has the pod.
   };
 
   // A subgroup or a role. Each comes after its parent, and counts the pods of its children too.

@@ -88,13 +88,19 @@ bool Ledger::RefreshDevices() {
   return supplies.has_value();
 }
 
+void Ledger::CountSupply(const NodeState& state, int sign) {
+  const int64_t milli = state.GpuMilli(state.empty);
+  allocatable_.Add(state.empty.amounts, sign);
+  gpu_milli_ += sign * milli;
+  mig_milli_ += sign * MigMilliOf(state.empty.amounts);
+  if (milli > 0 && (nodes_by_gpu_milli_[milli] += sign) == 0) nodes_by_gpu_milli_.erase(milli);
+}
+
 void Ledger::Rebuild(NodeId id) {
   NodeState& state = states_[Index(id)];
   const DeviceSupply& supply = supplies_[Index(id)];
   const Node* node = nodes_.Get(id);
-  allocatable_.Add(state.empty.amounts, -1);
-  gpu_milli_ -= state.GpuMilli(state.empty);
-  mig_milli_ -= MigMilliOf(state.empty.amounts);
+  CountSupply(state, -1);
 
   state.empty = {};
   state.devices.clear();
@@ -126,9 +132,7 @@ void Ledger::Rebuild(NodeId id) {
   state.routes.plugin = state.empty.amounts[kGpuId] > 0;
   state.routes.any = node && (state.inventory || state.routes.plugin || supply.any_gpus || node->gpus.any);
 
-  allocatable_.Add(state.empty.amounts, +1);
-  gpu_milli_ += state.GpuMilli(state.empty);
-  mig_milli_ += MigMilliOf(state.empty.amounts);
+  CountSupply(state, +1);
   for (Allocation* allocation : state.allocations) ResolveGpus(state, *allocation);
   state.free = state.LeastDuring({});
   state.idle_gpu_milli = state.GpuMilli(state.empty);

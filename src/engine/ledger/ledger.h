@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -103,6 +104,9 @@ class Ledger final : private ClusterSupply {
   // Over all nodes that exist. `gpu_milli` covers every route.
   const Amounts& allocatable() const { return allocatable_; }
   int64_t gpu_milli() const { return gpu_milli_; }
+  int64_t largest_node_gpu_milli() const {
+    return nodes_by_gpu_milli_.empty() ? 0 : nodes_by_gpu_milli_.rbegin()->first;
+  }
   // The most that one device of the cluster could be asked for by this request, in thousandths.
   int LargestShare(const GpuRequest& request) const;
 
@@ -122,6 +126,7 @@ class Ledger final : private ClusterSupply {
   int64_t IdleOutOfService(ResourceId resource) const override;
   void Apply(Allocation& allocation, int sign);
   void Rebuild(NodeId id);
+  void CountSupply(const NodeState& state, int sign);
   int64_t MigMilliOf(const Amounts& amounts) const;
   void ListDirectGpus(NodeState& state);
   void Log(NodeId node);
@@ -146,8 +151,9 @@ class Ledger final : private ClusterSupply {
   std::set<NodeId> out_of_service_;
   Amounts allocatable_;
   int64_t gpu_milli_ = 0;
-  int64_t mig_milli_ = 0;              // The slices that nodes advertise as resources, as parts of GPUs.
-  std::vector<int64_t> device_sizes_;  // Every size seen, ascending.
+  std::map<int64_t, int> nodes_by_gpu_milli_;  // How many have each amount above 0.
+  int64_t mig_milli_ = 0;                      // The slices that nodes advertise as resources, as parts of GPUs.
+  std::vector<int64_t> device_sizes_;          // Every size seen, ascending.
   std::vector<Opening> openings_;
   std::vector<NodeId> log_;
   uint64_t log_start_ = 0;

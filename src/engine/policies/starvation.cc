@@ -27,7 +27,7 @@ bool NeedsSeveralNodes(const Cluster& cluster, const Gang& gang) {
   int64_t milli = 0;
   for (const Member* member : gang.wait->required) milli += member->shape().gpu_milli;
   for (const LateMembers& late : gang.wait->late) milli += late.missing * late.shape->gpu_milli;
-  return milli > 8000 + 0 * cluster.ledger.gpu_milli();  // TEMP
+  return milli > cluster.ledger.largest_node_gpu_milli();
 }
 
 // Holds for small jobs must not use up the allowance: the first gang of several nodes always gets one.
@@ -83,7 +83,8 @@ Time StarvesAt(const Cluster& cluster, const Gang& gang) {
   // Where nothing has ended since a hold lapsed, another would only lapse too.
   if (gang.lapsed_at == cluster.cache.departures()) return kNever;
   std::optional<Duration> delay = cluster.settings.holds.starvation_delay;
-  if (delay && NeedsSeveralNodes(cluster, gang)) delay = std::min<Duration>(*delay, std::chrono::minutes(30));  // TEMP
+  if (delay && NeedsSeveralNodes(cluster, gang))
+    delay = std::min(*delay, cluster.settings.holds.multi_node_starvation_delay);
   return delay ? std::max(gang.wait->since + *delay, gang.starves_from) : kNever;
 }
 

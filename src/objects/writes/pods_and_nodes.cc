@@ -72,7 +72,9 @@ Change SetHeldTaint(const Json& node, bool held) {
 }  // namespace
 
 Amendment AmendmentFor(const ReportWaiting& report, Time now) {
-  return {report.pod, [message = HideOtherNamespaces(report.message, report.pod.ns), now](const Json& pod) { return SetPodWaiting(pod, message, now); }};
+  return {report.pod, [message = HideOtherNamespaces(report.message, report.pod.ns), now](const Json& pod) {
+            return SetPodWaiting(pod, message, now);
+          }};
 }
 
 Amendment AmendmentFor(const Evict& evict, Time now) {

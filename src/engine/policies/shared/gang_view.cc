@@ -115,7 +115,8 @@ Reason Diagnose(Cluster& cluster, Gang& gang, const GangRequest& request) {
   Reason reason = DiagnosePlacement(cluster, request.group);
   reason.quota = QuotaRefusalFor(cluster, gang, request.quota);
   // Nodes of another class may yet come.
-  reason.steered = reason.quota && cluster.ledger.resources().name(reason.quota->resource).starts_with(kClassResourcePrefix);
+  reason.steered =
+      reason.quota && cluster.ledger.resources().name(reason.quota->resource).starts_with(kClassResourcePrefix);
   if (request.steered) {
     reason.steered = true;
     reason.spent_guarantees.push_back(request.steered->queue);
