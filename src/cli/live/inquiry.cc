@@ -103,6 +103,9 @@ class Inquiry {
     };
     which_end_ = which_end;
     if (std::ranges::all_of(diagnoses, settled)) return std::vector<std::optional<Time>>(diagnoses.size());
+    // A round of decisions brings the engine's clock up to the simulation's.
+    simulation_.At(simulation_.now(), [] {});
+    simulation_.RunUntil(simulation_.now());
     for (const auto& [path, pod] : simulation_.pods()) ExpectEnd(pod);
     for (const Object& object : cluster_.objects) ExpectChanges(object);
     looking_ahead_ = true;
