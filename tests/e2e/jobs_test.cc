@@ -24,10 +24,10 @@ class Jobs : public ClusterTest {
 
   // Alice and Bob work in `default`, and Ada administers. The scheduler runs under its own account.
   void InstallChart() {
-    const CommandResult result = RunCommand({*FindProgram("helm"), "install", "muster", "deploy/chart", "--namespace=ml",
-                                             "--create-namespace", "--set=webhook.enabled=false",
-                                             "--kubeconfig=" + control_plane().kubeconfig()},
-                                            {"HOME=" + control_plane().dir().path().string()});
+    const CommandResult result =
+        RunCommand({*FindProgram("helm"), "install", "muster", "deploy/chart", "--namespace=ml", "--create-namespace",
+                    "--set=webhook.enabled=false", "--kubeconfig=" + control_plane().kubeconfig()},
+                   {"HOME=" + control_plane().dir().path().string()});
     ASSERT_EQ(result.status, 0) << result.output;
     Apply(R"(
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: users},
@@ -35,7 +35,9 @@ class Jobs : public ClusterTest {
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: admins},
  roleRef: {kind: ClusterRole, name: muster-admin}, subjects: [{kind: User, name: ada}]})");
-    StartMuster({.flags = {"--leader-elect-namespace=ml"}, .kubeconfig = KubeconfigAs("system:serviceaccount:ml:muster"), .leader_elect = true});
+    StartMuster({.flags = {"--leader-elect-namespace=ml"},
+                 .kubeconfig = KubeconfigAs("system:serviceaccount:ml:muster"),
+                 .leader_elect = true});
     Eventually("the roles count", [&] { return Run("ada", {"jobs"}).status == 0; });
   }
 
@@ -67,8 +69,8 @@ class Jobs : public ClusterTest {
                      const std::string& why) {
     AdminApi caller(KubeconfigAs(user));
     Eventually(fmt::format("{} may not set {}", user, annotations), [&] {
-      const AdminApi::Reply reply =
-          caller.Call("PATCH", path + "?dryRun=All", fmt::format(R"({{"metadata":{{"annotations":{}}}}})", annotations));
+      const AdminApi::Reply reply = caller.Call("PATCH", path + "?dryRun=All",
+                                                fmt::format(R"({{"metadata":{{"annotations":{}}}}})", annotations));
       return reply.status == 403 && reply.body.find(why) != std::string::npos;
     });
   }
@@ -93,7 +95,9 @@ TEST_F(Jobs, AUserActsOnlyOnTheirOwnJobAndOnlyAnAdministratorBumps) {
     Eventually("train shows " + text, [&] { return train().find(text) != std::string::npos; });
   };
   await_train("running");
-  Apply(PodManifest({.name = "early", .gpus = 8}) + PodManifest({.name = "later", .gpus = 8}));
+  // Of one user, so that age alone orders them; within a second, their names do.
+  for (const char* name : {"young", "youngest"})
+    Apply(PodManifest({.name = name, .gpus = 8, .annotations = {{"muster.dev/user", "alice"}}}));
 
   const std::string job = "/apis/batch/v1/namespaces/default/jobs/train";
   const std::string bump =
@@ -106,27 +110,27 @@ TEST_F(Jobs, AUserActsOnlyOnTheirOwnJobAndOnlyAnAdministratorBumps) {
   EXPECT_THAT(Says("alice", {"jobs", "release", "train"}, 1), HasSubstr("not held"));
   EXPECT_THAT(Says("alice", {"drain", "-l", "kubernetes.io/hostname=n1", "--for=1h"}, 1), HasSubstr("may not"));
 
-  EXPECT_THAT(Says("ada", {"jobs", "bump", "later"}), Not(HasSubstr("note:")));
-  EXPECT_THAT(WaitForEvent("later", "Bumped"), HasSubstr("by ada"));
-  EXPECT_THAT(Says("ada", {"jobs"}), AllOf(ContainsRegex("pod/later .* 1/2 "), Not(HasSubstr("note:"))));
+  EXPECT_THAT(Says("ada", {"jobs", "bump", "youngest"}), Not(HasSubstr("note:")));
+  EXPECT_THAT(WaitForEvent("youngest", "Bumped"), HasSubstr("by ada"));
+  EXPECT_THAT(Says("ada", {"jobs"}), AllOf(ContainsRegex("pod/youngest .* 1/2 "), Not(HasSubstr("note:"))));
 
   Says("alice", {"jobs", "hold", "train"});
   EXPECT_EQ(WaitForEvent("train", "Held"), "Held by alice");
   ExpectRefused("bob", job, R"({"muster.dev/hold": null})", "own user");
   Says("alice", {"jobs", "requeue", "train"});
-  WaitBound({"later"});
+  WaitBound({"youngest"});
   await_train("is held");
   EXPECT_THAT(Says("ada", {"explain", "train"}), AllOf(ContainsRegex("Requeued: +once"), HasSubstr("jobs release")));
-  EXPECT_THAT(Says("alice", {"jobs", "requeue", "later"}, 1), HasSubstr("has no controller"));
+  EXPECT_THAT(Says("alice", {"jobs", "requeue", "youngest"}, 1), HasSubstr("has no controller"));
 
   Says("ada", {"jobs", "hold", "train"});
   ExpectRefused("alice", job, R"({"muster.dev/hold": null})", "administrator's hold");
   EXPECT_THAT(Says("alice", {"jobs", "release", "train"}, 1), HasSubstr("held by an administrator"));
   Says("ada", {"jobs", "release", "train"});
   await_train(" 1/2 ");
-  Finish({"later"});
+  Finish({"youngest"});
   await_train("running");
-  EXPECT_EQ(NodeOf("early"), "");
+  EXPECT_EQ(NodeOf("young"), "");
   EXPECT_EQ(api().Get("jobs.batch", "train")["metadata"]["annotations"]["muster.dev/requeues"].String(), "1");
 }
 
@@ -164,9 +168,9 @@ TEST_F(Jobs, AResearcherLearnsWhereTheyStandAndNoOtherNamespacesNames) {
 
   AdminApi alice(KubeconfigAs("alice"));
   const std::string standings = "/apis/muster.dev/v1/namespaces/default/standings";
-  for (const std::string& seen :
-       {listed, explained, queues, alice.MustCall("GET", standings), alice.MustCall("GET", "/api/v1/namespaces/default/pods"),
-        alice.MustCall("GET", "/api/v1/namespaces/default/events")})
+  for (const std::string& seen : {listed, explained, queues, alice.MustCall("GET", standings),
+                                  alice.MustCall("GET", "/api/v1/namespaces/default/pods"),
+                                  alice.MustCall("GET", "/api/v1/namespaces/default/events")})
     EXPECT_THAT(seen, Not(ContainsRegex("secret|plan-")));
   for (const Words& words : {Words{"jobs", "-A"}, Words{"jobs", "-nsecret"}, Words{"explain", "secret/plan-0"},
                              Words{"queues", "-nsecret"}, Words{"jobs", "hold", "secret/plan-1"}, Words{"gpus"}})
@@ -221,7 +225,8 @@ TEST_F(Jobs, AdviceFitsADeadNodeAndAGangThatFillsTheCluster) {
 }
 
 TEST_F(Jobs, ExplainsEndedJobsPartsAndWhatAnEvictionWouldFail) {
-  const std::string fragile = JobManifest("fragile", "annotations: {muster.dev/suspendable: 'false'}", "backoffLimit: 0");
+  const std::string fragile =
+      JobManifest("fragile", "annotations: {muster.dev/suspendable: 'false'}", "backoffLimit: 0");
   Apply(GpuNodes(1));
   EXPECT_THAT(Says("", {"try", "-f", control_plane().dir().Write("job.yaml", fragile)}),
               HasSubstr("Warning: Eviction fails Job fragile"));
@@ -230,20 +235,23 @@ TEST_F(Jobs, ExplainsEndedJobsPartsAndWhatAnEvictionWouldFail) {
   Master: {replicas: 1, template: &pod {spec: {schedulerName: muster, containers: [{name: c}]}}},
   Worker: {replicas: 1, template: *pod}}}})");
   const auto owned_by = [](std::string_view api_version, std::string_view kind, std::string_view name) {
-    return fmt::format("ownerReferences: [{{apiVersion: {}, kind: {}, name: {}, uid: u, controller: true}}]", api_version,
-                       kind, name);
+    return fmt::format("ownerReferences: [{{apiVersion: {}, kind: {}, name: {}, uid: u, controller: true}}]",
+                       api_version, kind, name);
   };
   const auto of_torch = [&](const std::string& role, int gpus) {
     return TestPod{.name = "torch-" + role,
                    .gpus = gpus,
-                   .labels = {{"training.kubeflow.org/job-name", "torch"}, {"training.kubeflow.org/operator-name", "pytorchjob-controller"}, {"training.kubeflow.org/replica-type", role}},
+                   .labels = {{"training.kubeflow.org/job-name", "torch"},
+                              {"training.kubeflow.org/operator-name", "pytorchjob-controller"},
+                              {"training.kubeflow.org/replica-type", role}},
                    .metadata = owned_by("kubeflow.org/v1", "PyTorchJob", "torch")};
   };
   RunOn("n1", {.name = "fragile-0", .gpus = 4, .metadata = owned_by("batch/v1", "Job", "fragile")});
   Apply(PodManifest(of_torch("master", 1)) + PodManifest(of_torch("worker", 8)));
   EXPECT_THAT(Says("", {"explain", "fragile"}), HasSubstr("Eviction fails Job fragile"));
   EXPECT_THAT(Says("", {"jobs", "requeue", "fragile"}, 1), HasSubstr("would not come back"));
-  EXPECT_THAT(Says("", {"explain", "torch"}), ContainsRegex("master: 0 bound, 1 waiting; needs 1\n +worker: .*lacks room"));
+  EXPECT_THAT(Says("", {"explain", "torch"}),
+              ContainsRegex("master: 0 bound, 1 waiting; needs 1\n +worker: .*lacks room"));
   EXPECT_TRUE(JsonOf("", {"explain", "torch"})["gangs"].Items().at(0)["tree"].Items().at(1)["lacksRoom"].Bool());
 
   api().Delete("pods", "torch-worker");
