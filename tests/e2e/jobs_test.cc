@@ -95,7 +95,9 @@ TEST_F(Jobs, AUserActsOnlyOnTheirOwnJobAndOnlyAnAdministratorBumps) {
     Eventually("train shows " + text, [&] { return train().find(text) != std::string::npos; });
   };
   await_train("running");
-  Apply(PodManifest({.name = "early", .gpus = 8}) + PodManifest({.name = "later", .gpus = 8}));
+  // Of one user, so that age alone orders them; within a second, their names do.
+  for (const char* name : {"young", "youngest"})
+    Apply(PodManifest({.name = name, .gpus = 8, .annotations = {{"muster.dev/user", "alice"}}}));
 
   const std::string job = "/apis/batch/v1/namespaces/default/jobs/train";
   const std::string bump =
@@ -108,27 +110,27 @@ TEST_F(Jobs, AUserActsOnlyOnTheirOwnJobAndOnlyAnAdministratorBumps) {
   EXPECT_THAT(Says("alice", {"jobs", "release", "train"}, 1), HasSubstr("not held"));
   EXPECT_THAT(Says("alice", {"drain", "-l", "kubernetes.io/hostname=n1", "--for=1h"}, 1), HasSubstr("may not"));
 
-  EXPECT_THAT(Says("ada", {"jobs", "bump", "later"}), Not(HasSubstr("note:")));
-  EXPECT_THAT(WaitForEvent("later", "Bumped"), HasSubstr("by ada"));
-  EXPECT_THAT(Says("ada", {"jobs"}), AllOf(ContainsRegex("pod/later .* 1/2 "), Not(HasSubstr("note:"))));
+  EXPECT_THAT(Says("ada", {"jobs", "bump", "youngest"}), Not(HasSubstr("note:")));
+  EXPECT_THAT(WaitForEvent("youngest", "Bumped"), HasSubstr("by ada"));
+  EXPECT_THAT(Says("ada", {"jobs"}), AllOf(ContainsRegex("pod/youngest .* 1/2 "), Not(HasSubstr("note:"))));
 
   Says("alice", {"jobs", "hold", "train"});
   EXPECT_EQ(WaitForEvent("train", "Held"), "Held by alice");
   ExpectRefused("bob", job, R"({"muster.dev/hold": null})", "own user");
   Says("alice", {"jobs", "requeue", "train"});
-  WaitBound({"later"});
+  WaitBound({"youngest"});
   await_train("is held");
   EXPECT_THAT(Says("ada", {"explain", "train"}), AllOf(ContainsRegex("Requeued: +once"), HasSubstr("jobs release")));
-  EXPECT_THAT(Says("alice", {"jobs", "requeue", "later"}, 1), HasSubstr("has no controller"));
+  EXPECT_THAT(Says("alice", {"jobs", "requeue", "youngest"}, 1), HasSubstr("has no controller"));
 
   Says("ada", {"jobs", "hold", "train"});
   ExpectRefused("alice", job, R"({"muster.dev/hold": null})", "administrator's hold");
   EXPECT_THAT(Says("alice", {"jobs", "release", "train"}, 1), HasSubstr("held by an administrator"));
   Says("ada", {"jobs", "release", "train"});
   await_train(" 1/2 ");
-  Finish({"later"});
+  Finish({"youngest"});
   await_train("running");
-  EXPECT_EQ(NodeOf("early"), "");
+  EXPECT_EQ(NodeOf("young"), "");
   EXPECT_EQ(api().Get("jobs.batch", "train")["metadata"]["annotations"]["muster.dev/requeues"].String(), "1");
 }
 
