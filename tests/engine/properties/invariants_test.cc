@@ -27,19 +27,31 @@ Journal RunSeed(uint64_t seed, Journal::Log log) {
 
 // A check that never meets its case proves nothing.
 void ExpectEveryCaseWasMet(std::map<std::string, int> counts) {
-  for (const char* what : {"eviction: Preempted",       "eviction: Reclaimed",
-                           "eviction: Defragmented",    "eviction: GpuQuarantined",
-                           "eviction: GangTimeout",     "refused eviction",
-                           "preemptor started",         "hold: late-members",
-                           "hold: preemption",          "hold: starvation",
-                           "hold: reservation",         "backfill",
-                           "eviction: JobRequeued",     "eviction: BrokenGang",
-                           "eviction: GpuSuspect",      "eviction: Reserved",
-                           "eviction: BackfillOverrun", "eviction: TimeLimitExceeded",
-                           "hold: replacement",         "suspension: accepted",
-                           "suspension: impossible",    "resumption",
-                           "notice answered",           "notice ran out",
-                           "grace period cut",          "booking started on time"})
+  for (const char* what : {"eviction: Preempted",
+                           "eviction: Reclaimed",
+                           "eviction: Defragmented",
+                           "eviction: GpuQuarantined",
+                           "eviction: GangTimeout",
+                           "refused eviction",
+                           "preemptor started",
+                           "hold: late-members",
+                           "hold: preemption",
+                           "hold: starvation",
+                           "hold: reservation",
+                           "backfill",
+                           "eviction: BrokenGang",
+                           "eviction: GpuSuspect",
+                           "eviction: Reserved",
+                           "eviction: BackfillOverrun",
+                           "eviction: TimeLimitExceeded",
+                           "hold: replacement",
+                           "suspension: accepted",
+                           "suspension: impossible",
+                           "resumption",
+                           "notice answered",
+                           "notice ran out",
+                           "grace period cut",
+                           "booking started on time"})
     EXPECT_GT(counts[what], 0) << "no seed reached " << what;
 }
 

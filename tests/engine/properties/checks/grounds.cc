@@ -100,7 +100,9 @@ std::string WhyNotBroken(const Turn& turn, const Pod& victim) {
   const Lifecycle* job = LifecycleOf(belief.seen(), GangOf(victim));
   if (!turn.settings.broken_gang_timeout && !(job && job->useless_in_part)) return "it may be of use in part";
   const Belief::Gang gang = belief.GangNamed(GangOf(victim));
-  const auto is_its = [&](const Turn::Victim& other) { return GangOf(*other.pod) == GangOf(victim); };
+  const auto is_its = [&](const Turn::Victim& other) {
+    return GangOf(*other.pod) == GangOf(victim) && other.notice_ends == kNever;
+  };
   const int64_t had = std::ssize(gang.Counted()) + std::ranges::count_if(turn.victims, is_its);
   return had < GangRules(belief.seen(), victim).min_members() ? "" : "its gang is whole";
 }
