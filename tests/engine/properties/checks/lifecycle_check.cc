@@ -127,7 +127,8 @@ class LifecycleCheck final : public Check {
       journal.Count(turn.now < victim.notice_ends ? "notice answered" : "notice ran out");
     // The members that were stopped before it may have left it with nothing to save.
     const auto is_stopped_now = [&](const Pod* member) {
-      return std::ranges::count(turn.victims, member, &Turn::Victim::pod) > 0;
+      const auto stop = std::ranges::find(turn.victims, member, &Turn::Victim::pod);
+      return stop != turn.victims.end() && stop->notice_ends == victim.notice_ends;
     };
     const auto counts = [&](const Pod* member) {
       return runs(member) && (is_stopped_now(member) || !belief.IsLeaving(*member));
