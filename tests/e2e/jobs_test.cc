@@ -258,6 +258,7 @@ TEST_F(Jobs, ExplainsEndedJobsPartsAndWhatAnEvictionWouldFail) {
   RunOn("n1", of_torch("worker", 4));
   Finish({"torch-master"});
   api().PatchStatus("pytorchjobs.kubeflow.org", "torch", "status: {conditions: [{type: Succeeded, status: 'True'}]}");
+  Apply(PodManifest({.name = "preemptor", .gpus = 4}));
   EXPECT_THAT(Says("", {"explain", "torch"}), AllOf(HasSubstr("has ended"), HasSubstr("still holds 4 GPUs")));
   EXPECT_THAT(Says("", {"jobs"}), ContainsRegex("gang/torch .* ended +4 "));
 }

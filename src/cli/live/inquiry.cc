@@ -142,6 +142,8 @@ class Inquiry {
       member.node = live.node_name;
     }
     CountMembers(details);
+    // Its counts would be those after the binds and evictions that have not been made.
+    if (!prospects.empty() || !free_nodes.empty()) details.tree.clear();
     diagnosis.prospects.assign(prospects.begin(), prospects.end());
     if (const std::vector<std::string> victims = VictimsFor(details.gang.title); !victims.empty()) {
       diagnosis.prospects.push_back(fmt::format("It would preempt {}.", Abridged(victims, victims.size())));

@@ -123,7 +123,7 @@ GangView ViewOf(const Cluster& cluster, const Gang& gang) {
   int64_t bound_milli = 0;
   for (const Member* member : gang.members) {
     milli += member->pending() ? member->shape().gpu_milli : 0;
-    bound_milli += member->bound() ? member->shape().gpu_milli : 0;
+    bound_milli += member->placed ? member->shape().gpu_milli : 0;
   }
   for (const LateMembers& late : gang.wait ? std::span(gang.wait->late) : std::span<LateMembers>())
     milli += late.missing * late.shape->gpu_milli;
@@ -133,13 +133,12 @@ GangView ViewOf(const Cluster& cluster, const Gang& gang) {
     view.reason = fmt::format("pod {} is on node {}, which is gone or does not answer", (*lost)->pod.ref.name,
                               cluster.cache.NodeNameOf(**lost));
   }
-  if (gang.terms.ended && gang.bound > 0) {
+  if (const auto left = std::ranges::count_if(gang.members, &Member::placed); gang.terms.ended && left > 0) {
     view.state = kEnded;
     view.priority = gang.members[0]->pod.priority;
     view.reason =
-        fmt::format("its job has ended, but {} still {} GPUs. They are the first to be preempted",
-                    gang.bound == 1 ? "1 pod" : Plural(gang.bound, "pod"),
-                    fmt::format("hold{} {}", gang.bound == 1 ? "s" : "", static_cast<double>(bound_milli) / kWholeGpu));
+        fmt::format("its job has ended, but {} still {} GPUs. They are the first to be preempted", Plural(left, "pod"),
+                    fmt::format("hold{} {}", left == 1 ? "s" : "", static_cast<double>(bound_milli) / kWholeGpu));
   }
   view.waiting_gpus = static_cast<double>(milli) / kWholeGpu;
   return view;
