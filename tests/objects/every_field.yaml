@@ -24,6 +24,7 @@ metadata:
 spec:
   schedulerName: muster
   activeDeadlineSeconds: 5000000
+  terminationGracePeriodSeconds: 3600
   schedulingGates: [{name: example.com/gate}]
   nodeSelector: {zone: a}
   tolerations: [{key: k, operator: Equal, value: v, effect: NoSchedule}, {operator: Exists}]
@@ -114,7 +115,10 @@ spec:
   - {name: e, iscsi: {targetPortal: disks.invalid, iqn: 'iqn.2001-04.com.example:d', lun: 0}}
   - {name: f, rbd: {monitors: [disks.invalid], image: i}}
   - {name: g, vsphereVolume: {volumePath: p}}
-status: {phase: Failed, reason: OutOfcpu}
+status:
+  phase: Failed
+  reason: OutOfcpu
+  containerStatuses: [{name: main, state: {terminated: {exitCode: 1, finishedAt: '2030-01-31T10:00:00Z'}}}]
 ---
 # Kubernetes 1.34 drops the fields that name the gangs of these two.
 apiVersion: v1

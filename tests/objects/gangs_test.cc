@@ -119,7 +119,7 @@ TEST(PodGroups, StatusIsReadBack) {
        {.phase = GroupPhase::kAdmitted, .waiting_message = "m", .lacks_members = true}},
       {VolcanoGroupYaml(unschedulable +
                         R"(, {type: Scheduled, status: "True", lastTransitionTime: "2031-01-01T00:00:00Z"}]})"),
-       {.phase = GroupPhase::kAdmitted}},
+       {.phase = GroupPhase::kAdmitted, .has_run = true}},
       {VolcanoGroupYaml("spec: {minMember: -1}\nstatus: {phase: Inqueue}"), {.phase = GroupPhase::kAdmitted}},
       {Yaml("scheduling.x-k8s.io/v1alpha1", "PodGroup", "status: {phase: Finished, succeeded: 3}"),
        {.phase = GroupPhase::kSucceeded, .succeeded = 3}},

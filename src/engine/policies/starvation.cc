@@ -21,6 +21,8 @@ namespace {
 
 // A hold that followed every pod that ends would never be anywhere long enough to fill.
 constexpr Duration kReplanInterval = std::chrono::seconds(30);
+// A service that has run for a year is guessed to run for another, and nothing should idle that long on a guess.
+constexpr Duration kLongestGuessedWait = std::chrono::days(7);
 
 // Small jobs find the gaps that others leave. One that needs several nodes at once seldom does.
 bool NeedsSeveralNodes(const Cluster& cluster, const Gang& gang) {
@@ -69,7 +71,8 @@ Time QuotaFreeAt(Cluster& cluster, const QuotaRefusal& refusal) {
 
 void Announce(const Cluster& cluster, const Gang& gang, Plan& plan) {
   const size_t nodes = plan.hold->Nodes().size();
-  const std::string what = nodes == 0 ? "the next free quota of queue " + plan.hold->short_queue->name
+  const QueueNode* queue = plan.hold->short_queue;
+  const std::string what = nodes == 0 ? "the next free quota of " + (queue->parent ? "queue " + queue->name : "the cluster")
                                       : fmt::format("capacity on {} node{}", nodes, nodes == 1 ? "" : "s");
   const std::string message = fmt::format("After {} of waiting, {} is held for {} as running work ends",
                                           FormatDuration(cluster.now - gang.wait->since), what, gang.Title());
@@ -102,6 +105,7 @@ Starvation HoldForStarving(Cluster& cluster, Forecaster& forecaster, Gang& gang,
   Hold hold = HoldFor(cluster, gang, Hold::Label::kStarvation, Hold::Awaits::kRunningWork, kNever);
   // The hold that a new leader finds again began when the gang first starved.
   hold.since = old ? old->since : cluster.resumed ? cluster.now : StarvesAt(cluster, gang);
+  bool guessed = false;
   {
     Transaction txn(cluster.ledger);
     LiftOwnHolds(cluster, gang, txn);
@@ -120,6 +124,7 @@ Starvation HoldForStarving(Cluster& cluster, Forecaster& forecaster, Gang& gang,
       const std::optional<Forecast> forecast = forecaster.Place(request.group, progress);
       if (!forecast) return {.must_queue = !old};
       hold.interval.start = forecast->free_at;
+      guessed = std::ranges::any_of(forecast->in_the_way, [](const Member* member) { return member->gang->DeclaredEnd(*member) == kNever; });
       Cover(hold, request.group);
     }
   }
@@ -129,8 +134,8 @@ Starvation HoldForStarving(Cluster& cluster, Forecaster& forecaster, Gang& gang,
     if (hold.interval.start >= old->interval.start) return {};
     return {Plan{.needed_sooner = std::pair(old, hold.interval.start)}};
   }
-  hold.expires = has_places ? old->expires
-                            : std::max(hold.interval.start, cluster.now) + cluster.settings.holds.starvation_timeout;
+  const Time expected = std::clamp(hold.interval.start, cluster.now, guessed ? cluster.now + kLongestGuessedWait : kNever);
+  hold.expires = has_places ? old->expires : expected + cluster.settings.holds.starvation_timeout;
   Plan plan{.hold = std::move(hold)};
   if (!old) Announce(cluster, gang, plan);
   return {std::move(plan)};
