@@ -271,7 +271,7 @@ Trace OverloadedTrace(int nodes) {
 void OverloadedReplay(benchmark::State& state) {
   const auto seconds = [](int nodes) {
     const double began = CpuSeconds();
-    Replay(OverloadedTrace(nodes), TracePolicies()[0], Settings{}, Duration{0}, [](double /*done*/) {});
+    Replay(OverloadedTrace(nodes), TracePolicies()[0], Settings{}, {}, [](double /*done*/) {});
     return CpuSeconds() - began;
   };
   while (state.KeepRunning()) {

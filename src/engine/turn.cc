@@ -338,7 +338,8 @@ void Turns::Resume(Gang& gang) {
   const GangRequest request = MinimumRequest(cluster_, gang);
   if (preempting) {
     Apply(preemption_.MakeRoom(gang, request, unused));
-  } else if (!cluster_.placer.Fits(request.group) && !DiagnoseMinResources(cluster_, gang)) {
+  } else if ((QuotaRefusalFor(cluster_, gang, request.quota) || !cluster_.placer.Fits(request.group)) &&
+             !DiagnoseMinResources(cluster_, gang)) {
     Apply(HoldForStarving(cluster_, forecaster_, gang, request).plan);
   }
 }

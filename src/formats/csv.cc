@@ -53,6 +53,11 @@ class RowSplitter {
 
   // The rows that are not blank. Stops at the first problem.
   std::vector<Csv::Row> Split(std::string_view text) {
+    // Slurm's `sacct -P` quotes nothing, so a quote there is a part of a name.
+    const std::string_view header = text.substr(0, text.find('\n'));
+    if (csv_get_delim(&parser_) == '|' && header.find("JobID") != std::string_view::npos &&
+        header.find('"') == std::string_view::npos)
+      csv_set_quote(&parser_, 0);
     for (; !text.empty() && problem_.empty(); ++line_) {
       if (!in_row_) row_.line = line_;
       const std::string_view line = TakeCsvLine(text);

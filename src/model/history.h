@@ -31,8 +31,7 @@ struct History {
   ObjectRef ref;
   std::vector<Runs> runs;  // In both, the least recently added to comes first.
   std::vector<TimedOut> timed_out;
-  std::vector<uint64_t>
-      marked_late;  // Hashes of the pods that were preemptible when they started, and say otherwise now.
+  std::vector<uint64_t> marks;  // Hashes of objects' UIDs, each with something that the engine has seen of it.
 };
 
 }  // namespace muster

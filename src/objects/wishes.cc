@@ -99,7 +99,8 @@ void ReadWishes(const Metadata& metadata, Wishes& wishes) {
   wishes.preemptible = ReadPreemptible(metadata);
   wishes.gpu_share = ReadGpuShare(metadata);
   wishes.movable = ReadFlag(metadata.Either("muster.dev/movable"));
-  wishes.volcano_preemptable = metadata.Either("volcano.sh/preemptable") && wishes.preemptible == true;
+  wishes.volcano_preemptable =
+      wishes.preemptible == true && ReadFlag(metadata.Either("volcano.sh/preemptable")) == true;
   wishes.revocable = ReadText(metadata.annotations["volcano.sh/revocable-zone"]) == "*" || wishes.volcano_preemptable;
   wishes.user = ReadText(metadata.Either("muster.dev/user"));
   wishes.may_suspend = ReadFlag(metadata.Either("muster.dev/suspendable"));

@@ -43,7 +43,7 @@ QueueStatus StoredQueueStatus(const ApiObject& queue) {
 RealWorld::RealWorld(ClusterTest& cluster, const Scenario& scenario)
     : cluster_(cluster),
       api_(cluster.api()),
-      options_{.config = scenario.config, .webhook_port = FreePort()},
+      options_{.config = scenario.config, .webhook_port = FreePort(), .flags = {"--webhook-trusted-group=system:masters"}},
       scheduler_name_(scenario.settings.scheduler_names.front()) {
   for (const std::string& name : scenario.scheduler_names) options_.flags.push_back("--scheduler-name=" + name);
   StartScheduler();

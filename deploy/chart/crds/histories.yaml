@@ -35,7 +35,7 @@ spec:
                 properties:
                   job: *hash
                   seconds: *seconds
-            markedLate:
-              description: Pods that were preemptible when they started, and say otherwise now.
+            marks:
+              description: What the scheduler has seen of pods and controllers, such as a protection that came after the start.
               type: array
               items: *hash

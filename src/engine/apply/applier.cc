@@ -53,6 +53,7 @@ bool Applier::Apply(Plan plan) {
   }
   for (Member* member : plan.binds) {
     binder_.Bind(*member);
+    if (member->gang->terms.idled) cluster_.history.SetMark(Mark::kIdled, member->pod.controller_uid, false);
     if (member->gang->vacancies) member->gang->vacancies->Fill(*member, cluster_.cache.NodeNameOf(*member));
     if (!member->migration) continue;
     if (member->migration->hold) End(*member->migration->hold);

@@ -188,7 +188,16 @@ JobView JobViewOf(const Cluster& cluster, const Gang& gang) {
   job.code = gang.phase == GangPhase::kAwaitingAdmission ? "AwaitingAdmission" : NameOf(job.gang.code);
   int64_t milli = 0;
   for (const Member* member : gang.members) milli += member->placed ? member->shape().gpu_milli : 0;
-  job.gpus = job.gang.waiting_gpus + static_cast<double>(milli) / kWholeGpu;
+  // Its queue's books also know of MIG slices and shared claims.
+  int64_t charged = 0;
+  for (const Usage::Posting& posting : gang.usage.postings)
+    charged +=
+        posting.resource == kGpuId && posting.account != Account::kPinned && posting.account != Account::kPromised
+            ? posting.amount
+            : 0;
+  if (gang.members.empty() && gang.definition()) charged = gang.definition()->min_resources.Get(kGpu) * kWholeGpu;
+  job.gpus = std::max(job.gang.waiting_gpus + static_cast<double>(milli) / kWholeGpu,
+                      static_cast<double>(charged) / kWholeGpu);
   return job;
 }
 
@@ -248,7 +257,11 @@ std::vector<JobView> Inspector::Jobs(Detail detail) const {
   if (detail >= Detail::kRemedies) AddRemedies(cluster_, line, jobs);
   const auto runs = [](const Member* member) { return member->ours && member->placed; };
   for (const Gang& gang : cluster_.cache.gangs()) {
-    if (!IsWaiting(gang) && std::ranges::any_of(gang.members, runs)) jobs.push_back(JobViewOf(cluster_, gang));
+    // A PodGroup that has a workload is listed as that.
+    const bool awaits_pods =
+        gang.members.empty() && gang.wait && !gang.has_run && !gang.group->parent && IsOurs(cluster_, gang);
+    if (!IsWaiting(gang) && (awaits_pods || std::ranges::any_of(gang.members, runs)))
+      jobs.push_back(JobViewOf(cluster_, gang));
   }
   return jobs;
 }

@@ -262,11 +262,13 @@ std::vector<std::string> RemediesFor(Cluster& cluster, Gang& gang) {
 
   // Whoever asks is waiting, and so is every other gang.
   const WorkMeter::Limit limit(cluster.work, 8 * cluster.settings.work_per_decide + 1'000'000);
-  if (const auto reason = DiagnoseMinResources(cluster, gang))
+  // One that has been admitted is promised its `minResources` already.
+  const bool admitted = gang.members.empty() && gang.admitted_at != kNever;
+  if (const auto reason = admitted ? std::nullopt : DiagnoseMinResources(cluster, gang))
     return {QuotaRemedy(*reason->quota, cluster.ledger.resources())};
   if (gang.wait->blocker) {
     if (!remedies.empty()) return remedies;
-    if (gang.members.empty()) return {"Wait for its operator to create its pods."};
+    if (gang.members.empty() && gang.wait->lacks_members) return {"Wait for its operator to create its pods."};
     return {gang.wait->lacks_members ? "Create its missing members, or lower its minimum."
                                      : "Create or correct the object that the reason names."};
   }

@@ -100,6 +100,12 @@ void StatusReporter::ReportQueues() {
       status.problem_reason = problem->reason;
       status.problem = problem->message;
     }
+    for (const auto& [gpu_class, gpus] : spec.class_limits) {
+      if (!status.problem.empty() || cluster_.definitions.gpu_classes.Find(gpu_class)) continue;
+      status.problem_reason = "UnknownClass";
+      status.problem =
+          "its classLimits name " + gpu_class + ", but there is no such ResourceClass, so that limits nothing";
+    }
     const auto before = queue_status_.find(spec.ref.uid + key);
     const bool is_new = before == queue_status_.end();
     if (!status.problem.empty() && (is_new || before->second.problem != status.problem)) {

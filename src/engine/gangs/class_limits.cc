@@ -26,13 +26,18 @@ std::optional<QuotaRefusal> TightestLimit(const QueueNode& queue, ResourceId res
 }
 
 // The nodes that have none of the class, and as many of the others as cannot take it past the limit between them.
-std::vector<NodeId> NodesWithin(Ledger& ledger, const LimitedClasses::Class& gpu_class, int64_t left,
-                                const std::vector<NodeId>& held, Scope scope) {
+std::vector<NodeId> NodesWithin(Ledger& ledger, const LimitedClasses::Class& gpu_class,
+                                const std::vector<ShapeCount>& shapes, int64_t left, const std::vector<NodeId>& held,
+                                Scope scope) {
   std::vector<NodeId> nodes;
   std::vector<NodeId> of_class;
   ledger.work().SpendScan(4 * ledger.nodes().size());
-  ForEachNode(scope, ledger.nodes().size(),
-              [&](NodeId node) { (ledger.limited_classes().Has(gpu_class, node) ? of_class : nodes).push_back(node); });
+  ForEachNode(scope, ledger.nodes().size(), [&](NodeId node) {
+    const auto may_get = [&](const ShapeCount& pods) {
+      return pods.shape->uses_devices && ledger.limited_classes().Has(gpu_class, node, *pods.shape);
+    };
+    (std::ranges::any_of(shapes, may_get) ? of_class : nodes).push_back(node);
+  });
   std::ranges::stable_sort(of_class, std::greater(), [&](NodeId node) {
     const NodeState& state = ledger.state(node);
     return std::pair(std::ranges::binary_search(held, node), state.GpuMilli(state.free));
@@ -83,11 +88,12 @@ std::optional<QuotaRefusal> SteerAroundClassLimits(Cluster& cluster, const Gang&
     std::optional<QuotaRefusal> limit = TightestLimit(*gang.queue, resource, given_back.Find(resource).value_or(0));
     if (!limit || gpus <= named || limit->taken + gpus <= limit->bound) continue;
     limit->wanted = gpus;
+    const std::vector<ShapeCount> shapes = CountShapes(group.AllPods());
     std::vector<NodeId> nodes =
-        NodesWithin(cluster.ledger, gpu_class, limit->bound - limit->taken,
+        NodesWithin(cluster.ledger, gpu_class, shapes, limit->bound - limit->taken,
                     gang.hold ? gang.hold->Nodes() : std::vector<NodeId>(), group.allowed.get());
     const auto could_hold = [&](const ShapeCount& pods) { return CouldHold(cluster.ledger, nodes, pods); };
-    if (named == 0 && std::ranges::all_of(CountShapes(group.AllPods()), could_hold)) {
+    if (named == 0 && std::ranges::all_of(shapes, could_hold)) {
       group.allowed = std::make_shared<const std::vector<NodeId>>(std::move(nodes));
       steered = limit;
     } else {

@@ -78,6 +78,7 @@ struct Terms {
   bool spares_preemptible = true;            // Unless they say otherwise themselves.
   bool named_priority = false;               // Its PodGroup or workload names a class, which counts for every member.
   bool may_preempt = true;
+  bool idled = false;       // Its controller's pods were evicted for idling, so it takes nothing from others to return.
   bool exempt = false;      // From preemption, by the settings or because its queue is not valid.
   bool open_ended = false;  // Nothing states its minimum, which is therefore all the pods that it has.
   bool known = true;        // False while the object that defines the gang is missing or malformed.
@@ -138,10 +139,13 @@ struct Gang final : HoldOwner {
   std::unique_ptr<PausedTurn> paused;
   std::shared_ptr<GangAccount> account;
   Time partial_since = kNever;
+  Time lame_since = kNever;  // It has its minimum, and a part of an optional subgroup.
   Time admitted_at = kNever;
-  Time asked_admission_at = kNever;   // If it had to starve for that.
-  Time started = kNever;              // When its present run began,
-  JobSorts sorts{};                   // and what it was like then.
+  Time asked_admission_at = kNever;  // If it had to starve for that.
+  Time started = kNever;             // When its present run began,
+  JobSorts sorts{};                  // and what it was like then.
+  std::string started_in;            // The queue that it was in then.
+  Time warned_of_limit = kNever;
   Time grew_at;                       // When an open-ended gang last gained a member,
   uint64_t next_member = 0;           // and a serial above that member's.
   Time not_before;                    // After a refused bind,
@@ -156,7 +160,7 @@ struct Gang final : HoldOwner {
   bool ran_preemptible = false;       // At some time in its present run.
   bool has_run = false;               // Under its present PodGroup.
   bool learnt_from = false;           // The history has the run of its ended job.
-  bool warned_of_limit = false;
+  bool told_of_budget = false;        // That a disruption budget keeps it running past its time limit.
   bool was_whole = false;
   bool ran_whole = false;       // The kubelets admitted its whole minimum.
   bool singular = false;        // Its chances are not those of gangs that look the same.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cctype>
+#include <map>
 #include <utility>
 
 namespace muster {
@@ -65,7 +66,9 @@ class TreeBuilder {
   }
 
   int RoleOf(int parent, const Pod& pod) {
-    const std::string_view role = pod.membership ? std::string_view(pod.membership->role) : "";
+    std::string_view role = pod.membership ? std::string_view(pod.membership->role) : "";
+    // Each owner in a labelled gang has a template of its own.
+    if (role.empty() && pod.job) role = pod.job->name;
     const TopologyWish& topology = pod.wishes->role_topology;
     for (const int child : spec_.parts[parent].children) {
       const GangSpec::Part& part = spec_.parts[child];
@@ -137,6 +140,24 @@ bool Tally::CanSpare(std::span<Member* const> members) {
   });
   for (const Member* member : members) Add(*member, +1);
   return spared;
+}
+
+std::vector<std::vector<Member*>> IncompleteSubgroups(const GangSpec& spec, std::span<Member* const> members) {
+  std::vector<std::vector<Member*>> incomplete;
+  if (spec.flat()) return incomplete;
+  Tally tally = Tally::OfCounted(spec, members);
+  std::map<int, std::vector<Member*>> by_part;
+  for (Member* member : members) {
+    int topmost = 0;
+    for (int part = member->part; part > 0 && member->bound(); part = spec.parts[part].parent) {
+      if (spec.parts[part].subgroup && spec.parts[part].topology && !tally.Complete(part)) topmost = part;
+    }
+    if (topmost > 0) by_part[topmost].push_back(member);
+  }
+  for (auto& [part, bound] : by_part) {
+    if (tally.CanSpare(bound)) incomplete.push_back(std::move(bound));
+  }
+  return incomplete;
 }
 
 bool SameRole(std::string_view a, std::string_view b) {

@@ -90,6 +90,9 @@ class Tally {
   std::vector<int> roles_;
 };
 
+// The bound members of each optional subgroup that has too few to be of use.
+std::vector<std::vector<Member*>> IncompleteSubgroups(const GangSpec& spec, std::span<Member* const> members);
+
 // Operators spell a role one way in the spec and another on the pod.
 bool SameRole(std::string_view a, std::string_view b);
 

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMostSorts = 1024;
 constexpr size_t kMostRunsOfASort = 32;
 constexpr size_t kMostTimedOut = 1000;
-constexpr size_t kMostMarkedLate = 2000;
+constexpr size_t kMostMarks = 1000;
 
 // A job that ends sooner has most likely failed to start, which says nothing of how long its like run.
 constexpr Duration kShortestRun = std::chrono::minutes(1);
@@ -88,13 +88,16 @@ std::optional<Duration> RunHistory::TimedOutAt(uint64_t job) const {
   return found == timed_out_.end() ? std::nullopt : std::optional(found->limit);
 }
 
-bool RunHistory::MarkedLate(uint64_t pod) const { return std::ranges::count(marked_late_, pod) > 0; }
+bool RunHistory::HasMark(Mark mark, std::string_view uid) const {
+  return !marks_.empty() && std::ranges::count(marks_, StableHashOf(uid, static_cast<uint64_t>(mark))) > 0;
+}
 
-void RunHistory::SetMarkedLate(uint64_t pod, bool marked) {
-  if (MarkedLate(pod) == marked) return;
-  std::erase(marked_late_, pod);
-  if (marked_late_.size() >= kMostMarkedLate) marked_late_.erase(marked_late_.begin());
-  if (marked) marked_late_.push_back(pod);
+void RunHistory::SetMark(Mark mark, std::string_view uid, bool marked) {
+  if (HasMark(mark, uid) == marked) return;
+  const uint64_t hash = StableHashOf(uid, static_cast<uint64_t>(mark));
+  std::erase(marks_, hash);
+  if (marks_.size() >= kMostMarks) marks_.erase(marks_.begin());
+  if (marked) marks_.push_back(hash);
   has_news_ = has_pressing_news_ = true;
 }
 
@@ -104,15 +107,13 @@ void RunHistory::Restore(const History& stored) {
     if (!by_sort_.contains(runs.sort)) by_sort_[runs.sort] = runs_.insert(runs_.end(), runs);
   }
   timed_out_ = stored.timed_out;
-  marked_late_ = stored.marked_late;
+  marks_ = stored.marks;
 }
 
 History RunHistory::Save(std::string name) {
   has_news_ = has_pressing_news_ = false;
-  return {{.kind = std::string(kHistoryKind), .name = std::move(name)},
-          {runs_.begin(), runs_.end()},
-          timed_out_,
-          marked_late_};
+  return {
+      {.kind = std::string(kHistoryKind), .name = std::move(name)}, {runs_.begin(), runs_.end()}, timed_out_, marks_};
 }
 
 }  // namespace muster

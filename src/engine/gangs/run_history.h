@@ -33,6 +33,13 @@ struct RunTimeGuess {
   Duration most{};
 };
 
+// What the engine has seen of an object, that the object does not show and a new leader must know.
+enum class Mark : uint8_t {
+  kProtectedLate,  // A pod that started as preemptible, on what other queues are owed, and says otherwise now.
+  kBrokeWord,      // A pod that a reservation could count on to go, and that has since put off its end or its eviction.
+  kIdled,          // A controller whose pod was evicted for idling, until it has another bound.
+};
+
 // What has been learnt from the jobs that ended, in bounded room.
 class RunHistory {
  public:
@@ -45,10 +52,8 @@ class RunHistory {
   // The limit at which the job was stopped, if it was.
   std::optional<Duration> TimedOutAt(uint64_t job) const;
 
-  // Of a pod that started as preemptible, on what other queues are owed, and has been marked otherwise since.
-  void SetMarkedLate(uint64_t pod, bool marked);
-  bool MarkedLate(uint64_t pod) const;
-  bool any_marked_late() const { return !marked_late_.empty(); }
+  void SetMark(Mark mark, std::string_view uid, bool marked);
+  bool HasMark(Mark mark, std::string_view uid) const;
 
   void Restore(const History& stored);
   History Save(std::string name);
@@ -59,7 +64,7 @@ class RunHistory {
   std::list<History::Runs> runs_;  // The least recently added to first.
   std::map<uint64_t, std::list<History::Runs>::iterator> by_sort_;
   std::vector<History::TimedOut> timed_out_;
-  std::vector<uint64_t> marked_late_;
+  std::vector<uint64_t> marks_;  // Hashes, the oldest first.
   bool has_news_ = false;
   bool has_pressing_news_ = false;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 namespace muster {
@@ -32,6 +33,15 @@ Duration ThroughputHandicap(const Gang& gang, Duration run_time) {
   return std::min(std::chrono::duration_cast<Duration>(run_time / std::cbrt(gpus)), kLongest);
 }
 
+// For a run that began under an earlier leader: members that have succeeded were part of it if they ran beside it.
+void IncludeFinishedMembers(Gang& gang) {
+  for (const Member* member : gang.members | std::views::reverse) {
+    const Pod& pod = member->pod;
+    if (pod.phase != PodPhase::kSucceeded || member->of_earlier_run || !pod.scheduled) continue;
+    if (pod.finished_at > gang.started) gang.started = std::min(gang.started, *pod.scheduled);
+  }
+}
+
 }  // namespace
 
 void DeriveRunTime(Cluster& cluster, Gang& gang) {
@@ -44,10 +54,15 @@ void DeriveRunTime(Cluster& cluster, Gang& gang) {
 
   NoteEndOfRun(cluster, gang);
   if (gang.members.empty() || !gang.members[0]->ours) return;
-  if (gang.started == kNever && gang.bound > 0) gang.sorts = SortsOfGang(gang);
+  const bool begins = gang.started == kNever && gang.bound > 0;
+  if (begins) {
+    gang.sorts = SortsOfGang(gang);
+    gang.started_in = queue.name;
+  }
   for (const Member* member : gang.members) {
     if (member->bound()) gang.started = std::min(gang.started, member->since);
   }
+  if (begins && !cluster.resumed) IncludeFinishedMembers(gang);
   if (!gang.wait) return;
 
   constexpr int kGuessDiscount = 4;

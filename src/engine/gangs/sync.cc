@@ -58,11 +58,16 @@ void NoteChangeOfProtection(Cluster& cluster, const Gang& gang, const Protection
   if (after.preemptible != before.preemptible || after.max_runtime != before.max_runtime) {
     // They count what their preemptible owners draw as pinned.
     for (const auto& [serial, booking] : cluster.calendar.active()) cluster.calendar.MarkDue(*booking);
-    // Others may have counted on evicting it.
+    // Others may have counted on evicting it, and one that is booked still may.
+    const bool stays_longer = (before.preemptible && !after.preemptible) ||
+                              (before.max_runtime && (!after.max_runtime || after.max_runtime > before.max_runtime));
     for (const Member* member : gang.members) {
       for (Booking* booking :
-           member->placed ? cluster.calendar.On(member->allocation.node) : std::span<Booking* const>())
+           member->placed ? cluster.calendar.On(member->allocation.node) : std::span<Booking* const>()) {
         cluster.calendar.MarkDue(*booking);
+        if (stays_longer && before.preemptible && booking->booked)
+          cluster.history.SetMark(Mark::kBrokeWord, member->pod.ref.uid, true);
+      }
     }
   }
   const bool has_spare = after.min_members < before.min_members && gang.counted > after.min_members;
@@ -94,19 +99,27 @@ void ApplyGroupDemands(Cluster& cluster, const Gang& gang) {
   }
 }
 
-// Members that had succeeded before any of the present ones was created are of an earlier run under the same name,
-// unless one controller made them all.
+// Members that had succeeded before any of the present ones was created may be of an earlier run under the same name.
 void MarkEarlierRuns(const Gang& gang) {
-  const auto succeeded = [](const Member* member) { return member->pod.phase == PodPhase::kSucceeded; };
+  for (Member* member : gang.members) member->of_earlier_run = false;
   const auto first_live =
       std::ranges::find_if(gang.members, [](const Member* member) { return !member->pod.finished(); });
+  if (first_live == gang.members.end() || gang.workload_definition()) return;
+  const Member& live = **first_live;
   const auto earlier = std::span(gang.members.begin(), first_live);
-  const bool new_run = !gang.definition() && !gang.workload_definition() && first_live != gang.members.end() &&
-                       std::ranges::count_if(earlier, succeeded) >= gang.spec.min_members();
-  for (Member* member : gang.members) member->of_earlier_run = false;
+  const auto succeeded =
+      std::ranges::count_if(earlier, [](const Member* member) { return member->pod.phase == PodPhase::kSucceeded; });
+  const Group* group = gang.definition();
   for (Member* member : earlier) {
-    const std::string& controller = member->pod.controller_uid;
-    member->of_earlier_run = new_run && (controller.empty() || controller != (*first_live)->pod.controller_uid);
+    const Pod& pod = member->pod;
+    if (!pod.controller_uid.empty() && pod.controller_uid == live.pod.controller_uid) continue;
+    if (pod.finished_at != kNever && pod.finished_at > live.pod.created) continue;
+    // Bare pods that go on coming under one PodGroup are one run.
+    const bool was_complete = succeeded >= pod.membership->min_members.value_or(gang.spec.min_members()) &&
+                              (!group || !pod.controller_uid.empty());
+    const bool job_is_new =
+        HasEnded(member->job) && live.job && live.job->group && live.job->group->created > pod.created;
+    member->of_earlier_run = was_complete || job_is_new || (group && pod.scheduled.value_or(kNever) < group->created);
   }
 }
 
@@ -218,16 +231,15 @@ void CheckLateProtection(Cluster& cluster, Gang& gang, const QueueNode& queue, c
     return;
   }
   const auto marked = [&](const Member* member) {
-    return cluster.history.MarkedLate(StableHashOf(member->pod.ref.uid));
+    return cluster.history.HasMark(Mark::kProtectedLate, member->pod.ref.uid);
   };
-  if (!gang.ran_preemptible && !(cluster.history.any_marked_late() && std::ranges::any_of(gang.members, marked)))
-    return;
+  if (!gang.ran_preemptible && std::ranges::none_of(gang.members, marked)) return;
   Transaction txn(cluster.ledger);
   if (gang.queue) txn.Post(*gang.queue, gang.usage, -1);
   const bool borrows = cluster.ledger.queues().RefusalToPin(queue, used).has_value();
   gang.ran_preemptible = gang.terms.preemptible = borrows;
   for (const Member* member : gang.members) {
-    if (member == *first || !borrows) cluster.history.SetMarkedLate(StableHashOf(member->pod.ref.uid), borrows);
+    if (member == *first || !borrows) cluster.history.SetMark(Mark::kProtectedLate, member->pod.ref.uid, borrows);
   }
 }
 
@@ -261,13 +273,15 @@ void PostUsage(Cluster& cluster, Gang& gang, QueueNode* queue) {
 void TrackBroken(Cluster& cluster, Gang& gang) {
   constexpr Duration kForTrainingJobs = std::chrono::minutes(30);
   if (!cluster.long_broken.empty()) cluster.long_broken.erase(gang.rank.serial);
-  if (gang.partial_since == kNever || !gang.was_whole || !gang.partial() || gang.terms.ended) return;
+  const bool lame = !gang.partial() && !gang.terms.ended && !IncompleteSubgroups(gang.spec, gang.members).empty();
+  gang.lame_since = lame ? std::min(gang.lame_since, cluster.now) : kNever;
+  if (!lame && (gang.partial_since == kNever || !gang.was_whole || !gang.partial() || gang.terms.ended)) return;
   const auto trains = [](const Member* member) {
     return member->job && member->job->group && member->job->lifecycle()->useless_in_part;
   };
   const std::optional<Duration> timeout = cluster.settings.broken_gang_timeout;
-  if (!timeout && (gang.terms.exempt || std::ranges::none_of(gang.members, trains))) return;
-  const Time due = gang.partial_since + timeout.value_or(kForTrainingJobs);
+  if (!timeout && (gang.terms.exempt || (!lame && std::ranges::none_of(gang.members, trains)))) return;
+  const Time due = (lame ? gang.lame_since : gang.partial_since) + timeout.value_or(kForTrainingJobs);
   if (cluster.now < due) return cluster.cache.TouchAt(gang, std::min(due, kNever));
   cluster.long_broken.emplace(gang.rank.serial, &gang);
   cluster.events.CountChange();

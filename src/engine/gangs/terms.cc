@@ -112,10 +112,12 @@ std::shared_ptr<const Wishes> WishesOf(const Gang& gang) {
     }
   }
   bool all_movable = true;
+  bool all_preemptable = true;
   bool all_end = true;
   for (const Member* member : gang.members) {
     if (member->pod.finished()) continue;
     all_movable &= member->pod.wishes && member->pod.wishes->movable == true;
+    all_preemptable &= member->pod.wishes && member->pod.wishes->volcano_preemptable;
     all_end &= member->pod.wishes && member->pod.wishes->max_runtime;
     if (!member->pod.wishes) continue;
     const Wishes& own = *member->pod.wishes;
@@ -127,6 +129,7 @@ std::shared_ptr<const Wishes> WishesOf(const Gang& gang) {
   }
   // A gang moves as a whole, so one member cannot consent for the others.
   if (wishes.movable == true && !all_movable) wishes.movable.reset();
+  wishes.volcano_preemptable &= all_preemptable;
   // Nor can one member's deadline end the others.
   if (!all_end) wishes.max_runtime.reset();
   // A pod's traits are its own, and already in its demands.
@@ -170,7 +173,16 @@ std::vector<LateMembers> LateMembersByResources(const Gang& gang) {
     const int64_t cpu_each = std::max<int64_t>(own.Get(kCpu), 1000);
     followers = rest.Get(kGpu) > 0 ? rest.Get(kGpu) : std::max<int64_t>((rest.Get(kCpu) + cpu_each - 1) / cpu_each, 1);
   }
-  const int64_t missing = std::min(followers, kMostLateMembers) + 1 - std::ranges::count_if(gang.members, IsLive);
+  int64_t missing = std::min(followers, kMostLateMembers) + 1 - std::ranges::count_if(gang.members, IsLive);
+  if ((*first)->pod.membership->spawns_members && !rest.empty()) {
+    // The executors that have come may be larger than was guessed.
+    const std::string_view chief = rest.Get(kGpu) > 0 ? kGpu : kCpu;
+    int64_t left = rest.Get(chief);
+    for (const Member* member : gang.members)
+      left -= member != *first && IsLive(member) ? member->pod.demands->requests.Get(chief) : 0;
+    const int64_t each = std::max<int64_t>((rest.Get(chief) + followers - 1) / followers, 1);
+    if (left < rest.Get(chief)) missing = std::min(missing, left / each);
+  }
   if (followers == 0 || missing <= 0) return {};
   return {{LikelyFollower(**first, rest, followers), static_cast<int>(missing)}};
 }
@@ -223,7 +235,8 @@ void DeriveTerms(Gang& gang, const Cluster& cluster) {
   for (const Member* member : gang.members) {
     // Volcano ships with preemption off, and switching schedulers must not start evicting jobs.
     terms.exempt |= settings.preemption.mode == Mode::kExceptVolcano && member->pod.scheduler_name == "volcano";
-    terms.may_preempt &= member->pod.may_preempt && !terms.exempt;
+    terms.idled |= member->pending() && cluster.history.HasMark(Mark::kIdled, member->pod.controller_uid);
+    terms.may_preempt &= member->pod.may_preempt && !terms.exempt && !terms.idled;
   }
   if (gang.group) gang.spec = {};
   gang.spec.parts[0].topology = &terms.wishes->topology;

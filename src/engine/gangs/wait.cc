@@ -97,6 +97,17 @@ void PickRequired(const Gang& gang, Wait& wait) {
   wait.required.clear();
 }
 
+// A driver's minimum may be itself alone, with `minResources` for its executors. The places held for those are theirs.
+void RequireExpectedFollowers(const Gang& gang, Wait& wait) {
+  if (!gang.holds_for_late_members() || !wait.required.empty() || !gang.terms.roles.empty()) return;
+  size_t expected = gang.hold->places.size();
+  for (const LateMembers& role : wait.late) expected -= std::min<size_t>(expected, role.missing);
+  if (std::ranges::none_of(gang.members, [](const Member* member) { return member->pod.membership->spawns_members; }))
+    return;
+  wait.required = PlaceableMembers(gang);
+  wait.required.resize(std::min(wait.required.size(), expected));
+}
+
 void AwaitQuiet(Cluster& cluster, Gang& gang, Wait& wait) {
   for (const Member* member : gang.members) {
     if (member->serial < gang.next_member) continue;
@@ -164,6 +175,7 @@ QueueNode* DeriveWait(Cluster& cluster, Gang& gang, std::vector<LateMembers> lat
   if (!wait.blocker && gang.wishes().held && !gang.partial())
     wait.blocker = std::make_unique<Reason>(Reason{ReasonCode::kHeld});
   if (!wait.blocker) PickRequired(gang, wait);
+  if (!wait.blocker && !waived) RequireExpectedFollowers(gang, wait);
   if (gang.terms.open_ended) AwaitQuiet(cluster, gang, wait);
   if (waived) wait.late.clear();
   wait.has_minimum = wait.required.empty() && wait.late.empty() && !wait.lacks_members;

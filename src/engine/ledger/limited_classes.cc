@@ -7,12 +7,13 @@
 
 namespace muster {
 
-bool LimitedClasses::Has(const Class& gpu_class, NodeId node) const {
+bool LimitedClasses::Has(const Class& gpu_class, NodeId node, const Shape& shape) const {
   const Node* object = ledger_.nodes().Get(node);
   if (!object || !gpu_class.spec.node_labels.Matches(object->labels)) return false;
   const GpuSelector& selector = gpu_class.spec.gpus;
   const auto matches = [&](const std::string& model, int64_t memory) {
-    return selector.Matches(GpuModelWords(model), memory);
+    const std::string words = GpuModelWords(model);
+    return selector.Matches(words, memory) && shape.demands->gpu_selector.Matches(words, memory);
   };
   if (selector.empty()) return true;
   if (const GpuNode* inventory = ledger_.state(node).inventory; inventory && !inventory->gpus.empty())
@@ -27,7 +28,7 @@ bool LimitedClasses::Has(const Class& gpu_class, NodeId node) const {
 int64_t LimitedClasses::MilliOf(const Class& gpu_class, const Allocation& allocation, int64_t milli) const {
   if (allocation.shape->demands->gpu_class == gpu_class.spec.resource_name) return milli;
   const bool placed = allocation.charged || allocation.held || (allocation.pod && !allocation.pod->node_name.empty());
-  if (!placed || !Has(gpu_class, allocation.node)) return 0;
+  if (!placed || !Has(gpu_class, allocation.node, *allocation.shape)) return 0;
   // Only on the direct route is it known which of a mixed node's GPUs the pod has.
   const std::vector<DirectGpu>& devices = ledger_.state(allocation.node).devices;
   for (const GpuGrant& gpu : allocation.grants.gpus) {

@@ -24,8 +24,8 @@ class LimitedClasses {
   void Set(std::vector<Class> classes) { classes_ = std::move(classes); }
   const std::vector<Class>& all() const { return classes_; }
 
-  // Whether a pod on the node may get a GPU of the class.
-  bool Has(const Class& gpu_class, NodeId node) const;
+  // Whether a pod of the shape may get a GPU of the class on the node.
+  bool Has(const Class& gpu_class, NodeId node, const Shape& shape) const;
   // Adds the part of its `milli` that is of each class. Before it has a node, only the class that it names is known.
   void AddQuota(const Allocation& allocation, int64_t milli, Quota& quota) const;
 

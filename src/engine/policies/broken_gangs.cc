@@ -35,6 +35,14 @@ bool BrokenGangs::RequeueFor(Gang& waiting) {
   std::ranges::sort(broken, [](const Gang* a, const Gang* b) { return b->rank < a->rank; });
   std::vector<Dispensable> candidates;
   for (Gang* gang : broken) {
+    if (!gang->partial()) {
+      for (Dispensable& pods : IncompleteSubgroups(gang->spec, gang->members)) {
+        Plan trial;
+        for (Member* member : pods) trial.evictions.push_back({member});
+        if (Permits(cluster_, trial)) candidates.push_back(std::move(pods));
+      }
+      continue;
+    }
     if (!Permits(cluster_, PlanToEvictWhole(*gang, {}, {}))) continue;
     std::ranges::copy_if(gang->members, std::back_inserter(candidates.emplace_back()), &Member::bound);
   }
@@ -44,11 +52,15 @@ bool BrokenGangs::RequeueFor(Gang& waiting) {
   Plan plan{.hold = std::move(clearance->hold)};
   for (const Dispensable* pods : clearance->chosen) {
     Gang& gang = *(*pods)[0]->gang;
-    const std::string message = fmt::format(
-        "It is in the way of {}, and has had only {} of the {} members that it needs for {}", waiting.Title(),
-        gang.counted, gang.spec.min_members(), FormatDuration(cluster_.now - gang.partial_since));
+    const std::string message =
+        !gang.partial()
+            ? fmt::format("It is in the way of {}, and its subgroup has lacked members for {}", waiting.Title(),
+                          FormatDuration(cluster_.now - gang.lame_since))
+            : fmt::format("It is in the way of {}, and has had only {} of the {} members that it needs for {}",
+                          waiting.Title(), gang.counted, gang.spec.min_members(),
+                          FormatDuration(cluster_.now - gang.partial_since));
     for (Member* member : *pods) plan.evictions.push_back({member, "BrokenGang", message});
-    if (gang.hold) plan.displaced.push_back(gang.hold);
+    if (gang.hold && gang.partial()) plan.displaced.push_back(gang.hold);
   }
   return apply_(std::move(plan));
 }

@@ -34,15 +34,21 @@ void SuspectGpus::Look() {
   });
   const WorkMeter::Limit limit(cluster_.work, std::max(cluster_.settings.work_per_decide, Settings{}.work_per_decide));
   for (auto& [serial, move] : moves) {
-    if (!TryMove(std::move(move), sound)) seen_changes_.reset();
+    // Pods that their gang can spare go one by one, as far as sound GPUs are free.
+    const bool apart =
+        std::ssize(move.pods) < move.pods[0]->gang->bound && KeepsMinimum(*move.pods[0]->gang, move.pods);
+    for (const std::vector<Member*>& pods :
+         apart ? EachAlone(move.pods) : std::vector<std::vector<Member*>>{move.pods}) {
+      // It may have gone with the rest of its job.
+      if (pods[0]->bound() && !TryMove({.pods = pods, .message = move.message}, sound)) seen_changes_.reset();
+    }
   }
 }
 
 bool SuspectGpus::TryMove(Move move, const std::vector<NodeId>& sound) {
   move.reason = "GpuSuspect";
-  move.urgency = Move::Urgency::kDue;
-  const Gang& gang = *move.pods[0]->gang;
-  if (!KeepsMinimum(gang, move.pods)) move.pods = BoundMembersOf(gang);
+  move.urgency = Move::Urgency::kWanted;
+  move.pods = WithThoseThatMustGoToo(std::move(move.pods));
   if (mover_.FindPlaces(move, &sound) || move.places.size() < move.pods.size()) return true;
   if (!std::ranges::all_of(move.places, [this](const auto& place) { return IsSound(place.second.allocation); }))
     return true;

@@ -88,6 +88,7 @@ void GangLinker::SetPod(Pod pod) {
   }
   const std::string key = pod.ref.Key();
   Tracked& tracked = pods_[key];
+  if (tracked.pod.ref.uid != pod.ref.uid) tracked.deleted_owner.reset();
   tracked.pod = std::move(pod);
   pass_on_(Link(key, tracked));
 }
@@ -103,7 +104,7 @@ Pod GangLinker::Link(const std::string& key, Tracked& tracked) {
   Pod pod = tracked.pod;
   std::set<std::string> depends_on;
   if (pod.membership) FollowGroup(pod, depends_on);
-  if (!pod.links->owner.empty()) FollowOwner(pod, depends_on);
+  if (!pod.links->owner.empty()) FollowOwner(pod, tracked.deleted_owner.get(), depends_on);
   if (!pod.membership && pod.links->min_members > 1 && pod.problem.empty())
     pod.problem = fmt::format("muster.dev/min-members: {}", kMinimumWithoutGang);
   pod.links = nullptr;
@@ -138,10 +139,13 @@ void GangLinker::FollowGroup(Pod& pod, std::set<std::string>& depends_on) const 
   LendWishes(*group, pod);
 }
 
-void GangLinker::FollowOwner(Pod& pod, std::set<std::string>& depends_on) const {
+void GangLinker::FollowOwner(Pod& pod, const Group* deleted_owner, std::set<std::string>& depends_on) const {
   depends_on.insert(pod.links->owner.Key());
   const Group* owner = family_.Find(pod.links->owner);
-  if (owner == nullptr) return;
+  if (owner == nullptr && deleted_owner == nullptr) return;
+  if (owner == nullptr) owner = deleted_owner;
+  if (owner == deleted_owner && pod.node_name.empty() && pod.problem.empty())
+    pod.problem = fmt::format("its owner {} has been deleted", owner->ref.name);
   LendWishes(*owner, pod);
   if (owner->links.labelled_gang.empty() || (pod.membership && pod.membership->group.kind != kLabelledGang)) return;
 
@@ -178,6 +182,12 @@ void GangLinker::Replace(const ObjectRef& ref, const Group* group) {
     old = std::move(node.mapped());
     Unindex(family_.children, old->links.parent.Key(), key);
     Unindex(owners_of_gang_, LabelledGangOf(*old).Key(), key);
+  }
+  if (const auto pods = dependent_pods_.find(key); old && group == nullptr && pods != dependent_pods_.end()) {
+    const auto deleted = std::make_shared<const Group>(*old);
+    for (const std::string& pod : pods->second) {
+      if (Tracked& tracked = pods_.at(pod); tracked.pod.links->owner.Key() == key) tracked.deleted_owner = deleted;
+    }
   }
   if (group != nullptr) {
     family_.groups.emplace(key, *group);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <utility>
@@ -29,13 +30,14 @@ class GangLinker {
   struct Tracked {
     Pod pod;  // As it was read.
     std::set<std::string> depends_on;
+    std::shared_ptr<const Group> deleted_owner;  // Its terms hold until the pod is collected.
   };
 
   void SetPod(Pod pod);
   void ForgetPod(const std::string& key);
   Pod Link(const std::string& key, Tracked& tracked);
   void FollowGroup(Pod& pod, std::set<std::string>& depends_on) const;
-  void FollowOwner(Pod& pod, std::set<std::string>& depends_on) const;
+  void FollowOwner(Pod& pod, const Group* deleted_owner, std::set<std::string>& depends_on) const;
   int SizeOfLabelledGang(const ObjectRef& gang, const Group& owner) const;
 
   // Null `group` removes it.

@@ -23,7 +23,7 @@ History ReadHistory(const Json& object) {
   }
   for (const Json& entry : object["timedOut"].Items())
     history.timed_out.push_back({ReadHash(Required(entry, "job")), ReadLength(entry["seconds"])});
-  for (const Json& pod : object["markedLate"].Items()) history.marked_late.push_back(ReadHash(pod));
+  for (const Json& mark : object["marks"].Items()) history.marks.push_back(ReadHash(mark));
   return history;
 }
 

@@ -17,9 +17,9 @@ boost::json::object HistoryJson(const History& history) {
   boost::json::array timed_out;
   for (const auto& [job, limit] : history.timed_out)
     timed_out.push_back(boost::json::object{{"job", fmt::format("{:x}", job)}, {"seconds", WholeSeconds(limit)}});
-  boost::json::array marked_late;
-  for (const uint64_t pod : history.marked_late) marked_late.emplace_back(fmt::format("{:x}", pod));
-  return {{"runs", std::move(runs)}, {"timedOut", std::move(timed_out)}, {"markedLate", std::move(marked_late)}};
+  boost::json::array marks;
+  for (const uint64_t mark : history.marks) marks.emplace_back(fmt::format("{:x}", mark));
+  return {{"runs", std::move(runs)}, {"timedOut", std::move(timed_out)}, {"marks", std::move(marks)}};
 }
 
 }  // namespace

@@ -18,6 +18,19 @@ double GpusPerWeight(const QueueNode& queue, int64_t more) {
   return static_cast<double>(queue.Taken(kGpuId) + more) / std::max(queue.spec.weight, 1);
 }
 
+// At any level below `top`. Were this queue to pay for its branch, it would only take the GPUs back from that sibling.
+bool HasHeavierSibling(const QueueNode& queue, const QueueNode& top) {
+  for (const QueueNode* up = &queue; up != &top; up = up->parent) {
+    const auto heavier = [up](const QueueNode* sibling) {
+      return sibling->spec.priority == up->spec.priority
+                 ? GpusPerWeight(*sibling, 0) > GpusPerWeight(*up, 0)
+                 : sibling->spec.priority < up->spec.priority && sibling->Taken(kGpuId) > 0;
+    };
+    if (std::ranges::any_of(up->parent->children, heavier)) return true;
+  }
+  return false;
+}
+
 bool TakesByShare(const Cluster& cluster, const Quota& quota) {
   return cluster.settings.preemption.fair_share && quota.Find(kGpuId) > 0 && cluster.ledger.queues().all().size() > 1;
 }
@@ -44,7 +57,8 @@ PreemptionRights::PreemptionRights(const Cluster& cluster, const Gang& gang, con
     // A queue and one below it have no shares to compare.
     standing.by_share =
         !standing.guarantor && TakesByShare(cluster, quota) && own_side.parent == standing.other_side->parent;
-    standing.last_resort = standing.guarantor && standing.guarantor != &own_side;
+    standing.last_resort = standing.by_share ? HasHeavierSibling(*other, *standing.other_side)
+                                             : standing.guarantor && standing.guarantor != &own_side;
     standing.deserves_more = !standing.guarantor && queues_.WeightedShare(own_side, cluster.now) <=
                                                         queues_.WeightedShare(*standing.other_side, cluster.now);
   }

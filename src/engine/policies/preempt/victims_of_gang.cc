@@ -58,6 +58,7 @@ bool MayDisplaceAny(Cluster& cluster, const Gang& gang, bool reclaims) {
 }  // namespace
 
 bool VictimsOfGang::MayTakeAny(Cluster& cluster, const Gang& gang, const Quota& quota) {
+  if (gang.terms.idled) return false;
   const bool reclaims = PreemptionRights::MayReclaim(cluster, gang, quota);
   const std::optional<int32_t> lowest = cluster.cache.lowest_running_priority();
   return (gang.terms.may_preempt && (reclaims || (lowest && *lowest < gang.wait->priority))) ||

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <iterator>
 #include <map>
 #include <memory>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -40,15 +42,23 @@ class IdleGpusStrategy final : public Strategy {
       }
     }
     std::vector<Dispensable> candidates;
+    const auto may_go = [this](const Dispensable& pods) {
+      return mover_.Permits({.pods = pods, .urgency = Move::Urgency::kWanted});
+    };
     for (auto& [serial, pods] : evictable) {
-      Dispensable whole = WithHelpers(std::move(pods));
-      if (mover_.Permits({.pods = whole, .urgency = Move::Urgency::kDue})) candidates.push_back(std::move(whole));
+      const std::vector<Dispensable> spares = EachAlone(SparesAmong(pods));
+      const size_t before = candidates.size();
+      std::ranges::copy_if(spares, std::back_inserter(candidates), may_go);
+      if (spares.size() == pods.size() && candidates.size() > before) continue;
+      // The whole gang is one candidate, in place of its spare members.
+      if (Dispensable whole = WithHelpers(std::move(pods)); may_go(whole)) {
+        candidates.resize(before);
+        candidates.push_back(std::move(whole));
+      }
     }
     std::ranges::stable_sort(candidates, {},
                              [&](const Dispensable& pods) { return PlaceInOrder(cluster_, idle.victims, *pods[0]); });
-    std::erase_if(reclaimed_, [this](const auto& item) {
-      return cluster_.cache.PodsOfController(item.first) == 0 && item.second + settings().hold_timeout < cluster_.now;
-    });
+
     if (candidates.empty()) return kNever;
     for (Gang* waiting : StillWaiting(cluster_, unplaced_gangs_())) {
       if (cluster_.work.exhausted()) break;
@@ -61,14 +71,13 @@ class IdleGpusStrategy final : public Strategy {
  private:
   bool ReclaimFor(Gang& waiting, const std::vector<Dispensable>& candidates, const std::string& message) {
     // What was itself evicted for idling would only idle again, and take the next such pod's place in turn.
-    const auto idled = [this](const Member* member) { return reclaimed_.contains(member->pod.controller_uid); };
-    if (std::ranges::any_of(waiting.members, idled)) return false;
+    if (waiting.terms.idled) return false;
     std::optional<Clearance> clearance = FindInTheWay(cluster_, waiting, candidates);
     if (!clearance) return false;
     const bool dry_run = settings().idle_gpus->dry_run;
     Move move{.reason = "IdleGpuReclaimed",
               .message = fmt::format("{}, and {} waits", message, waiting.Title()),
-              .urgency = Move::Urgency::kDue,
+              .urgency = Move::Urgency::kWanted,
               .dry_run = dry_run,
               .keeps_place = false,
               .hold = std::move(clearance->hold)};
@@ -76,7 +85,7 @@ class IdleGpusStrategy final : public Strategy {
     const std::vector<Member*> evicted = move.pods;
     if (!mover_.Propose(std::move(move)) || dry_run) return false;
     for (const Member* member : evicted) {
-      if (!member->pod.controller_uid.empty()) reclaimed_[member->pod.controller_uid] = cluster_.now;
+      if (!member->pod.controller_uid.empty()) cluster_.history.SetMark(Mark::kIdled, member->pod.controller_uid, true);
     }
     return true;
   }
@@ -97,6 +106,19 @@ class IdleGpusStrategy final : public Strategy {
     return pods;
   }
 
+  // As many as their gang can do without, the last first.
+  static std::vector<Member*> SparesAmong(const std::vector<Member*>& idle) {
+    const Gang& gang = *idle[0]->gang;
+    std::vector<Member*> spares;
+    Tally tally = Tally::OfCounted(gang.spec, gang.members);
+    for (Member* member : gang.members | std::views::reverse) {
+      if (std::ranges::count(idle, member) == 0 || !tally.CanSpare({&member, 1})) continue;
+      tally.Add(*member, -1);
+      spares.push_back(member);
+    }
+    return spares;
+  }
+
   // A gang whose every GPU is idle goes with its launchers and the like.
   static std::vector<Member*> WithHelpers(std::vector<Member*> idle) {
     std::vector<Member*> whole = BoundMembersOf(*idle[0]->gang);
@@ -104,8 +126,6 @@ class IdleGpusStrategy final : public Strategy {
         std::ranges::count_if(whole, [](const Member* member) { return member->shape().uses_devices; });
     return with_gpus == std::ssize(idle) ? whole : idle;
   }
-
-  std::map<std::string, Time> reclaimed_;  // By the controller's UID.
 };
 
 }  // namespace

@@ -176,14 +176,14 @@ class LoadStrategy final : public Strategy {
 
   bool TryMove(Member& member, const RealUse& use, const Overload& overload) {
     const bool dry_run = settings().load->dry_run;
-    const std::vector<Member*> alone = {&member};
-    Move move{.pods = KeepsMinimum(*member.gang, alone) ? alone : BoundMembersOf(*member.gang),
+    Move move{.pods = WithThoseThatMustGoToo({&member}),
               .reason = "NodeOverloaded",
               .message = fmt::format("Node {} uses {}% of its {}, and the target is {}%",
                                      cluster_.ledger.nodes().name(overload.node), overload.percent,
                                      kLoadResources[overload.worst.resource], overload.worst.target),
               .dry_run = dry_run};
-    if (!mover_.Permits(move)) return false;
+    const auto may_take = [this](const Member* pod) { return IsAmong(settings().load->victims, *pod); };
+    if (!std::ranges::all_of(move.pods, may_take) || !mover_.Permits(move)) return false;
     std::vector<NodeId> roomy;
     for (const auto& item : headroom_) {
       const auto fits = [&](const LoadGoal& goal) { return use[goal.resource] <= item.second[goal.resource]; };

@@ -68,7 +68,7 @@ class TimeWindowsStrategy final : public Strategy {
     if (!settings().time_windows || settings().time_windows->dry_run || Zones().values.empty()) return nullptr;
     const Member* member = cluster_.cache.Find(pod.ref);
     if (member && member->gang && member->gang->queue)
-      return std::make_unique<WindowCheck>(Zones(), States(member->gang->wishes().max_runtime), MayBorrow(*member));
+      return std::make_unique<WindowCheck>(Zones(), States(TimeNeeded(*member)), MayBorrow(*member));
     return std::make_unique<WindowCheck>(Zones(), States(pod.wishes ? pod.wishes->max_runtime : std::nullopt),
                                          pod.wishes && IsRevocable(*pod.wishes));
   }
@@ -79,15 +79,22 @@ class TimeWindowsStrategy final : public Strategy {
       cluster_.events.CountChange();
       cluster_.events.Raise(Event::kObjects);
     }
+    Time next = kNever;
     std::vector<NodeId> elsewhere;
     std::map<uint64_t, std::vector<Member*>> overstaying;  // By their gang's serial.
     ForEachNode(nullptr, cluster_.ledger.nodes().size(), [&](NodeId node) {
       const int zone = Zones().of_node[Index(node)];
-      if (zone == Domains::kNone || states[zone] != ZoneState::kClosed) return elsewhere.push_back(node);
+      if (zone == Domains::kNone || states[zone] != ZoneState::kClosed) elsewhere.push_back(node);
+      if (zone == Domains::kNone || states[zone] == ZoneState::kUnknown) return;
+      const DailyWindow& window = settings().time_windows->zones.at(Zones().values[zone]);
+      const Time closes = states[zone] == ZoneState::kClosed ? cluster_.now : window.NextClosing(cluster_.now);
       for (const Allocation* allocation : cluster_.ledger.state(node).allocations) {
         Member* member = MemberOf(*allocation);
-        if (member && member->ours && member->bound() && MayBorrow(*member))
-          overstaying[member->gang->rank.serial].push_back(member);
+        if (!member || !member->ours || !member->bound() || !MayBorrow(*member)) continue;
+        // Its notice comes out of the window.
+        const Time due = closes == kNever ? kNever : closes - NoticeOf(*member, cluster_.settings);
+        if (due <= cluster_.now) overstaying[member->gang->rank.serial].push_back(member);
+        if (due > cluster_.now) next = std::min(next, due);
       }
     });
     std::vector<std::vector<Member*>> in_order;
@@ -101,7 +108,6 @@ class TimeWindowsStrategy final : public Strategy {
       if (pods[0]->bound()) Revoke(std::move(pods), elsewhere);
     }
 
-    Time next = kNever;
     for (const auto& [name, window] : settings().time_windows->zones)
       next = std::min(next, window.NextChange(cluster_.now));
     return next;
@@ -112,6 +118,15 @@ class TimeWindowsStrategy final : public Strategy {
 
   bool MayBorrow(const Member& member) const {
     return IsRevocable(member.gang->wishes()) && IsAmong(settings().time_windows->victims, member);
+  }
+
+  // What it declares or its queue assumes, and enough for its notice.
+  Duration TimeNeeded(const Member& member) const {
+    const Gang& gang = *member.gang;
+    const bool declares = gang.wishes().max_runtime || gang.queue->default_runtime;
+    const Duration notice = NoticeOf(member, cluster_.settings);
+    return std::max(declares ? gang.terms.max_runtime.value_or(Duration{0}) : Duration{0},
+                    notice > Duration{0} ? notice + Duration{1} : notice);
   }
 
   // For work that would run for this long.

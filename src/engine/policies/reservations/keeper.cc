@@ -96,7 +96,9 @@ class Keeper {
     const bool expired = status.phase == Phase::kExpired;
     booking_.watchful = !expired && (!booking_.booked || cluster_.now >= window.start - kLongestLead);
     for (const Time time : {window.start - kLongestLead, window.start, window.end}) WakeAt(time);
+    const bool came_to_nodes = booking_.listed != booking_.Nodes();
     cluster_.calendar.Relist(booking_, timer_);
+    if (spec_.nodes && came_to_nodes) MarkNeighboursDue();
     const Peers& peers = cluster_.peers;
     if (peers.any_live() || !cluster_.settings.node_pool.requirements.empty()) status.scheduler = peers.self();
     const std::string& stored_by = booking_.stored_status.scheduler;
@@ -158,6 +160,13 @@ class Keeper {
       CancelBooking(cluster_, booking_, hooks_.apply);
 
     JudgePlaces();
+    if (const Booking* rival = RivalForWholeNodes(cluster_, booking_)) {
+      // It holds nothing, or each would keep the other's owners out.
+      PauseBooking(cluster_, booking_, hooks_.apply);
+      booking_.booked_at.reset();
+      WakeAt(rival->window.end + Duration{1});
+      return {.message = "its nodes are booked for the same time by " + rival->Title()};
+    }
     ReservationStatus status = Draw();
     std::string lack;
     if (!booking_.booked && cluster_.resumed && !spec_.nodes) {
@@ -190,6 +199,10 @@ class Keeper {
     if (spec_.status.start > window.start) booking_.booked_at.reset();
     if (std::exchange(booking_.window, window) == window) return;
     cluster_.calendar.promises_stale = true;
+    MarkNeighboursDue();
+  }
+
+  void MarkNeighboursDue() {
     for (const NodeId node : booking_.listed) {
       for (Booking* other : cluster_.calendar.On(node)) {
         if (other != &booking_) cluster_.calendar.MarkDue(*other);
@@ -300,7 +313,7 @@ class Keeper {
         return search.lent_rivals().empty() ? why
                                             : why + ". Booked for the same time: " + NameSome(search.lent_rivals());
       };
-      if (!cluster_.placer.FitsEmptyCluster(search.group())) return why_no_room();
+      if (!search.has_several_routes() && !cluster_.placer.FitsEmptyCluster(search.group())) return why_no_room();
       if (const auto refusal = QuotaRefusalAtStart(cluster_, booking_, quota))
         return hooks_.describe({.code = ReasonCode::kQuotaExceeded, .quota = refusal}, search.group());
       nodes = search.OnIdleNodes();

@@ -24,12 +24,16 @@ const ShapeRef& ShapeToSeek(Cluster& cluster, const Booking::Place& place, int64
 }  // namespace
 
 BookingSearch::BookingSearch(Cluster& cluster, const Booking& booking, const std::vector<Booking::Place*>& wanted)
-    : cluster_(cluster), booking_(booking), txn_(cluster.ledger) {
+    : cluster_(cluster), booking_(booking), wanted_(wanted), txn_(cluster.ledger) {
   std::map<const Shape*, int64_t> counts;
   for (const Booking::Place* place : wanted) ++counts[place->shapes[0].get()];
   for (const Booking::Place* place : wanted) {
     const ShapeRef& shape = ShapeToSeek(cluster, *place, counts[place->shapes[0].get()]);
     group_.pods.push_back({&placeholders_.emplace_back(LikenessOf(booking, *shape), shape).allocation});
+    const auto is_other_route = [&](const ShapeRef& other) {
+      return other != shape && cluster.placer.rankings().RoomWhenEmpty(other).on_suited_nodes > 0;
+    };
+    has_several_routes_ |= !place->route && std::ranges::any_of(place->shapes, is_other_route);
     if (suited_ || place->route != GpuRoute::kDra) continue;
     suited_.emplace();
     ForEachNode(nullptr, cluster.ledger.nodes().size(), [&](NodeId node) {
@@ -113,7 +117,28 @@ std::optional<std::vector<NodeId>> BookingSearch::Place(Scope scope) {
   Transaction txn(cluster_.ledger);
   if (cluster_.placer.Place(group_, txn, suited_ ? &nodes : scope)) return Found();
   ran_out_ |= cluster_.work.exhausted();
-  return std::nullopt;
+  return has_several_routes_ && !ran_out_ ? PlaceAcrossRoutes(scope) : std::nullopt;
+}
+
+// Each place by itself, on the first route that has room for it.
+std::optional<std::vector<NodeId>> BookingSearch::PlaceAcrossRoutes(Scope scope) {
+  std::list<Placeholder> tried;
+  Transaction txn(cluster_.ledger);
+  std::vector<NodeId> nodes;
+  for (const Booking::Place* place : wanted_) {
+    const auto takes_it = [&](const ShapeRef& shape) {
+      if (place->route && shape != place->shapes[Index(*place->route)]) return false;
+      Allocation& allocation = tried.emplace_back(LikenessOf(booking_, *shape), shape).allocation;
+      return cluster_.placer.Place({.pods = {{&allocation}}}, txn, scope) &&
+             SuitsPlace(cluster_, *place, allocation.node);
+    };
+    if (std::ranges::none_of(place->shapes, takes_it)) {
+      ran_out_ |= cluster_.work.exhausted();
+      return std::nullopt;
+    }
+    nodes.push_back(tried.back().allocation.node);
+  }
+  return nodes;
 }
 
 std::vector<NodeId> BookingSearch::Found() const {

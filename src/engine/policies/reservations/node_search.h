@@ -26,6 +26,8 @@ class BookingSearch {
 
   // Whether a search failed only for lack of work. Each has twice as much for each of the booking's pauses.
   bool ran_out() const { return ran_out_; }
+  // Whether some place could be on nodes of another GPU route than that of `group`.
+  bool has_several_routes() const { return has_several_routes_; }
   const GroupRequest& group() const { return group_; }
   // The lent reservations that it had to leave room for, as no hold names them.
   const std::set<std::string>& lent_rivals() const { return lent_rivals_; }
@@ -34,14 +36,17 @@ class BookingSearch {
   void LiftOtherTimes(NodeId node, Transaction& txn);
   void LiftClearable(NodeId node, Transaction& txn);
   std::optional<std::vector<NodeId>> Place(Scope scope);
+  std::optional<std::vector<NodeId>> PlaceAcrossRoutes(Scope scope);
   std::vector<NodeId> Found() const;
 
   Cluster& cluster_;
   const Booking& booking_;
+  const std::vector<Booking::Place*> wanted_;
   std::list<Placeholder> placeholders_;
   std::optional<std::vector<NodeId>> suited_;  // For a class that the nodes' filter does not know.
   GroupRequest group_;
   std::set<std::string> lent_rivals_;
+  bool has_several_routes_ = false;
   bool ran_out_ = false;
   Transaction txn_;  // Last, as it refers to the placeholders.
 };

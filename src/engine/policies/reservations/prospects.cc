@@ -9,10 +9,12 @@ namespace muster {
 
 namespace {
 
-// Whole nodes are an administrator's, and come before all. Then those that have been sure the longest.
+// Whole nodes are an administrator's, and come before all, maintenance first. Then those that have been sure the
+// longest.
 bool IsSenior(const Booking& a, const Booking& b) {
   const auto order = [](const Booking& each) {
-    return std::tuple(!each.spec.nodes, each.booked_at.value_or(kNever), each.spec.created, each.spec.ref.Path());
+    return std::tuple(!each.spec.nodes, each.spec.nodes && each.spec.has_owners, each.booked_at.value_or(kNever),
+                      each.spec.created, each.spec.ref.Path());
   };
   return order(a) < order(b);
 }
@@ -137,14 +139,25 @@ bool MustGiveWay(const Cluster& cluster, const Booking& booking, const Member& m
   const auto is_for_same_time = [&](const Booking* other) {
     return other->active && IsOwnWork(*other, member) && Overlap(*other, booking);
   };
-  return member.ours && member.bound() && member.since >= booking.booked_at.value_or(kNever) &&
-         BudgetAllows(cluster, member) &&
+  const bool on_its_terms = booking.booked_at && (member.since >= *booking.booked_at ||
+                                                  cluster.history.HasMark(Mark::kBrokeWord, member.pod.ref.uid));
+  return member.ours && member.bound() && on_its_terms && BudgetAllows(cluster, member) &&
          std::ranges::none_of(cluster.calendar.On(member.allocation.node), is_for_same_time);
 }
 
 std::set<std::string> InTheWayOn(const Cluster& cluster, const Booking& booking, NodeId node) {
   const NodeProspect prospect(cluster, booking, node, MustGiveWay);
   return prospect.Fits(nullptr) ? std::set<std::string>() : prospect.Titles();
+}
+
+const Booking* RivalForWholeNodes(const Cluster& cluster, const Booking& booking) {
+  if (!booking.spec.nodes || !booking.spec.has_owners) return nullptr;
+  for (const NodeId node : booking.Nodes()) {
+    for (const Booking* other : cluster.calendar.On(node)) {
+      if (other != &booking && IsSenior(*other, booking) && Overlap(*other, booking)) return other;
+    }
+  }
+  return nullptr;
 }
 
 bool HasRoomBeside(const Cluster& cluster, const Booking& booking, NodeId node, const Shape& newcomer) {

@@ -21,6 +21,8 @@ bool MustGiveWay(const Cluster& cluster, const Booking& booking, const Member& m
 // The titles of what keeps the reservation from all its places on the node; empty if nothing does.
 std::set<std::string> InTheWayOn(const Cluster& cluster, const Booking& booking, NodeId node);
 
+// For a reservation of whole nodes that has owners: one that comes before it on any of them, for the same time.
+const Booking* RivalForWholeNodes(const Cluster& cluster, const Booking& booking);
 // Whether a lent reservation would still have its places if a pod that cannot be evicted came to the node.
 bool HasRoomBeside(const Cluster& cluster, const Booking& booking, NodeId node, const Shape& newcomer);
 

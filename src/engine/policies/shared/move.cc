@@ -37,7 +37,37 @@ bool QueueTakesBack(Cluster& cluster, const std::vector<Member*>& pods, GroupReq
   return !cluster.ledger.queues().Refusal(*gang.queue, {quota, /*pinned=*/false, /*after_drain=*/true, gang.user});
 }
 
+std::vector<Member*> BoundPodsOf(const GroupRecord& job) {
+  std::vector<Member*> bound;
+  for (const auto& [serial, member] : job.pods) {
+    if (member->ours && member->bound()) bound.push_back(member);
+  }
+  return bound;
+}
+
+// Whether each job that could not bear the loss of these pods is among them whole, and can be suspended.
+bool CostsNoJobMore(const Cluster& cluster, const std::vector<Member*>& pods) {
+  std::map<const GroupRecord*, size_t> counts;
+  for (const Member* member : pods) ++counts[member->job];
+  return std::ranges::all_of(pods, [&](const Member* member) {
+    const size_t count = std::exchange(counts[member->job], 0);
+    return IsMovable(*member) &&
+           (count == 0 || !FailsIfEvicted(member->job, count) ||
+            (count == BoundPodsOf(*member->job).size() && SuspendableOwnerOf(*member, cluster.settings).owner));
+  });
+}
+
 }  // namespace
+
+std::vector<Member*> WithThoseThatMustGoToo(std::vector<Member*> pods) {
+  const Member& first = *pods[0];
+  if (!KeepsMinimum(*first.gang, pods)) pods = BoundMembersOf(*first.gang);
+  const auto of_job = [&](const Member* member) { return member->job == first.job; };
+  if (!FailsIfEvicted(first.job, std::ranges::count_if(pods, of_job))) return pods;
+  std::erase_if(pods, of_job);
+  std::ranges::copy(BoundPodsOf(*first.job), std::back_inserter(pods));
+  return pods;
+}
 
 bool IsMovable(const Member& member) {
   return member.ours && member.bound() && !member.draws_on_reservation && member.gang->wishes().movable == true;
@@ -88,7 +118,10 @@ Plan Mover::PlanFor(const Move& move) const {
   return plan;
 }
 
-bool Mover::Permits(const Move& move) const { return muster::Permits(cluster_, PlanFor(move)); }
+bool Mover::Permits(const Move& move) const {
+  if (move.urgency <= Move::Urgency::kWanted && !CostsNoJobMore(cluster_, move.pods)) return false;
+  return muster::Permits(cluster_, PlanFor(move));
+}
 
 const Gang* Mover::FindPlaces(Move& move, Scope scope) {
   move.places.clear();

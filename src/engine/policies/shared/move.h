@@ -24,7 +24,8 @@ namespace muster {
 struct Move {
   enum class Urgency : uint8_t {
     kOptional,  // They go only if each has a place, and none was bound within the cool-down.
-    kDue,       // They go whether or not they have one.
+    kWanted,    // They go whether or not they have one, but like those only if no more of their job has to stop.
+    kDue,       // They go even if that stops or fails their job.
     kBadGpu,    // Nor does the rate limit or their gang's minimum stop it: the gang is as slow as its worst GPU.
   };
 
@@ -44,6 +45,14 @@ bool IsMovable(const Member& member);
 
 std::vector<Member*> BoundMembersOf(const Gang& gang);
 
+// The pods of one gang, with the rest of it if it cannot spare them, and the rest of their job if that would fail.
+std::vector<Member*> WithThoseThatMustGoToo(std::vector<Member*> pods);
+inline std::vector<std::vector<Member*>> EachAlone(const std::vector<Member*>& pods) {
+  std::vector<std::vector<Member*>> each;
+  each.reserve(pods.size());
+  for (Member* member : pods) each.push_back({member});
+  return each;
+}
 // Whether a strategy's settings let it take the pod.
 bool IsAmong(const Rescheduling::Victims& victims, const Member& member);
 
