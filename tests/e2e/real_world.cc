@@ -43,9 +43,11 @@ QueueStatus StoredQueueStatus(const ApiObject& queue) {
 RealWorld::RealWorld(ClusterTest& cluster, const Scenario& scenario)
     : cluster_(cluster),
       api_(cluster.api()),
-      options_{.config = scenario.config, .webhook_port = FreePort(), .flags = {"--webhook-trusted-group=system:masters"}},
+      options_{.config = scenario.config, .webhook_port = FreePort()},
       scheduler_name_(scenario.settings.scheduler_names.front()) {
   for (const std::string& name : scenario.scheduler_names) options_.flags.push_back("--scheduler-name=" + name);
+  // A scenario names its pods' users itself.
+  options_.flags.emplace_back("--webhook-trusted-group=system:masters");
   StartScheduler();
 }
 

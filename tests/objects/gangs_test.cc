@@ -114,7 +114,8 @@ TEST(PodGroups, StatusIsReadBack) {
     std::string yaml;
     GroupStatus expected;
   } cases[] = {
-      {VolcanoGroupYaml("status: {phase: Unknown, running: 2}"), {.phase = GroupPhase::kRunning, .running = 2}},
+      {VolcanoGroupYaml("status: {phase: Unknown, running: 2}"),
+       {.phase = GroupPhase::kRunning, .running = 2, .has_run = true}},
       {VolcanoGroupYaml(unschedulable + "]}"),
        {.phase = GroupPhase::kAdmitted, .waiting_message = "m", .lacks_members = true}},
       {VolcanoGroupYaml(unschedulable +

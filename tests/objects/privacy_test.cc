@@ -16,6 +16,7 @@ TEST(HideOtherNamespaces, KeepsOnlyTheReadersOwnNames) {
       {"Reclaimed for pod nlp/a: queue nlp/quota needs its guarantee",
        "Reclaimed for a pod of another namespace: a queue of another namespace needs its guarantee"},
       {"pod needs 8 nvidia.com/gpu; claim example.com/x  ", "pod needs 8 nvidia.com/gpu; claim example.com/x  "},
+      {"but queue quotas/team has a limit of 2", "but queue quotas/team has a limit of 2"},
       {"", ""},
   };
   for (const auto& [text, shown] : cases) EXPECT_EQ(HideOtherNamespaces(text, "ml"), shown);

@@ -106,8 +106,9 @@ Hold HoldVacancies(Cluster& cluster, Gang& gang) {
   const WorkMeter::Limit limit(cluster.work, cluster.settings.work_per_decide);
   for (auto place = vacancies.places.begin(); place != vacancies.places.end();) {
     // Which domain a subgroup's member needs is known only when it comes.
-    const bool looks =
-        displaced.contains(&*place) && gang.spec.flat() && (!gang.members.empty() || vacancies.only_in_line);
+    const bool looks = displaced.contains(&*place) && gang.spec.flat();
+    // While a gang that restarts whole has no pods, only its vacancies know what those asked for.
+    if (looks && gang.members.empty()) near.topology = place->pod.wishes->topology;
     if (looks) SortUnique(near.beside);
     const bool kept = !displaced.contains(&*place) || (looks && place_one(*place, /*elsewhere=*/true));
     if (!kept && vacancies.only_in_line) {

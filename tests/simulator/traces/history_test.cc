@@ -153,7 +153,7 @@ TEST_F(History, SacctErrorsNameTheCause) {
       {"JobID|Submit|Elapsed|AllocTRES\n1|0|5|\n", ":2: AllocTRES: expected resources"},
       {"JobID|Submit|Elapsed|AllocTRES\n1|0|5|gres/gpu=two\n", ":2: AllocTRES: expected resources"},
       {"JobID|Submit|Elapsed|AllocTRES\n1|0|5|cpu=1,mem=4X\n", ":2: AllocTRES: expected resources"},
-      {"JobID|JobName|Submit|Elapsed|AllocTRES\n1|\"a|0|5|cpu=1\n2|b\"|0|5|cpu=1\n", ":2: a cell opens a quote"},
+      {"JobName|Submit|Elapsed|AllocTRES\n\"a|0|5|cpu=1\nb\"|0|5|cpu=1\n", ":2: a cell opens a quote"},
   };
   for (const auto& c : cases) EXPECT_THAT([&] { Read(c.first); }, ThrowsMessage<InputError>(HasSubstr(c.second)));
 }

@@ -68,6 +68,42 @@ TEST(TraceReading, LayoutsGiveTheSameJobs) {
   }
 }
 
+TEST(TraceReading, AQuoteInSacctsOutputIsPartOfAName) {
+  const TraceFile file(
+      "JobID|JobName|Submit|Elapsed|AllocTRES\n1|\"my\" run|2025-01-13T09:00:00|01:00:00|gres/gpu=2\n");
+  const std::vector<TraceJob> jobs = ReadTraceJobs(file.path, {.timed = true}, IgnoreNote);
+  ASSERT_EQ(jobs.size(), 1U);
+  EXPECT_EQ(jobs[0].history_name, "\"my\" run");
+}
+
+TEST(TraceReplay, KeptPlacesAreIdleUntilTheNewPodsComeAndKeepOutAStranger) {
+  Trace trace = TraceOfNodes(3);
+  AddJob(trace, {.count = 8}, {}, hours(3)).pods = 2;
+  AddJob(trace, {.count = 8}, minutes(61), hours(5));
+  trace.faults = {{.at = hours(1), .node = 1, .begins = true}};
+  const auto replay = [&](Duration kept_for) {
+    Settings settings;
+    settings.holds.replacement_timeout = kept_for;
+    return Replay(trace, PolicyNamed("muster"), settings, {hours(1), minutes(3)}, [](double) {});
+  };
+  const ReplayResult kept = replay(minutes(5));
+  EXPECT_NEAR(kept.kept_gpu_hours, 16 * 0.05, 0.01);
+  EXPECT_NEAR(kept.stalled_gpu_hours, 16 * 0.05, 0.01);
+  const ReplayResult open = replay({});
+  EXPECT_EQ(open.kept_gpu_hours, 0);
+  EXPECT_NEAR(open.stalled_gpu_hours, 16 * (5 + 1.0 / 60), 0.01);
+}
+
+TEST(TraceReplay, AnEstimateRestsOnDeclaredTimesAndNotOnTrueOnes) {
+  Trace trace = TraceOfNodes(1);
+  AddJob(trace, {.count = 8}, {}, hours(1)).declared = hours(2);
+  AddJob(trace, {.count = 8}, minutes(1), hours(1));
+  const ReplayResult result = Replay(trace, PolicyNamed("muster"), {}, {.estimate_every = 1}, [](double) {});
+  EXPECT_FALSE(result.jobs[0].estimate);
+  EXPECT_EQ(result.jobs[1].estimate.value_or(StartEstimate{}).likely, hours(2));
+  EXPECT_EQ(result.jobs[1].started, hours(1));
+}
+
 TEST(TraceReading, ErrorsNameLineAndCause) {
   const std::pair<std::string, const char*> cases[] = {
       {"name,submit,duration\na,0,1\n", ":1: no column gives the number of GPUs (gpus); name it with --pod-column"},
