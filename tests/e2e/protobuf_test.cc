@@ -40,7 +40,8 @@ void ExpectSameModel(const Object& a, const Object& b) {
                       pointee(pod.relations), pointee(pod.membership), pointee(pod.wishes), pod.priority,
                       pod.may_preempt, pod.gated, pod.problem, pod.node_name, pod.gpus, pod.phase, pod.terminating,
                       pod.ready, pod.rejected_by_kubelet, pod.scheduled, pod.doomed, pod.nominated_node,
-                      pod.waiting_message, pointee(pod.job), pod.grace_period, pod.finished_at, pod.deletion, pod.stop_at, pod.promised_end);
+                      pod.waiting_message, pointee(pod.job), pod.grace_period, pod.finished_at, pod.deletion,
+                      pod.stop_at, pod.promised_end);
   };
   EXPECT_EQ(parts(std::get<Pod>(a)), parts(std::get<Pod>(b)));
 }

@@ -27,9 +27,10 @@ class Requeue : public ClusterTest {
 
   // A kubeconfig for the scheduler's account, with the chart's role less one rule.
   std::string ChartAccount(std::string_view without = {}) {
-    CommandResult role = RunCommand(
-        {*FindProgram("helm"), "template", "muster", "deploy/chart", "--show-only=templates/scheduler-rbac.yaml", "--show-only=templates/roles.yaml"},
-        {"HOME=" + control_plane().dir().path().string(), "KUBECONFIG=" + control_plane().kubeconfig()});
+    CommandResult role =
+        RunCommand({*FindProgram("helm"), "template", "muster", "deploy/chart",
+                    "--show-only=templates/scheduler-rbac.yaml", "--show-only=templates/roles.yaml"},
+                   {"HOME=" + control_plane().dir().path().string(), "KUBECONFIG=" + control_plane().kubeconfig()});
     if (!without.empty()) role.output.erase(role.output.find(without), without.size());
     Apply(role.output);
     Apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: muster-settings}}");

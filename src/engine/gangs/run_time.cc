@@ -38,7 +38,8 @@ void IncludeFinishedMembers(Gang& gang) {
   for (const Member* member : gang.members | std::views::reverse) {
     const Pod& pod = member->pod;
     if (pod.phase != PodPhase::kSucceeded || member->of_earlier_run || !pod.scheduled) continue;
-    if (pod.finished_at > gang.started) gang.started = std::min(gang.started, *pod.scheduled);
+    if (pod.finished_at != kNever && pod.finished_at > gang.started)
+      gang.started = std::min(gang.started, *pod.scheduled);
   }
 }
 

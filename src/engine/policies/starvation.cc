@@ -72,8 +72,9 @@ Time QuotaFreeAt(Cluster& cluster, const QuotaRefusal& refusal) {
 void Announce(const Cluster& cluster, const Gang& gang, Plan& plan) {
   const size_t nodes = plan.hold->Nodes().size();
   const QueueNode* queue = plan.hold->short_queue;
-  const std::string what = nodes == 0 ? "the next free quota of " + (queue->parent ? "queue " + queue->name : "the cluster")
-                                      : fmt::format("capacity on {} node{}", nodes, nodes == 1 ? "" : "s");
+  const std::string what = nodes == 0
+                               ? "the next free quota of " + (queue->parent ? "queue " + queue->name : "the cluster")
+                               : fmt::format("capacity on {} node{}", nodes, nodes == 1 ? "" : "s");
   const std::string message = fmt::format("After {} of waiting, {} is held for {} as running work ends",
                                           FormatDuration(cluster.now - gang.wait->since), what, gang.Title());
   for (ObjectRef& ref : gang.Representatives())
@@ -124,7 +125,8 @@ Starvation HoldForStarving(Cluster& cluster, Forecaster& forecaster, Gang& gang,
       const std::optional<Forecast> forecast = forecaster.Place(request.group, progress);
       if (!forecast) return {.must_queue = !old};
       hold.interval.start = forecast->free_at;
-      guessed = std::ranges::any_of(forecast->in_the_way, [](const Member* member) { return member->gang->DeclaredEnd(*member) == kNever; });
+      guessed = std::ranges::any_of(forecast->in_the_way,
+                                    [](const Member* member) { return member->gang->DeclaredEnd(*member) == kNever; });
       Cover(hold, request.group);
     }
   }
@@ -134,7 +136,8 @@ Starvation HoldForStarving(Cluster& cluster, Forecaster& forecaster, Gang& gang,
     if (hold.interval.start >= old->interval.start) return {};
     return {Plan{.needed_sooner = std::pair(old, hold.interval.start)}};
   }
-  const Time expected = std::clamp(hold.interval.start, cluster.now, guessed ? cluster.now + kLongestGuessedWait : kNever);
+  const Time expected =
+      std::clamp(hold.interval.start, cluster.now, guessed ? cluster.now + kLongestGuessedWait : kNever);
   hold.expires = has_places ? old->expires : expected + cluster.settings.holds.starvation_timeout;
   Plan plan{.hold = std::move(hold)};
   if (!old) Announce(cluster, gang, plan);

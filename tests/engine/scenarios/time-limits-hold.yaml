@@ -14,11 +14,11 @@ description: After a restart, a run is counted from its first member, though tha
 steps:
   - nodes: {name: n1, labels: {rack: a}}
   - apply: {apiVersion: muster.dev/v1, kind: Queue, metadata: {name: default}, spec: {maxRuntime: 1h}}
-  - pods: {name: g-0, gang: g, min: 1, gpus: 1, owned: true}
+  - pods: {name: g-0, gang: g, min: 1, gpus: 1}
   - wait: 50m
-  - pods: {name: g-1, gang: g, min: 1, gpus: 1, owned: true}
+  - pods: {name: g-1, gang: g, min: 1, gpus: 1}
   - expect: {bound: g-1}
-  - succeed: g-0
+    - patch: {g-0: {status: {phase: Succeeded, containerStatuses: [{name: main, state: {terminated: {finishedAt: now+0s}}}]}}}
   - wait: 1m
   - restart: scheduler
   - wait: 15m

@@ -49,6 +49,8 @@ class GangCheck final : public Check {
     bool surely_whole = false;  // Going by the watch.
     Time partial_since = kNever;
     Time last_whole{};
+    Time last_untorn{};  // No subgroup had some of its members but too few.
+    bool has_minimum = false;
     Counter upsets;
     Counter refused_binds;
   };
@@ -96,7 +98,9 @@ class GangCheck final : public Check {
   void CheckBrokenLongEnough(const Turn& turn, const Pod& victim, Journal& journal) const {
     constexpr Duration kForTrainingJobs = std::chrono::minutes(30);
     const auto run = runs_.find(GangOf(victim));
-    const Time whole = run == runs_.end() ? first_turn_ : run->second.last_whole;
+    const Time whole = run == runs_.end()        ? first_turn_
+                       : run->second.has_minimum ? run->second.last_untorn
+                                                 : run->second.last_whole;
     if (turn.now < whole + turn.settings.broken_gang_timeout.value_or(kForTrainingJobs))
       journal.Fail("2 given no time to heal", GangOf(victim));
   }
@@ -117,7 +121,10 @@ class GangCheck final : public Check {
     };
     run.maybe_whole |= std::ranges::count_if(gang.members, has_run) >= rules.min_members();
     run.surely_whole |= enough([](const Pod* pod) { return !pod->node_name.empty(); });
-    if (std::ssize(counted) >= rules.min_members()) run.last_whole = turn.now;
+    run.has_minimum = std::ssize(counted) >= rules.min_members();
+    if (run.has_minimum) run.last_whole = turn.now;
+    if (std::ranges::all_of(counted, [&](const Pod* pod) { return rules.WhyTorn(*pod, counted).empty(); }))
+      run.last_untorn = turn.now;
     run.upsets.Set(belief.UpsetsOf(name), turn.now);
     run.refused_binds.Set(belief.RefusedBindsOf(name), turn.now);
 

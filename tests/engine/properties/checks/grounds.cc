@@ -97,14 +97,16 @@ std::string WhyNotRequeued(const Turn& turn, const Pod& victim) {
 
 std::string WhyNotBroken(const Turn& turn, const Pod& victim) {
   const Belief& belief = turn.belief;
-  const Lifecycle* job = LifecycleOf(belief.seen(), GangOf(victim));
-  if (!turn.settings.broken_gang_timeout && !(job && job->useless_in_part)) return "it may be of use in part";
   const Belief::Gang gang = belief.GangNamed(GangOf(victim));
-  const auto is_its = [&](const Turn::Victim& other) {
-    return GangOf(*other.pod) == GangOf(victim) && other.notice_ends == kNever;
-  };
-  const int64_t had = std::ssize(gang.Counted()) + std::ranges::count_if(turn.victims, is_its);
-  return had < GangRules(belief.seen(), victim).min_members() ? "" : "its gang is whole";
+  std::vector<const Pod*> had = gang.Counted();
+  for (const Turn::Victim& other : turn.victims) {
+    if (GangOf(*other.pod) == GangOf(victim) && other.notice_ends == kNever) had.push_back(other.pod);
+  }
+  const GangRules rules(belief.seen(), victim);
+  if (std::ssize(had) >= rules.min_members())
+    return rules.WhyTorn(victim, had).empty() ? "its gang and subgroup are whole" : "";
+  const Lifecycle* job = LifecycleOf(belief.seen(), GangOf(victim));
+  return turn.settings.broken_gang_timeout || (job && job->useless_in_part) ? "" : "it may be of use in part";
 }
 
 std::string WhyNotPastLimit(const Turn& turn, const Pod& victim) {
