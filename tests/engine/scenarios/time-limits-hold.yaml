@@ -18,7 +18,7 @@ steps:
   - wait: 50m
   - pods: {name: g-1, gang: g, min: 1, gpus: 1}
   - expect: {bound: g-1}
-    - patch: {g-0: {status: {phase: Succeeded, containerStatuses: [{name: main, state: {terminated: {finishedAt: now+0s}}}]}}}
+  - patch: {g-0: {status: {phase: Succeeded, containerStatuses: [{name: main, state: {terminated: {finishedAt: now+0s}}}]}}}
   - wait: 1m
   - restart: scheduler
   - wait: 15m
