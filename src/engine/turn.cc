@@ -99,7 +99,7 @@ class Turns::Turn {
   // starved, and its pods then do the rest.
   Outcome SeekMinResources(Reason reason) {
     const bool has_pods = gang_.phase == GangPhase::kStarting;
-    if (reason.quota->for_good() || !(has_pods || gang_.phase == GangPhase::kAwaitingAdmission)) return Sleep(reason);
+    if (reason.quota->for_good() || (!has_pods && gang_.phase != GangPhase::kAwaitingAdmission)) return Sleep(reason);
     GangRequest request = has_pods ? MinimumRequest(cluster_, gang_) : GangRequest{};
     for (const auto& [resource, amount] : gang_.wait->min_resources)
       request.quota.Add(resource, amount - request.quota.Find(resource).value_or(0));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <boost/json.hpp>
+#include <ranges>
 #include <set>
 #include <utility>
 #include <vector>
@@ -49,11 +50,11 @@ class Standing {
       return name.find('/') != std::string::npos && !name.starts_with(ns + '/');
     };
     boost::json::array queues;
-    for (auto queue = all.rbegin(); queue != all.rend(); ++queue) {
-      if (!queues_.contains(queue->name)) continue;
-      queues_.insert(queue->parent);
-      if (is_foreign(queue->name)) continue;
-      QueueView shown = *queue;
+    for (const QueueView& queue : all | std::views::reverse) {
+      if (!queues_.contains(queue.name)) continue;
+      queues_.insert(queue.parent);
+      if (is_foreign(queue.name)) continue;
+      QueueView shown = queue;
       if (is_foreign(shown.parent)) shown.parent.clear();
       shown.problem.clear();  // It may name any other queue.
       queues.insert(queues.begin(), ViewAsJson(shown));

@@ -17,7 +17,7 @@ using Change = std::function<void(GpuSample&)>;
 
 // GPUs `a` and `b` at full load, sampled every 5 s.
 struct TwoGpus {
-  explicit TwoGpus(HealthPolicy policy = {}) : monitor(policy) {}
+  explicit TwoGpus(const HealthPolicy& policy = {}) : monitor(policy) {}
 
   static GpuSample Sound(const char* uuid) {
     return {.uuid = uuid,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <span>
 #include <stdexcept>
@@ -77,8 +78,8 @@ std::vector<QueueView> QueuesFor(const Inspector& inspector, const std::vector<J
   std::set<std::string> used;
   for (const QueueView& queue : inspector.Queues(ns)) used.insert(queue.name);
   for (const JobView& job : jobs) used.insert(job.gang.queue);
-  for (auto queue = queues.rbegin(); queue != queues.rend(); ++queue) {
-    if (used.contains(queue->name)) used.insert(queue->parent);
+  for (const QueueView& queue : queues | std::views::reverse) {
+    if (used.contains(queue.name)) used.insert(queue.parent);
   }
   std::erase_if(queues, [&](const QueueView& queue) { return !used.contains(queue.name); });
   return queues;

@@ -93,7 +93,10 @@ void Ledger::CountSupply(const NodeState& state, int sign) {
   allocatable_.Add(state.empty.amounts, sign);
   gpu_milli_ += sign * milli;
   mig_milli_ += sign * MigMilliOf(state.empty.amounts);
-  if (milli > 0 && (nodes_by_gpu_milli_[milli] += sign) == 0) nodes_by_gpu_milli_.erase(milli);
+  if (milli <= 0) return;
+  int& nodes = nodes_by_gpu_milli_[milli];
+  nodes += sign;
+  if (nodes == 0) nodes_by_gpu_milli_.erase(milli);
 }
 
 void Ledger::Rebuild(NodeId id) {

@@ -110,7 +110,8 @@ std::optional<Plan> BackfillSome(Cluster& cluster, Gang& gang, GangRequest& requ
     return hold.owner != &gang && hold.interval.start >= end && (declared || GangOf(hold));
   };
   for (Hold* hold : cluster.ledger.holds().StartingFrom(end)) {
-    if (!may_use(*hold) || !((refusal && !hold->quota.empty()) || HasRoomFor(cluster, *hold, shapes))) continue;
+    const bool lends_quota = refusal && !hold->quota.empty();
+    if (!may_use(*hold) || (!lends_quota && !HasRoomFor(cluster, *hold, shapes))) continue;
     if (!refusal && nodes.size() >= enough) {
       lifted_all = false;
       break;

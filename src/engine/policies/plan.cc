@@ -71,6 +71,7 @@ void WidenToWholeJobs(const Cluster& cluster, Plan& plan) {
       plan.evictions.push_back(
           {member, plan.for_good ? cause.reason : "JobRequeued", message, false, nullptr, !plan.for_good});
     }
+    all.reserve(plan.evictions.size());
     for (const Plan::Eviction& eviction : plan.evictions) all.push_back(eviction.member);
     if (!EvictionLimits::Allowance(cluster.eviction_limits).Covers(all)) plan.evictions.resize(before);
   }

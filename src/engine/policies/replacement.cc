@@ -45,7 +45,8 @@ void DropUnwanted(Cluster& cluster, Gang& gang) {
     if (place.expires <= cluster.now || moved.contains(place.member.uid)) return true;
     const auto [left, is_new] = to_come.try_emplace(place.pod.job ? place.pod.job->name : "");
     if (is_new) left->second = PodsToCome(cluster, gang, place);
-    return --left->second < 0;
+    --left->second;
+    return left->second < 0;
   }) > 0;
 }
 

@@ -70,7 +70,8 @@ bool IsSchedulerLog(std::string_view text) {
           kLogLinePrefix),
       RE2::Latin1);
   constexpr size_t kLookedAt = 64 << 10;
-  return RE2::PartialMatch(re2::StringPiece(text.data(), std::min(text.size(), kLookedAt)), kLine);
+  const std::string_view head = text.substr(0, kLookedAt);
+  return RE2::PartialMatch(re2::StringPiece(head.data(), head.size()), kLine);
 }
 
 std::vector<TraceJob> ReadJobLog(std::string_view text, const std::string& path, const JobReading& reading,
