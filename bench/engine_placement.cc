@@ -5,6 +5,7 @@
 #include <malloc.h>
 
 #include <chrono>
+#include <optional>
 #include <utility>
 
 #include "bench/engine_clusters.h"
@@ -19,10 +20,11 @@ enum class Extra : uint8_t { kNothing, kSharedVolume, kAntiAffinity, kClaim, kDe
 // Jobs come and go on a cluster that stays 90% full: shares, whole GPUs, pods with no GPU, and gangs, in 30 shapes.
 class MixedWorkload {
  public:
-  MixedWorkload(int nodes, Extra extra, int reservations)
+  // Reservations keep some nodes idle, so with a number of them, 0 included, the cluster stays 80% full.
+  MixedWorkload(int nodes, Extra extra, std::optional<int> reservations)
       : cluster_(nodes, extra == Extra::kClaim ? BenchCluster::Route::kDra : BenchCluster::Route::kDirect),
         extra_(extra),
-        target_milli_(int64_t{nodes} * BenchCluster::kGpusPerNode * 900) {
+        target_milli_(int64_t{nodes} * BenchCluster::kGpusPerNode * (reservations ? 800 : 900)) {
     if (extra == Extra::kSharedVolume) {
       const AccessModes access{.read_write_many = true};
       cluster_.engine.Set(
@@ -30,7 +32,7 @@ class MixedWorkload {
       cluster_.engine.Set(VolumeClaim{
           .ref = {.ns = "ml", .name = "data"}, .volume_name = "data", .bind_completed = true, .access = access});
     }
-    for (int i = 0; i < reservations; ++i) Reserve(i);
+    for (int i = 0; i < reservations.value_or(0); ++i) Reserve(i);
     cluster_.Settle();
     const struct {
       int weight, pods, gpus, milli;
@@ -133,7 +135,7 @@ class MixedWorkload {
 };
 
 // `lives` also counts the time that it takes to remove the pods again.
-void MixedPlacements(benchmark::State& state, Extra extra, int reservations) {
+void MixedPlacements(benchmark::State& state, Extra extra, std::optional<int> reservations) {
   MixedWorkload workload(static_cast<int>(state.range(0)), extra, reservations);
   int64_t placed = 0;
   while (state.KeepRunning()) placed += workload.Step();
@@ -143,13 +145,14 @@ void MixedPlacements(benchmark::State& state, Extra extra, int reservations) {
 void On5000Nodes(benchmark::internal::Benchmark* run) {
   run->ArgName("nodes")->Arg(5000)->Iterations(200'000)->Unit(benchmark::kMicrosecond);
 }
-BENCHMARK_CAPTURE(MixedPlacements, plain, Extra::kNothing, 0)->Apply(On5000Nodes)->Arg(50'000);
-BENCHMARK_CAPTURE(MixedPlacements, plain_reserved, Extra::kNothing, 1000)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, plain, Extra::kNothing, std::nullopt)->Apply(On5000Nodes)->Arg(50'000);
+BENCHMARK_CAPTURE(MixedPlacements, undeclared, Extra::kNothing, 0)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, undeclared_reserved, Extra::kNothing, 1000)->Apply(On5000Nodes);
 BENCHMARK_CAPTURE(MixedPlacements, declared, Extra::kDeclaredTime, 0)->Apply(On5000Nodes);
 BENCHMARK_CAPTURE(MixedPlacements, declared_reserved, Extra::kDeclaredTime, 1000)->Apply(On5000Nodes);
-BENCHMARK_CAPTURE(MixedPlacements, volume, Extra::kSharedVolume, 0)->Apply(On5000Nodes);
-BENCHMARK_CAPTURE(MixedPlacements, anti_affinity, Extra::kAntiAffinity, 0)->Apply(On5000Nodes);
-BENCHMARK_CAPTURE(MixedPlacements, claim, Extra::kClaim, 0)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, volume, Extra::kSharedVolume, std::nullopt)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, anti_affinity, Extra::kAntiAffinity, std::nullopt)->Apply(On5000Nodes);
+BENCHMARK_CAPTURE(MixedPlacements, claim, Extra::kClaim, std::nullopt)->Apply(On5000Nodes);
 
 // On 5,000 nodes, a quarter of them partly used, within one block.
 void GangOf4096GpusInOneBlock(benchmark::State& state) {
