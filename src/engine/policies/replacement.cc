@@ -41,13 +41,14 @@ void DropUnwanted(Cluster& cluster, Gang& gang) {
     vacancies.changed |= latest < place.expires;
     place.expires = std::min(place.expires, latest);
   }
-  vacancies.changed |= vacancies.places.remove_if([&](const Vacancies::Place& place) {
+  const size_t dropped = vacancies.places.remove_if([&](const Vacancies::Place& place) {
     if (place.expires <= cluster.now || moved.contains(place.member.uid)) return true;
     const auto [left, is_new] = to_come.try_emplace(place.pod.job ? place.pod.job->name : "");
     if (is_new) left->second = PodsToCome(cluster, gang, place);
     --left->second;
     return left->second < 0;
-  }) > 0;
+  });
+  vacancies.changed |= dropped > 0;
 }
 
 // A running gang comes before one that has only waited long.
