@@ -66,6 +66,7 @@ spec:
                       model: {type: string}
                       memory: {x-kubernetes-int-or-string: true, description: A quantity.}
                       busId: {type: string, description: Its PCI address.}
+                      mig: {type: boolean, description: Whether it is in MIG mode and so is offered as slices.}
                       links:
                         description: The path to each other GPU of the node.
                         type: array
