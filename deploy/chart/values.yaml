@@ -22,6 +22,11 @@ scheduler:
   nodeSelector: {}
   tolerations: []
   podAnnotations: {}
+  env: []
+  volumes: []
+  volumeMounts: []
+  # The container's. Each field replaces the chart's own, and null removes it.
+  securityContext: {}
 
 webhook:
   # Needed for resource classes and GPU shares, and to know who submitted a job.
@@ -34,8 +39,10 @@ webhook:
 agent:
   enabled: true
   source: nvml
-  # Set it to `nvidia` where that is not the nodes' default runtime.
-  runtimeClassName: ""
+  # The runtime that gives the agent the driver's library. `auto` is NVIDIA's if the cluster has it; "" is the default one.
+  runtimeClassName: auto
+  # Leaves a node while the GPU Operator changes its driver or its MIG layout, which an open driver would block.
+  yieldToGpuOperator: true
   # Asks the kubelet which pod has which GPU. The agent then runs as root.
   readKubeletSocket: false
   # For `muster.dev/throughput-pattern`. The agent may then read the log of any pod.
@@ -49,6 +56,14 @@ agent:
   tolerations:
     - operator: Exists
   podAnnotations: {}
+  env: []
+  volumes: []
+  volumeMounts: []
+  securityContext: {}
+
+# GKE admits pods of the system priority classes only to a namespace with a ResourceQuota for them. It limits nothing.
+priorityQuota:
+  enabled: true
 
 # Keeps users from forging `muster.dev/gpus`, reserving whole nodes and acting on others' jobs, and each agent to its node.
 admissionPolicies:

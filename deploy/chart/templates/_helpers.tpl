@@ -41,10 +41,33 @@ subjects:
   - {kind: ServiceAccount, name: {{ include "muster.name" . }}, namespace: {{ (first .).Release.Namespace }}}
 {{- end }}
 
-{{/* A pod template up to its one container's arguments, which the caller goes on from. */}}
+{{/* Takes a component's values. Each field of theirs replaces ours whole, and null removes it. */}}
+{{- define "muster.securityContext" -}}
+{{- $given := .securityContext | default dict }}
+{{- $user := ternary 0 65532 (eq (toString .readKubeletSocket) "true") }}
+{{- if not (kindIs "invalid" $given.runAsUser) }}{{ $user = int64 $given.runAsUser }}{{ end }}
+{{- $context := dict
+  "runAsNonRoot" (ne (int64 $user) 0)
+  "runAsUser" $user
+  "runAsGroup" 65532
+  "readOnlyRootFilesystem" true
+  "allowPrivilegeEscalation" (eq (toString $given.privileged) "true")
+  "capabilities" (dict "drop" (list "ALL"))
+  "seccompProfile" (dict "type" "RuntimeDefault") }}
+{{- range $key, $value := $given }}
+{{- $_ := set $context $key $value }}
+{{- if kindIs "invalid" $value }}{{ $_ := unset $context $key }}{{ end }}
+{{- end }}
+{{- toJson $context }}
+{{- end }}
+
+{{/*
+A pod template up to its one container's arguments, which the caller goes on from.
+Takes (list $ COMPONENT), or (list $ VALUES COMPONENT) to use those values in place of the component's own.
+*/}}
 {{- define "muster.pod" -}}
 {{- $root := first . }}
-{{- $values := get $root.Values (last .) -}}
+{{- $values := ternary (index . 1) (get $root.Values (last .)) (eq (len .) 3) -}}
 metadata:
   labels: {{- include "muster.labels" . | nindent 4 }}
   {{- $annotations := deepCopy $values.podAnnotations }}
@@ -54,7 +77,7 @@ metadata:
   {{- end }}
   annotations: {{ toJson $annotations }}
 spec:
-  serviceAccountName: {{ include "muster.name" . }}
+  serviceAccountName: {{ $values.account | default (include "muster.name" .) }}
   priorityClassName: {{ quote $values.priorityClassName }}
   nodeSelector: {{ toJson $values.nodeSelector }}
   tolerations: {{ toJson $values.tolerations }}
@@ -67,14 +90,10 @@ spec:
       image: "{{ $root.Values.image.repository }}:{{ $root.Values.image.tag | default $root.Chart.AppVersion }}"
       imagePullPolicy: {{ $root.Values.image.pullPolicy }}
       resources: {{ toJson $values.resources }}
-      securityContext:
-        runAsNonRoot: {{ not $values.readKubeletSocket }}
-        runAsUser: {{ if $values.readKubeletSocket }}0{{ else }}65532{{ end }}
-        runAsGroup: 65532
-        readOnlyRootFilesystem: true
-        allowPrivilegeEscalation: false
-        capabilities: {drop: [ALL]}
-        seccompProfile: {type: RuntimeDefault}
+      securityContext: {{ include "muster.securityContext" $values }}
+      {{- with $values.env }}
+      env: {{ toJson . }}
+      {{- end }}
       livenessProbe:
         httpGet: {path: /healthz, port: http}
         timeoutSeconds: 5

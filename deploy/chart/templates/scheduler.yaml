@@ -53,9 +53,15 @@ spec:
             {{- end }}
           volumeMounts:
             - {name: config, mountPath: /etc/muster, readOnly: true}
+            {{- range .Values.scheduler.volumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
       volumes:
         - name: config
           configMap: {name: {{ .Release.Name }}}
+        {{- range .Values.scheduler.volumes }}
+        - {{ toJson . }}
+        {{- end }}
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
