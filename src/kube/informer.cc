@@ -43,7 +43,7 @@ void Informer::Expect() {
 
 ApiRequest Informer::Request(const std::string& query, bool list) const {
   ApiRequest request{.path = resource_.group.empty() ? "/api/" : "/apis/" + resource_.group + '/', .urgent = true};
-  request.path += version() + (resource_.ns.empty() ? "" : "/namespaces/" + resource_.ns);
+  request.path += resource_.versions[version_index_] + (resource_.ns.empty() ? "" : "/namespaces/" + resource_.ns);
   request.path += '/' + resource_.plural + '?' + query;
   if (!resource_.field_selector.empty()) request.path += "&fieldSelector=" + EscapeUrl(resource_.field_selector);
   if (resource_.metadata_only) {
@@ -119,6 +119,7 @@ void Informer::ReadPage(std::string body) {
     spdlog::info("{} can now be read", resource_.Name());
   }
   access_ = Access::kServed;
+  served_index_ = version_index_;
   listed_objects_ += page_->items.size() + page_->encoded_items.size();
   if (const std::string_view token = metadata["continue"].String(); !token.empty()) {
     RequestPage(token);

@@ -55,8 +55,8 @@ class Informer {
   bool synced() const { return synced_; }
   Access access() const { return access_; }
   const WatchedResource& resource() const { return resource_; }
-  // The version being read.
-  const std::string& version() const { return resource_.versions[version_index_]; }
+  // The version that was last served, even while a new list asks for better ones first.
+  const std::string& version() const { return resource_.versions[served_index_]; }
 
   // An absent or forbidden resource is asked for this often.
   void set_poll_interval(std::chrono::seconds interval) { poll_interval_ = interval; }
@@ -112,6 +112,7 @@ class Informer {
   size_t listed_bytes_ = 0;
   std::string resource_version_;
   size_t version_index_ = 0;
+  size_t served_index_ = 0;
   uint32_t listing_ = 0;
   int failures_ = 0;
   int expected_polls_ = 0;

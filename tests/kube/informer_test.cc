@@ -113,8 +113,10 @@ TEST_F(Informers, ABadListRemovesNothing) {
 TEST_F(Informers, FallsBackToTheVersionThatIsServed) {
   Start({.group = "g.io", .versions = {"v2", "v1"}, .optional = true});
   server_.Next("/apis/g.io/v2/things").Reply(404);
-  Serve({});
+  Serve({}).Write(WatchEvent("ERROR", R"({"code": 410})"));
   EXPECT_EQ(informer_->version(), "v1");
+  server_.Next("/apis/g.io/v2/things");
+  EXPECT_EQ(informer_->version(), "v1") << "writes go on during a new list";
 }
 
 TEST_F(Informers, OnlyAnOptionalKindIsSyncedWithoutAList) {

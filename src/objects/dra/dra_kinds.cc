@@ -1,5 +1,6 @@
 #include "objects/api.h"
 #include "objects/dra/parts.h"
+#include "objects/dra/versions.h"
 
 namespace muster {
 namespace {
@@ -31,7 +32,7 @@ ClaimTemplate ReadClaimTemplate(const Json& object) {
 
 Kind DraKind(std::string_view name, std::string_view plural, bool namespaced) {
   return {.group = "resource.k8s.io",
-          .versions = {"v1", "v1beta2"},
+          .versions = {kDraVersions.begin(), kDraVersions.end()},
           .name = name,
           .plural = plural,
           .namespaced = namespaced};
@@ -43,7 +44,7 @@ Api DraApi() {
   Kind claims = DraKind("ResourceClaim", "resourceclaims", /*namespaced=*/true);
   claims.salvage = [](const Json& object, Object& blank) { ReadClaimState(object, std::get<ResourceClaim>(blank)); };
   Kind taint_rules = DraKind("DeviceTaintRule", "devicetaintrules", /*namespaced=*/false);
-  taint_rules.versions.emplace_back("v1alpha3");
+  taint_rules.versions = {"v1", "v1beta2", "v1alpha3"};
   return {.kinds = {Readable<ReadResourceClaim>(claims), Readable<ReadDeviceTaintRule>(taint_rules),
                     Readable<ReadResourceSlice>(DraKind("ResourceSlice", "resourceslices", /*namespaced=*/false)),
                     Readable<ReadDeviceClass>(DraKind("DeviceClass", "deviceclasses", /*namespaced=*/false)),

@@ -57,15 +57,11 @@ GpuClaimTemplate MakeGpuClaimTemplate(std::string_view ns, const GpuRequest& gpu
   }
   bj::object exactly{
       {"deviceClassName", kGpuDriver}, {"count", gpus.count}, {"selectors", CelSelectors(selector, gpus.memory)}};
-  const bool shared = !capacity.empty();
-  if (shared) exactly["capacity"].emplace_object()["requests"] = std::move(capacity);
+  if (!capacity.empty()) exactly["capacity"].emplace_object()["requests"] = std::move(capacity);
 
+  // Muster gives one request no device twice. `distinctAttribute` would be refused where its feature gate is off.
   bj::object devices;
   devices["requests"].emplace_array().push_back(bj::object{{"name", "gpus"}, {"exactly", std::move(exactly)}});
-  if (shared && gpus.count > 1) {
-    devices["constraints"].emplace_array().emplace_back(bj::object()).get_object()["distinctAttribute"] =
-        fmt::format("{}/uuid", kGpuDriver);
-  }
   const std::string name = fmt::format("{}-{}", kGpuClaimName, StableHash(bj::serialize(devices)));
   bj::object metadata{{"name", name}, {"namespace", ns}};
   metadata["labels"].emplace_object()["app.kubernetes.io/managed-by"] = "muster";

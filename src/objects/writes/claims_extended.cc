@@ -5,6 +5,7 @@
 
 #include "objects/core/requests.h"
 #include "objects/dra/parts.h"
+#include "objects/dra/versions.h"
 #include "objects/fields.h"
 #include "objects/writes/claims.h"
 
@@ -121,7 +122,7 @@ ExtendedClaim PlanExtendedClaim(const ClaimGrant& grant, const Json& pod, const 
   claim["metadata"] = ExtendedClaimMetadata(grant.claim, owner);
   claim["spec"].emplace_object()["devices"].emplace_object()["requests"] = std::move(layout.requests);
   const std::string path = ObjectPath(grant.claim, api_version);
-  plan.create = {.path = path.substr(0, path.rfind('/')), .body = boost::json::serialize(claim)};
+  plan.create = {.path = path.substr(0, path.rfind('/')), .body = InDraVersion(boost::json::serialize(claim), api_version)};
 
   boost::json::object patch;
   patch["metadata"].emplace_object()["uid"] = owner.uid;

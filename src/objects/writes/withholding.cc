@@ -4,6 +4,8 @@
 
 #include <boost/json.hpp>
 
+#include "objects/dra/versions.h"
+
 namespace muster {
 namespace {
 
@@ -49,7 +51,7 @@ WithholdingClaim PlanWithholdingClaim(const Withhold& withhold, const std::strin
                  .content_type = "application/merge-patch+json",
                  .body = std::move(body)};
   };
-  return {.create = {.path = claims, .body = boost::json::serialize(claim)},
+  return {.create = {.path = claims, .body = InDraVersion(boost::json::serialize(claim), api_version)},
           .deallocate = status_write(R"({"status":{"allocation":null}})"),
           .allocate = status_write(boost::json::serialize(patch))};
 }

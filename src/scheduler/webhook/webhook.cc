@@ -1,5 +1,6 @@
 #include "scheduler/webhook/webhook.h"
 
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <chrono>
@@ -9,6 +10,7 @@
 #include <utility>
 
 #include "kube/encoding.h"
+#include "objects/dra/versions.h"
 #include "scheduler/webhook/user_hooks.h"
 
 namespace muster {
@@ -57,13 +59,19 @@ ServerResponse Webhook::Answer(const ServerRequest& request) {
   return {.status = 404, .body = "not found\n"};
 }
 
+// The versions are tried each time, since the API servers of a cluster that is being upgraded may differ.
 std::string Webhook::CreateTemplate(const std::string& ns, const std::string& manifest) {
-  const ApiResponse response =
-      Call({.method = "POST",
-            .path = "/apis/resource.k8s.io/v1/namespaces/" + EscapeUrl(ns) + "/resourceclaimtemplates",
-            .body = manifest},
-           std::chrono::seconds(5));
-  return response.ok() || response.status == 409 ? "" : response.Message();
+  for (const std::string_view version : kDraVersions) {
+    const std::string api_version = fmt::format("resource.k8s.io/{}", version);
+    const ApiResponse response =
+        Call({.method = "POST",
+              .path = fmt::format("/apis/{}/namespaces/{}/resourceclaimtemplates", api_version, EscapeUrl(ns)),
+              .body = InDraVersion(manifest, api_version)},
+             std::chrono::seconds(5));
+    if (response.status != 404) return response.ok() || response.status == 409 ? "" : response.Message();
+  }
+  return "the cluster does not serve resource.k8s.io; before Kubernetes 1.34, turn on that API and the feature gate "
+         "DynamicResourceAllocation";
 }
 
 // The wait is well inside the time that the API server allows, so that a pod is refused rather than let through as it
