@@ -122,7 +122,8 @@ ExtendedClaim PlanExtendedClaim(const ClaimGrant& grant, const Json& pod, const 
   claim["metadata"] = ExtendedClaimMetadata(grant.claim, owner);
   claim["spec"].emplace_object()["devices"].emplace_object()["requests"] = std::move(layout.requests);
   const std::string path = ObjectPath(grant.claim, api_version);
-  plan.create = {.path = path.substr(0, path.rfind('/')), .body = InDraVersion(boost::json::serialize(claim), api_version)};
+  plan.create = {.path = path.substr(0, path.rfind('/')),
+                 .body = InDraVersion(boost::json::serialize(claim), api_version)};
 
   boost::json::object patch;
   patch["metadata"].emplace_object()["uid"] = owner.uid;
