@@ -41,6 +41,7 @@
 #include "engine/policies/reservations/reservations.h"
 #include "engine/policies/shared/forecast.h"
 #include "engine/policies/shared/gang_view.h"
+#include "engine/provisioner.h"
 #include "engine/queue/queueing_hint.h"
 #include "engine/queue/scheduling_queue.h"
 #include "engine/queue/sleepers.h"
@@ -95,6 +96,8 @@ class Engine::Core {
     Settle();
     sleepers_.Tick();
     if (cluster_.resumed || ResumeHolds()) {
+      provisioner_.HoldNewNodes();
+      Settle();
       Serve();
       const size_t decided = applier_.decisions().size();
       rescheduler_.RunStrategies();
@@ -102,6 +105,8 @@ class Engine::Core {
       // A gang that pods are moved for has its turn at once, so that it is nominated before they are evicted.
       if (applier_.decisions().size() > decided) Serve(EquivalenceKey::Stage::kFirstClaim);
     }
+    provisioner_.Run();
+    Settle();
     reporter_.Report(blocked_);
     accountant_.SaveIfDue();
     cluster_.ledger.ForgetGoneNodes();
@@ -123,7 +128,7 @@ class Engine::Core {
     if (has_news || has_work) return cluster_.now;
     return std::min({cluster_.cache.NextWake(), sleepers_.NextWake(), applier_.NextWake(),
                      std::max(cluster_.calendar.NextWake(), cluster_.now), rescheduler_.NextWake(),
-                     reporter_.NextWake(), accountant_.NextWake()});
+                     reporter_.NextWake(), accountant_.NextWake(), provisioner_.NextWake()});
   }
 
   std::vector<Decision> SaveAccounts(Time now) {
@@ -133,7 +138,10 @@ class Engine::Core {
   }
 
   Accountant& accountant() { return accountant_; }
-  Reporter& reporter() { return reporter_; }
+  void SetReasonInterval(Duration interval) {
+    reporter_.set_interval(interval);
+    provisioner_.set_interval(interval);
+  }
   int64_t last_work() const { return last_work_; }
   Inspector Inspect() { return Inspector(cluster_, rescheduler_.gpu_reports()); }
 
@@ -221,6 +229,7 @@ class Engine::Core {
     accountant_.Follow(gang);
     cluster_.long_broken.erase(gang.rank.serial);
     reporter_.Forget(gang);
+    provisioner_.Forget(gang);
     cluster_.cache.Retire(gang, cluster_.now);
   }
 
@@ -279,6 +288,7 @@ class Engine::Core {
     cluster_.resumed = true;
     cluster_.calendar.MarkAllStale();
     Settle();
+    provisioner_.Resume();
     return true;
   }
 
@@ -342,6 +352,7 @@ class Engine::Core {
                            {apply_, [this](Object object) { facts_.Take(std::move(object), /*present=*/true); },
                             [this] { return UnplacedGangs(); }}};
   Reporter reporter_{cluster_, queue_, applier_.decisions()};
+  Provisioner provisioner_{cluster_, queue_, apply_, [this](Gang& gang) { reporter_.Note(gang); }};
   Accountant accountant_{cluster_, applier_.decisions()};
 
   std::vector<Answer> answers_;
@@ -378,7 +389,7 @@ std::vector<Decision> Engine::SaveAccounts(Time now) { return core_->SaveAccount
 UsageTotals Engine::Totals() { return core_->accountant().Totals(); }
 Time Engine::NextWake() const { return core_->NextWake(); }
 int64_t Engine::WorkOfLastDecide() const { return core_->last_work(); }
-void Engine::SetReasonInterval(Duration interval) { core_->reporter().set_interval(interval); }
+void Engine::SetReasonInterval(Duration interval) { core_->SetReasonInterval(interval); }
 
 Inspector Engine::Inspect() { return core_->Inspect(); }
 

@@ -70,6 +70,19 @@ void Facts::Absorb(History&& history, bool present) {
   cluster_.history.Restore(history);
 }
 
+void Facts::Absorb(NodeRequestRecord&& record, bool present) {
+  const std::string path = record.ref.Path();
+  cluster_.node_requests.records.erase(path);
+  if (present && !record.request.empty()) cluster_.node_requests.records.emplace(path, std::move(record));
+}
+
+void Facts::Absorb(NodeRequestAnswer&& answer, bool present) {
+  const std::string name = answer.ref.name;
+  ++cluster_.node_requests.answers_seen;
+  cluster_.node_requests.answers.erase(name);
+  if (present) cluster_.node_requests.answers.emplace(name, std::move(answer));
+}
+
 void Facts::Absorb(Pod&& pod, bool present) {
   if (present && pod.rejected_by_kubelet) {
     const Member* known = cluster_.cache.Find(pod.ref);
@@ -82,6 +95,9 @@ void Facts::Absorb(Pod&& pod, bool present) {
 void Facts::Absorb(Node&& node, bool present) {
   const std::string name = node.ref.name;
   const NodeId id = cluster_.ledger.NodeNamed(name);
+  cluster_.node_requests.marked_nodes.erase(name);
+  if (present && (node.guards.by_muster || node.labels.Find(kNoRoomLabel)))
+    cluster_.node_requests.marked_nodes.insert(name);
   // Pods that terminate on an unreachable node take no quota.
   if (IsUnreachable(present ? &node : nullptr) != IsUnreachable(cluster_.ledger.nodes().Get(id))) {
     for (const Allocation* allocation : cluster_.ledger.state(id).allocations) {

@@ -44,6 +44,8 @@ class Facts {
   void Absorb(PriorityClass&& priority_class, bool present);
   void Absorb(Namespace&& ns, bool present);
   void Absorb(History&& history, bool present);
+  void Absorb(NodeRequestRecord&& record, bool present);
+  void Absorb(NodeRequestAnswer&& answer, bool present);
   // The other kinds concern only devices and constraints.
   template <typename T>
   void Absorb(T&& /*object*/, bool /*present*/) {}

@@ -10,6 +10,7 @@
 #include "model/grants.h"
 #include "model/group.h"
 #include "model/history.h"
+#include "model/node_request.h"
 #include "model/object_ref.h"
 #include "model/queue.h"
 #include "model/reason_code.h"
@@ -73,6 +74,7 @@ struct ReportWaiting {
   ObjectRef pod;
   std::string message;
   ReasonCode code = ReasonCode::kNone;
+  bool unschedulable = false;  // A node that an autoscaler adds for this pod could help. Else the reason is the code.
 };
 
 // `status.nominatedNodeName`; empty clears it.
@@ -141,6 +143,34 @@ struct MarkHeld {
   bool held = false;
 };
 
+// Creates whichever of the request's objects are missing.
+struct RequestNodes {
+  std::shared_ptr<const NodeRequest> request;
+};
+
+// Deletes every object of the request.
+struct WithdrawNodeRequest {
+  std::string name;
+};
+
+// Sets kScaleUpCondition.
+struct MarkScaleUpFailure {
+  ObjectRef pod;
+  ScaleUpFailure failure;
+};
+
+// What an autoscaler is told of a node.
+struct MarkForAutoscaler {
+  ObjectRef node;
+  Autoscaler kept_from = Autoscaler::kNone;  // kNone takes back what Muster added.
+  bool no_room = false;                      // Whether it has kNoRoomLabel.
+
+  bool operator==(const MarkForAutoscaler&) const = default;
+};
+
+// Makes the node as the API server will show it once the mark is written.
+void ShowMark(const MarkForAutoscaler& mark, Node& node);
+
 // Keeps a DRA device from other schedulers, by a DeviceTaintRule or else a ResourceClaim of the marker's name.
 struct Withhold {
   static constexpr std::string_view kNamePrefix = "muster-quarantine.";
@@ -161,6 +191,7 @@ struct Notice {
 
 using Decision =
     std::variant<Bind, Evict, ReportWaiting, Nominate, ReportGroup, ReportQueue, ReportReservation, MarkHeld, Withhold,
-                 Notice, Suspend, Resume, AnnounceStop, MarkBackfill, SaveHistory, SaveUsage, ExpireUsage, LogJob>;
+                 Notice, Suspend, Resume, AnnounceStop, MarkBackfill, SaveHistory, SaveUsage, ExpireUsage, LogJob,
+                 RequestNodes, WithdrawNodeRequest, MarkScaleUpFailure, MarkForAutoscaler>;
 
 }  // namespace muster

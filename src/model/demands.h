@@ -44,6 +44,7 @@ struct Demands {
   std::vector<Toleration> tolerations;
   std::vector<std::string> needs;  // Node traits.
   std::vector<std::string> prefers;
+  std::vector<std::string> node_features;  // The kubelet must declare them.
 
   bool operator==(const Demands&) const = default;
 };

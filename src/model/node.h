@@ -14,6 +14,21 @@ namespace muster {
 // The NoSchedule taint that shows holds to other schedulers.
 inline constexpr std::string_view kHeldTaint = "muster.dev/held";
 
+enum class Autoscaler : uint8_t { kNone, kClusterAutoscaler, kKarpenter };
+
+// A label that keeps Karpenter from counting on room which Muster cannot give to the gangs that wait for nodes.
+inline constexpr std::string_view kNoRoomLabel = "muster.dev/no-room";
+
+// The annotations that keep an autoscaler from removing a node.
+struct ScaleDownGuards {
+  bool cluster_autoscaler = false;
+  bool karpenter = false;
+  bool by_muster = false;  // Muster added one of them, and so may take it away.
+
+  bool Against(Autoscaler which) const { return which == Autoscaler::kKarpenter ? karpenter : cluster_autoscaler; }
+  bool operator==(const ScaleDownGuards&) const = default;
+};
+
 struct Taint {
   enum class Effect : uint8_t { kNoSchedule, kPreferNoSchedule, kNoExecute };
   std::string key;
@@ -51,12 +66,15 @@ struct AdvertisedGpus {
 
 struct Node {
   ObjectRef ref;
+  Time created;
   Labels labels;
   Resources allocatable;
-  std::vector<Taint> taints;  // Without kHeldTaint.
+  std::vector<std::string> features;  // Those that its kubelet declares.
+  std::vector<Taint> taints;          // Without kHeldTaint.
   AdvertisedGpus gpus;
   bool cordoned = false;
   bool has_held_taint = false;
+  ScaleDownGuards guards;
   // When its agent last vouched for its GpuNode: the epoch if it cannot read the GPUs, unset if it never said.
   std::optional<Time> gpus_read_at;
   std::string problem;  // Why the object could not be read. Such a node takes no pods.

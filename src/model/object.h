@@ -9,6 +9,7 @@
 #include "model/hyper_node.h"
 #include "model/load.h"
 #include "model/node.h"
+#include "model/node_request.h"
 #include "model/pod.h"
 #include "model/queue.h"
 #include "model/storage.h"
@@ -20,7 +21,7 @@ namespace muster {
 using Object = std::variant<Node, Pod, Group, Namespace, PriorityClass, DisruptionBudget, Queue, Reservation, GpuNode,
                             ResourceClass, HyperNode, VolumeClaim, Volume, StorageClass, AttachLimits, CsiDriver,
                             StorageCapacity, ResourceSlice, DeviceClass, DeviceTaintRule, ResourceClaim, ClaimTemplate,
-                            LoadReading, History, UsageRecord>;
+                            LoadReading, History, UsageRecord, NodeRequestRecord, NodeRequestAnswer>;
 
 const ObjectRef& RefOf(const Object& object);
 

@@ -57,6 +57,14 @@ inline constexpr std::string_view kBackfillCondition = "muster.dev/Backfill";
 // The annotation that tells a pod when it will be stopped, unless it saves a checkpoint sooner.
 inline constexpr std::string_view kStopAtKey = "muster.dev/stop-at";
 
+// Put on a waiting pod when its gang's request for nodes has failed, as the request itself is then deleted.
+inline constexpr std::string_view kScaleUpCondition = "muster.dev/ScaleUp";
+
+struct ScaleUpFailure {
+  Time at;
+  std::string why;
+};
+
 struct MigrationMark {
   Time since;
   std::string node;  // Where a place is held; empty if none was found.
@@ -83,6 +91,7 @@ struct Pod {
   int32_t priority = 0;
   bool may_preempt = true;  // False under `preemptionPolicy: Never`.
   bool gated = false;
+  bool tied_to_node = false;         // A DaemonSet's, or a static pod.
   bool of_unknown_operator = false;  // Its `job` is of a kind that Muster does not read.
   Duration grace_period = std::chrono::seconds(30);
   // What is malformed or not understood. Unbound, such a pod waits with this reason; bound, it still counts.
@@ -102,7 +111,9 @@ struct Pod {
   Time stop_at = kNever;                           // From kStopAtKey.
   Time promised_end = kNever;                      // From kBackfillCondition.
   std::string nominated_node;
-  std::string waiting_message;  // Of its `PodScheduled=False` condition.
+  std::string waiting_message;                             // Of its `PodScheduled=False` condition.
+  bool unschedulable = false;                              // That condition has the reason on which autoscalers act.
+  std::shared_ptr<const ScaleUpFailure> scale_up_failure;  // From kScaleUpCondition.
 
   ReasonCode waiting_code = ReasonCode::kNone;  // Goes with the message, but the API server does not store it.
 

@@ -27,8 +27,10 @@ std::string_view NameOf(ReasonCode code) {
                                                            "SearchIncomplete",
                                                            "JobRequeued",
                                                            "TimeLimitExceeded",
-                                                           "Held"});
-  static_assert(kNames.size() == static_cast<size_t>(ReasonCode::kHeld) + 1);
+                                                           "Held",
+                                                           "WaitingForNodes",
+                                                           "ScaleUpFailed"});
+  static_assert(kNames.size() == static_cast<size_t>(ReasonCode::kScaleUpFailed) + 1);
   return kNames[static_cast<size_t>(code)];
 }
 

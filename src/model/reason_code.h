@@ -30,6 +30,8 @@ enum class ReasonCode : uint8_t {
   kJobRequeued,
   kTimeLimitExceeded,
   kHeld,
+  kWaitingForNodes,
+  kScaleUpFailed,
 };
 
 // `QuotaExceeded`; empty for kNone.

@@ -9,6 +9,7 @@
 #include "model/described_kind.h"
 #include "model/gpu.h"
 #include "model/labels.h"
+#include "model/node.h"
 #include "model/queue.h"
 #include "model/rescheduling.h"
 #include "model/time.h"
@@ -100,7 +101,12 @@ struct Settings {
     Mode mode = Mode::kExceptVolcano;
     Duration min_runtime{0};  // Younger work is not displaced.
     bool fair_share = false;  // Queue priority and weighted share may preempt, not only guarantees.
+    std::optional<int32_t> other_schedulers_below;  // Their pods of a lower priority may be preempted.
   } preemption;
+
+  Autoscaler autoscaler = Autoscaler::kNone;
+  // How long requested nodes may take to come. A reservation asks for its nodes this long before it starts.
+  Duration scale_up_timeout = std::chrono::minutes(20);
 
   GpuHealthSettings gpu_health;
   Rescheduling rescheduling;

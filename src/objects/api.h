@@ -60,6 +60,7 @@ struct Api {
   API(Reservations)      \
   API(Histories)         \
   API(UsageRecords)      \
+  API(NodeRequests)      \
   API(VolcanoPodGroups)  \
   API(SigsPodGroups)     \
   API(KaiPodGroups)      \

@@ -1,5 +1,6 @@
 #include "objects/config.h"
 
+#include <limits>
 #include <map>
 #include <vector>
 
@@ -49,11 +50,14 @@ Settings::Preemption::Mode ReadPreemptionMode(const Json& value) {
 }
 
 void ReadPreemptionSettings(const Json& section, Settings::Preemption& preemption) {
-  ReadSection(section, {
-                           {"mode", [&](const Json& v) { preemption.mode = ReadPreemptionMode(v); }},
-                           {"fairShare", [&](const Json& v) { preemption.fair_share = v.Bool(); }},
-                           {"minRuntime", [&](const Json& v) { preemption.min_runtime = *ReadDuration(v); }},
-                       });
+  const auto priority = [](const Json& v) { return ReadCount(v, std::numeric_limits<int32_t>::min()); };
+  ReadSection(section,
+              {
+                  {"mode", [&](const Json& v) { preemption.mode = ReadPreemptionMode(v); }},
+                  {"fairShare", [&](const Json& v) { preemption.fair_share = v.Bool(); }},
+                  {"minRuntime", [&](const Json& v) { preemption.min_runtime = *ReadDuration(v); }},
+                  {"otherSchedulersBelow", [&](const Json& v) { preemption.other_schedulers_below = priority(v); }},
+              });
 }
 
 void ReadRequeueSettings(const Json& section, Settings::Requeue& requeue) {
@@ -88,6 +92,12 @@ void ReadShareSettings(const Json& section, Settings::GpuShares& shares) {
                        });
 }
 
+Autoscaler ReadAutoscaler(const Json& value) {
+  using enum Autoscaler;
+  return ReadChoice(value, kNone,
+                    {{"none", kNone}, {"clusterAutoscaler", kClusterAutoscaler}, {"karpenter", kKarpenter}});
+}
+
 void ReadTopSettings(const Json& root, Settings& settings) {
   ReadSection(root,
               {
@@ -105,6 +115,8 @@ void ReadTopSettings(const Json& root, Settings& settings) {
                   {"requeue", [&](const Json& v) { ReadRequeueSettings(v, settings.requeue); }},
                   {"holds", [&](const Json& v) { ReadHoldSettings(v, settings.holds); }},
                   {"preemption", [&](const Json& v) { ReadPreemptionSettings(v, settings.preemption); }},
+                  {"autoscaler", [&](const Json& v) { settings.autoscaler = ReadAutoscaler(v); }},
+                  {"scaleUpTimeout", [&](const Json& v) { settings.scale_up_timeout = ReadPositiveDuration(v); }},
                   {"gpuHealth", [&](const Json& v) { ReadGpuHealthSettings(v, settings.gpu_health); }},
                   {"rescheduling", [&](const Json& v) { ReadRescheduling(v, settings.rescheduling); }},
                   {"usageHalfLife", [&](const Json& v) { settings.usage_half_life = ReadPositiveDuration(v); }},

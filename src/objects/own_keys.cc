@@ -17,6 +17,7 @@ constexpr size_t kLongestKeyName = 63;  // As in Kubernetes.
 // Every key that Muster reads or writes, on any kind.
 constexpr auto kKnownKeyNames = std::to_array<std::string_view>({"allowed-queues",
                                                                  "bumped",
+                                                                 "exclusive-domain",
                                                                  "gang",
                                                                  "gpu-class",
                                                                  "gpu-count",
@@ -26,19 +27,24 @@ constexpr auto kKnownKeyNames = std::to_array<std::string_view>({"allowed-queues
                                                                  "gpu-selector",
                                                                  "gpus",
                                                                  "hold",
+                                                                 "kept",
                                                                  "kinds-checksum",
                                                                  "last-checkpoint",
                                                                  "max-runtime",
                                                                  "min-members",
                                                                  "movable",
                                                                  "needs",
+                                                                 "no-room",
+                                                                 "node-request",
                                                                  "notice",
                                                                  "pod-group",
+                                                                 "pod-set",
                                                                  "preemptible",
                                                                  "prefers",
                                                                  "quarantined",
                                                                  "queue",
                                                                  "release",
+                                                                 "requested-for",
                                                                  "requeue",
                                                                  "requeued",
                                                                  "requeues",
@@ -52,7 +58,8 @@ constexpr auto kKnownKeyNames = std::to_array<std::string_view>({"allowed-queues
                                                                  "timed-out",
                                                                  "topology-preferred",
                                                                  "topology-required",
-                                                                 "user"});
+                                                                 "user",
+                                                                 "whole-node"});
 
 void CollectOwnKeys(const Json& value, bool in_template, std::vector<OwnKey>& keys) {
   if (value.type() == Json::Type::kArray) {

@@ -18,6 +18,7 @@ constexpr std::string_view kEvictionTopic = "eviction";
 constexpr std::string_view kHoldTopic = "hold";
 constexpr std::string_view kStopTopic = "stop";
 constexpr std::string_view kBackfillTopic = "backfill";
+constexpr std::string_view kAutoscalerTopic = "autoscaler";
 
 }  // namespace
 
@@ -104,6 +105,15 @@ void ClusterWriter::Carry(const ReportReservation& report) {
 
 void ClusterWriter::Carry(const MarkHeld& mark) {
   reporter_.Report(ReportWriter::Lane::kHold, kHoldTopic, AmendmentFor(mark, WallTime()));
+}
+
+void ClusterWriter::Carry(const MarkScaleUpFailure& mark) {
+  reporter_.Report(ReportWriter::Lane::kHold, kAutoscalerTopic, AmendmentFor(mark, WallTime()));
+}
+
+// An autoscaler waits minutes before it removes a node, so this need not go ahead of binds.
+void ClusterWriter::Carry(const MarkForAutoscaler& mark) {
+  reporter_.Report(ReportWriter::Lane::kStatus, kAutoscalerTopic, AmendmentFor(mark, WallTime()));
 }
 
 void ClusterWriter::Carry(Notice notice) {

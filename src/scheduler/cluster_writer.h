@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "scheduler/executor.h"
+#include "scheduler/node_requester.h"
 #include "scheduler/pod_writer.h"
 #include "scheduler/reporter.h"
 #include "scheduler/suspender.h"
@@ -38,6 +39,10 @@ class ClusterWriter : public Executor {
   void Carry(const ReportReservation& report);
   void Carry(const MarkHeld& mark);
   void Carry(Withhold withhold) { withholder_.Start(std::move(withhold)); }
+  void Carry(const RequestNodes& ask) { node_requester_.Create(*ask.request); }
+  void Carry(const WithdrawNodeRequest& withdrawal) { node_requester_.Delete(withdrawal.name); }
+  void Carry(const MarkScaleUpFailure& mark);
+  void Carry(const MarkForAutoscaler& mark);
   void Carry(Notice notice);
   void BindEnded(const Bind& bind, BindOutcome outcome, const std::string& detail, double seconds);
   void EvictionEnded(const Evict& evict, EvictionOutcome outcome, bool evicted);
@@ -53,6 +58,7 @@ class ClusterWriter : public Executor {
   Suspender suspender_{access_, std::bind_front(&ClusterWriter::SuspensionEnded, this)};
   Withholder withholder_{access_};
   UsageWriter usage_{access_};
+  NodeRequester node_requester_{access_, answers_.node_request_refused};
 };
 
 }  // namespace muster

@@ -50,6 +50,9 @@ std::optional<Intent> IntentOf(const Withhold& withhold) {
   return withhold.device ? Intent{"create", withhold.marker, {}, "withholds device " + withhold.device->Key()}
                          : Intent{"delete", withhold.marker};
 }
+std::optional<Intent> IntentOf(const RequestNodes& ask) {
+  return Intent{"create", ask.request->owner, {}, "a request for nodes, " + ask.request->name};
+}
 std::optional<Intent> IntentOf(const Nominate& nominate) {
   return nominate.node.empty() ? std::nullopt : std::optional(Intent{"hold", nominate.pod, nominate.node});
 }

@@ -16,6 +16,8 @@ struct Answers {
   std::function<void(const ObjectRef& job, SuspensionOutcome outcome)> suspension_ended;
   // Not an answer but news: see Engine::DeviceConflict.
   std::function<void(const ObjectRef& pod, const DeviceId& device, const ObjectRef& rival)> device_conflict;
+  // News too: the API server would not take a request for nodes.
+  std::function<void(NodeRequestAnswer refusal)> node_request_refused;
 };
 
 // Where the engine's decisions go.

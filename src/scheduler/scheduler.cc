@@ -13,6 +13,16 @@ using namespace std::chrono_literals;
 // With a lease of 15 seconds, a leader that dies loses less than a minute of any pod's time.
 constexpr Duration kSaveAccountsEvery = 30s;
 
+namespace {
+
+// Anyone could give an object in their own namespace the name of one of Muster's requests for nodes.
+bool IsStrangersRequest(const ApiClient& client, const Object& object) {
+  return (std::holds_alternative<NodeRequestRecord>(object) || std::holds_alternative<NodeRequestAnswer>(object)) &&
+         RefOf(object).ns != client.config().default_namespace;
+}
+
+}  // namespace
+
 Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& metrics,
                      std::function<void(bool synced)> readiness_changed)
     : client_(client),
@@ -27,7 +37,8 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
       gauges_expire_(client.loop()),
       feed_(client, {.set =
                          [this](Object object) {
-                           if (pretended_gone_.contains(RefOf(object).uid)) return;
+                           if (pretended_gone_.contains(RefOf(object).uid) || IsStrangersRequest(client_, object))
+                             return;
                            if (observer_) observer_(object, true);
                            ++news_;
                            claims_.Set(object);
@@ -36,6 +47,7 @@ Scheduler::Scheduler(ApiClient& client, Settings settings, SchedulerMetrics& met
                          },
                      .remove =
                          [this](const Object& object) {
+                           if (IsStrangersRequest(client_, object)) return;
                            pretended_gone_.erase(RefOf(object).uid);
                            if (observer_) observer_(object, false);
                            ++news_;
@@ -108,6 +120,11 @@ Answers Scheduler::answers() {
           .device_conflict =
               [this](const ObjectRef& pod, const DeviceId& device, const ObjectRef& rival) {
                 engine_.DeviceConflict(pod, device, rival);
+                DecideSoon();
+              },
+          .node_request_refused =
+              [this](NodeRequestAnswer refusal) {
+                engine_.Set(std::move(refusal));
                 DecideSoon();
               }};
 }

@@ -339,6 +339,7 @@ bool Simulation::CarryOut(const ReportWaiting& report) {
   if (pod == nullptr || !pod->node_name.empty()) return false;
   pod->waiting_message = report.message;
   pod->waiting_code = report.code;
+  pod->unschedulable = report.unschedulable;
   Publish(*pod);
   return true;
 }
@@ -367,6 +368,30 @@ bool Simulation::CarryOut(const ReportQueue& report) {
 
 bool Simulation::CarryOut(const ReportReservation& report) {
   Update<Reservation>(report.reservation, [&](Reservation& reservation) { reservation.status = report.status; });
+  return true;
+}
+
+bool Simulation::CarryOut(const RequestNodes& ask) {
+  const ObjectRef ref{.kind = "PodTemplate", .name = ask.request->name};
+  if (Find(ref) == nullptr) Set(NodeRequestRecord{ref, ref.name, now_});
+  return true;
+}
+
+bool Simulation::CarryOut(const WithdrawNodeRequest& withdrawal) {
+  Remove({.kind = "PodTemplate", .name = withdrawal.name});
+  return true;
+}
+
+bool Simulation::CarryOut(const MarkScaleUpFailure& mark) {
+  Pod* pod = FindPod(mark.pod);
+  if (pod == nullptr) return false;
+  pod->scale_up_failure = std::make_shared<const ScaleUpFailure>(mark.failure);
+  Publish(*pod);
+  return true;
+}
+
+bool Simulation::CarryOut(const MarkForAutoscaler& mark) {
+  Update<Node>(mark.node, [&](Node& node) { ShowMark(mark, node); });
   return true;
 }
 

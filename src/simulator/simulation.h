@@ -99,6 +99,11 @@ class Simulation {
   bool CarryOut(const ReportQueue& report);
   bool CarryOut(const ReportReservation& report);
   bool CarryOut(const MarkHeld& mark);
+  // No autoscaler is simulated: a scenario adds the nodes, or an answer.
+  bool CarryOut(const RequestNodes& ask);
+  bool CarryOut(const WithdrawNodeRequest& withdrawal);
+  bool CarryOut(const MarkScaleUpFailure& mark);
+  bool CarryOut(const MarkForAutoscaler& mark);
   static bool CarryOut(const Withhold&) { return true; }  // There is no other scheduler.
   static bool CarryOut(const Notice&) { return true; }
 

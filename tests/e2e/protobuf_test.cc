@@ -97,14 +97,18 @@ TEST_F(RealProtobuf, WatchesAndListsGiveWhatJsonGives) {
 
   using testing::AnyOf;
   using testing::Each;
+  using testing::HasSubstr;
   using testing::StartsWith;
   for (const ProtobufView* pods : {&watched_pods, &listed_pods}) {
     EXPECT_THAT(ExpectSameAsJson(*pods),
-                Each(AnyOf(StartsWith("spec.workloadRef"), StartsWith("spec.schedulingGroup"))))
+                Each(AnyOf(StartsWith("spec.workloadRef"), StartsWith("spec.schedulingGroup"),
+                           StartsWith("status.allocatedResources"), StartsWith("status.resources"),
+                           HasSubstr("restartPolicyRules"), HasSubstr("bindMountOptions"))))
         << "Give a pod in " << kEveryField << " these fields, so that their numbers are checked";
   }
   for (const ProtobufView* nodes : {&watched_nodes, &listed_nodes}) {
-    EXPECT_THAT(ExpectSameAsJson(*nodes), Each(StartsWith("metadata."))) << "only pods need show all the metadata";
+    EXPECT_THAT(ExpectSameAsJson(*nodes), Each(AnyOf(StartsWith("metadata."), "status.declaredFeatures")))
+        << "only pods need show all the metadata";
   }
 }
 

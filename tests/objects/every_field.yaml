@@ -9,6 +9,7 @@ spec: {unschedulable: true, taints: [{key: k, value: v, effect: NoSchedule}, {ke
 status:
   capacity: {cpu: 8, memory: 64Gi, nvidia.com/gpu: 8}
   allocatable: {cpu: 7500m, memory: 60Gi, nvidia.com/gpu: 8}
+  declaredFeatures: [RestartAllContainersOnContainerExits]
   conditions: [{type: GpuQuarantined, status: 'False', lastHeartbeatTime: '2030-01-31T09:00:00Z'}]
 ---
 apiVersion: v1
@@ -22,6 +23,7 @@ metadata:
   - {apiVersion: v1, kind: ConfigMap, name: other, uid: o, controller: false}
   - {apiVersion: batch/v1, kind: Job, name: job, uid: j, controller: true}
 spec:
+  hostUsers: true
   schedulerName: muster
   activeDeadlineSeconds: 5000000
   terminationGracePeriodSeconds: 3600
@@ -118,6 +120,7 @@ spec:
 status:
   phase: Failed
   reason: OutOfcpu
+  message: 'Pod was rejected: no room'
   containerStatuses: [{name: main, state: {terminated: {exitCode: 1, finishedAt: '2030-01-31T10:00:00Z'}}}]
 ---
 # Kubernetes 1.34 drops the fields that name the gangs of these two.
@@ -130,3 +133,17 @@ apiVersion: v1
 kind: Pod
 metadata: {name: of-a-group}
 spec: {containers: [{name: main, image: x}], schedulingGroup: {podGroupName: g}}
+---
+# It drops these fields too.
+apiVersion: v1
+kind: Pod
+metadata: {name: of-newer-fields}
+spec:
+  resources: {requests: {cpu: 1}}
+  volumes: [{name: v, emptyDir: {}}]
+  containers:
+  - name: main
+    image: x
+    restartPolicyRules: [{action: RestartAllContainers, exitCodes: {operator: In, values: [42]}}]
+    volumeMounts: [{name: v, mountPath: /v, bindMountOptions: [noexec]}]
+status: {allocatedResources: {cpu: 2}, resources: {requests: {cpu: 2}}}

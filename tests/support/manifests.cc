@@ -89,6 +89,7 @@ std::string PeerCrds() {
       {"scheduling.sigs.k8s.io", "v1alpha1", "PodGroup", "podgroups", false},
       {"scheduling.sigs.k8s.io", "v1alpha1", "ElasticQuota", "elasticquotas", false},
       {"scheduling.run.ai", "v2alpha2", "PodGroup", "podgroups"},
+      {"autoscaling.x-k8s.io", "v1", "ProvisioningRequest", "provisioningrequests"},
       {"kubeflow.org", "v1", "TFJob", "tfjobs"},
       {"kubeflow.org", "v1", "PyTorchJob", "pytorchjobs"},
       {"scheduling.run.ai", "v2", "Queue", "queues", true, "Cluster"},

@@ -27,11 +27,12 @@ rules:
   {{- end }}
   - {apiGroups: [""], resources: [events], verbs: [get, list, watch, create]}
   # All else that the commands read. The scheduler's settings are in a ConfigMap.
-  - {apiGroups: [""], resources: [nodes, namespaces, persistentvolumes, persistentvolumeclaims], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [nodes, namespaces, podtemplates, persistentvolumes, persistentvolumeclaims], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [list]}
   - apiGroups:
       [muster.dev, policy, storage.k8s.io, resource.k8s.io, metrics.k8s.io, scheduling.k8s.io, scheduling.volcano.sh,
-       topology.volcano.sh, scheduling.x-k8s.io, scheduling.sigs.k8s.io, scheduling.run.ai, trainer.kubeflow.org]
+       topology.volcano.sh, scheduling.x-k8s.io, scheduling.sigs.k8s.io, scheduling.run.ai, trainer.kubeflow.org,
+       autoscaling.x-k8s.io]
     resources: ["*"]
     verbs: [get, list, watch]
 {{- if not .Values.dryRun }}

@@ -6,8 +6,9 @@ kind: ClusterRole
 {{ include "muster.clusterMetadata" $self }}
 rules:
   {{- $watched := dict
-    "" "pods, nodes, namespaces, persistentvolumes, persistentvolumeclaims"
+    "" "pods, podtemplates, nodes, namespaces, persistentvolumes, persistentvolumeclaims"
     "apiextensions.k8s.io" "customresourcedefinitions"
+    "autoscaling.x-k8s.io" "provisioningrequests"
     "batch" "jobs"
     "apps" "statefulsets"
     "policy" "poddisruptionbudgets"
@@ -47,7 +48,7 @@ rules:
   - {apiGroups: [""], resources: [persistentvolumes, persistentvolumeclaims], verbs: [get, patch]}
   # Only the admission policy knows this verb. It lets a Binding carry `muster.dev/gpus`.
   - {apiGroups: [muster.dev], resources: [gpunodes], verbs: [assign]}
-  {{- if hasKey (dig "holds" dict .Values.config) "taintNodes" }}
+  {{- if or (hasKey (dig "holds" dict .Values.config) "taintNodes") (hasKey .Values.config "autoscaler") }}
   - {apiGroups: [""], resources: [nodes], verbs: [get, patch]}
   {{- end }}
 
@@ -114,6 +115,12 @@ rules:
     resourceNames: [{{ .Release.Name }}]
     verbs: [get, list, watch, update]
   - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ .Release.Name }}-settings], verbs: [patch]}
+  {{- if hasKey .Values.config "autoscaler" }}
+  # Requests for nodes. With `autoscaler: none`, what is left of them is deleted.
+  - {apiGroups: [""], resources: [podtemplates], verbs: [create, deletecollection]}
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [create, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [{{ if eq .Values.config.autoscaler "karpenter" }}create, {{ end }}deletecollection]}
+  {{- end }}
   {{- if .Values.webhook.enabled }}
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
   - {apiGroups: [""], resources: [secrets], resourceNames: [{{ .Release.Name }}-webhook], verbs: [get, update]}

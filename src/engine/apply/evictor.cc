@@ -35,7 +35,7 @@ void Evictor::Evict(const Plan& plan, const std::optional<ObjectRef>& beneficiar
     } else if (preemptor && preemptor->gang) {
       evict.preemptor = preemptor->gang->Title();
     }
-    MUSTER_CHECK(member.ours && member.placed);
+    MUSTER_CHECK(member.evictable() && member.placed);
     cluster_.eviction_limits.NoteSent(member.pod);
     member.eviction = Member::Eviction::kSent;
     member.preempted = member.keeps_place && (eviction.reason == "Preempted" || eviction.reason == "Reclaimed");

@@ -15,6 +15,7 @@ enum class Obstacle : uint8_t {
   kCordoned,
   kTainted,
   kUnselected,
+  kLacksFeature,
   kLacksTrait,
   kOtherGpus,
   kNoDirectRoute,

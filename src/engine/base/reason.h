@@ -58,6 +58,7 @@ struct MemberLack {
 struct WaitingMessage {
   ReasonCode code = ReasonCode::kNone;
   std::string text;
+  bool cluster_is_too_small = false;  // For kQuotaExceeded: the bound is what the nodes have, and not a queue's.
 
   bool operator==(const WaitingMessage&) const = default;
 };

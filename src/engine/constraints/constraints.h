@@ -53,6 +53,8 @@ class Constraints final : private LedgerObserver {
   // `followers` are the pods like it that are placed next, if that is known.
   Checks For(const Allocation& allocation, std::optional<int> followers = std::nullopt) const;
 
+  const Storage& storage() const { return storage_; }
+
  private:
   void Add(const Allocation& allocation) override;
   void Remove(const Allocation& allocation) override;

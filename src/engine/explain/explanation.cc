@@ -280,11 +280,13 @@ std::string_view WhyItEvictsNothing(const Cluster& cluster, const Gang& gang, Re
 WaitingMessage Explain(Cluster& cluster, const Reason& reason, const GroupRequest& group) {
   if (std::string blocker = DescribeBlocker(reason); !blocker.empty()) return {reason.code, std::move(blocker)};
   if (reason.quota) {
-    return {reason.code, Describe(*reason.quota, cluster.ledger.resources()) +
-                             (reason.by_min_resources ? ". It asks for that in minResources" : "") +
-                             (reason.quota->promised > 0 && !reason.quota->for_good()
-                                  ? HeldFor(HoldersOfQuota(cluster, *reason.quota))
-                                  : "")};
+    return {
+        reason.code,
+        Describe(*reason.quota, cluster.ledger.resources()) +
+            (reason.by_min_resources ? ". It asks for that in minResources" : "") +
+            (reason.quota->promised > 0 && !reason.quota->for_good() ? HeldFor(HoldersOfQuota(cluster, *reason.quota))
+                                                                     : ""),
+        /*cluster_is_too_small=*/!reason.quota->queue->parent};
   }
   const WorkMeter::Limit limit(cluster.work, cluster.settings.work_per_decide / 2 + 10'000);
   const std::vector<PodRequest> pods = group.AllPods();

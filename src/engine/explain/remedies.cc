@@ -132,6 +132,8 @@ std::string Cure(Obstacle cause, const std::string& nodes) {
       return fmt::format("Tolerate the taints of {}, or remove them.", nodes);
     case Obstacle::kUnselected:
       return fmt::format("Change its node selector or affinity, or the labels of {}.", nodes);
+    case Obstacle::kLacksFeature:
+      return fmt::format("Upgrade the kubelet of {}, or turn on the feature gate that the pod relies on.", nodes);
     case Obstacle::kLacksTrait:
       return fmt::format("Take out of muster.dev/needs what is lacking on {}.", nodes);
     case Obstacle::kOtherGpus:

@@ -9,6 +9,7 @@
 
 #include "engine/base/work_meter.h"
 #include "engine/explain/explanation.h"
+#include "engine/explain/scale_up.h"
 #include "engine/explain/wording.h"
 #include "engine/gangs/gang_request.h"
 #include "engine/gangs/run_time.h"
@@ -152,6 +153,7 @@ void Reporter::ReportGang(Gang& gang) {
     message = {gang.wait->blocker->code, DescribeBlocker(*gang.wait->blocker)};
   }
   if (!message.text.empty()) message.text = gang.Subject() + ' ' + message.text;
+  TellOfScaleUp(cluster_, gang, message);
   if (gang.wait) ReportMembers(gang, message);
   ReportNominations(gang);
   if (gang.definition() && gang.definition()->status) statuses_.ReportGroupStatus(gang, message.text);
@@ -185,6 +187,7 @@ void Reporter::ReportMembers(Gang& gang, const WaitingMessage& message) {
     return {ReasonCode::kInsufficientCapacity,
             gang.Subject() + " has its minimum; this further member has no place, and nor have those before it"};
   };
+  const bool by_pods = AsksByItsPods(cluster_, gang);
   for (Member* member : gang.members) {
     // The API server speaks for a gated pod.
     if (!member->pending() || member->pod.gated) continue;
@@ -196,9 +199,11 @@ void Reporter::ReportMembers(Gang& gang, const WaitingMessage& message) {
     if (own.text.empty()) continue;
     member->reported = true;
     member->pod.waiting_code = own.code;
-    if (own.text == member->pod.waiting_message) continue;
+    const bool unschedulable = by_pods && NodeCouldHelp(*member, own);
+    if (own.text == member->pod.waiting_message && unschedulable == member->pod.unschedulable) continue;
+    member->pod.unschedulable = unschedulable;
     member->pod.waiting_message = own.text;
-    decisions_.emplace_back(ReportWaiting{member->pod.ref, std::move(own.text), own.code});
+    decisions_.emplace_back(ReportWaiting{member->pod.ref, std::move(own.text), own.code, unschedulable});
   }
 }
 

@@ -49,6 +49,7 @@ std::string Describe(Obstacle obstacle, std::string_view resource) {
       {kCordoned, "are cordoned"},
       {kTainted, "are tainted"},
       {kUnselected, "do not match the node selector or affinity"},
+      {kLacksFeature, "have a kubelet that does not declare a feature that it uses"},
       {kLacksTrait, "lack a trait that it needs"},
       {kOtherGpus, "have GPUs of another or an unknown kind"},
       {kNoDirectRoute, "do not serve the direct route"},

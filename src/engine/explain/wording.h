@@ -48,7 +48,7 @@ std::string DescribeBlocker(const Reason& reason);
 
 // In the order of Hold::Label. A move's has no name of its own.
 inline constexpr auto kHoldLabelNames = std::to_array<std::string_view>(
-    {"late-members", "repair", "preemption", "starvation", "reservation", "replacement"});
+    {"late-members", "repair", "preemption", "starvation", "reservation", "replacement", "scale-up"});
 inline std::string LabelOf(const Hold& hold) {
   return std::string(Index(hold.label) < kHoldLabelNames.size() ? kHoldLabelNames[Index(hold.label)] : "other");
 }

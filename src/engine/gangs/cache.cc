@@ -53,6 +53,11 @@ bool Cache::AnswersTo(std::string_view scheduler_name) const {
   return std::ranges::find(settings_.scheduler_names, scheduler_name) != settings_.scheduler_names.end();
 }
 
+bool Cache::IsExpendable(const Pod& pod) const {
+  const std::optional<int32_t> below = settings_.preemption.other_schedulers_below;
+  return below && pod.priority < *below && !pod.tied_to_node && !AnswersTo(pod.scheduler_name) && !IsOfPeer(pod);
+}
+
 Member* Cache::Find(const ObjectRef& ref) const {
   const auto found = members_.find(Name(ref.ns, ref.name));
   if (found == members_.end() || (!ref.uid.empty() && found->second->pod.ref.uid != ref.uid)) return nullptr;
@@ -77,6 +82,7 @@ void Cache::Add(Pod&& pod) {
   members_.emplace(Name(member.pod.ref.ns, member.pod.ref.name), std::move(owned));
   member.ours = AnswersTo(member.pod.scheduler_name);
   member.of_peer = IsOfPeer(member.pod);
+  member.expendable = IsExpendable(member.pod);
   member.allocation.shape = ledger_.shapes().Intern(member.pod.demands);
   member.pod.demands = member.shape().demands;
   claim_users_.Add(member);
@@ -152,6 +158,7 @@ bool Cache::Update(Member& member, Pod&& pod) {
   if (member.reported) {
     pod.waiting_message = member.pod.waiting_message;
     pod.waiting_code = member.pod.waiting_code;
+    pod.unschedulable = member.pod.unschedulable;
     pod.nominated_node = member.pod.nominated_node;
   }
   member.promised_end = std::min(member.promised_end, pod.promised_end);
@@ -286,7 +293,8 @@ void Cache::UpdateLeaving(Member& member) {
 void Cache::Reassign() {
   std::vector<Member*> moved;
   for (const auto& [name, member] : members_) {
-    if (member->ours != AnswersTo(member->pod.scheduler_name) || member->of_peer != IsOfPeer(member->pod))
+    if (member->ours != AnswersTo(member->pod.scheduler_name) || member->of_peer != IsOfPeer(member->pod) ||
+        member->expendable != IsExpendable(member->pod))
       moved.push_back(member.get());
   }
   std::ranges::sort(moved, {}, &Member::serial);
@@ -305,7 +313,7 @@ void Cache::SetPeerNames(std::set<std::string> names) {
 
 void Cache::Join(Member& member) {
   const Membership* membership = member.pod.membership.get();
-  if (!membership && !member.ours && !member.of_peer) return;
+  if (!membership && !member.evictable() && !member.of_peer) return;
   Gang& gang = membership ? GangNamed(membership->group, membership->instance) : NewGang();
   if (membership && !membership->workload.empty() && !gang.workload) {
     gang.workload = &RecordOf(membership->workload);

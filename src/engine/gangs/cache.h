@@ -40,7 +40,7 @@ class Cache {
   void RemovePod(const ObjectRef& ref);
   void SetGroup(Group group);
   void RemoveGroup(const ObjectRef& ref);
-  // After the scheduler's names changed.
+  // After the settings changed.
   void Reassign();
   // The scheduler names of the other Musters. O(pods) if they have changed.
   void SetPeerNames(std::set<std::string> names);
@@ -80,7 +80,7 @@ class Cache {
   // After a change to whether the member is leaving.
   void UpdateLeaving(Member& member);
 
-  // The lowest priority of any bound pod of ours, as its gang's last Sync said.
+  // The lowest priority of any bound pod that is in a gang, as its gang's last Sync said.
   std::optional<int32_t> lowest_running_priority() const {
     return running_.empty() ? std::nullopt : std::optional(running_.begin()->first);
   }
@@ -119,6 +119,7 @@ class Cache {
   bool IsOfPeer(const Pod& pod) const {
     return peer_names_.contains(pod.scheduler_name) && !AnswersTo(pod.scheduler_name);
   }
+  bool IsExpendable(const Pod& pod) const;
   void Add(Pod&& pod);
   bool Update(Member& member, Pod&& pod);
   std::optional<std::pair<ShapeRef, std::vector<std::string>>> ShapeWithClaims(

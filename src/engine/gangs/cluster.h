@@ -14,6 +14,7 @@
 #include "engine/gangs/events.h"
 #include "engine/gangs/eviction_limits.h"
 #include "engine/gangs/migrations.h"
+#include "engine/gangs/node_requests.h"
 #include "engine/gangs/peers.h"
 #include "engine/gangs/rejections.h"
 #include "engine/ledger/ledger.h"
@@ -54,6 +55,7 @@ struct Cluster {
   std::map<uint64_t, Gang*> long_broken;  // Past their brokenGangTimeout, by serial.
   Migrations migrations{cache};
   Calendar calendar;
+  NodeRequests node_requests;
 };
 
 }  // namespace muster

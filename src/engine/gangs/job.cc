@@ -34,6 +34,7 @@ std::vector<Member*> PodsUnder(const GroupRecord& job) {
 }
 
 Suspendable SuspendableOwnerOf(const Member& member, const Settings& settings) {
+  if (!member.ours) return {};
   if (!member.job || HasEnded(member.job)) return {.why_not = "it has no running job"};
   if (!settings.requeue.suspend) return {.why_not = "requeue.suspend is false in Muster's settings"};
   if (member.pod.labels.Find("kueue.x-k8s.io/podset") ||

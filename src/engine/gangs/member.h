@@ -28,7 +28,7 @@ struct Member : AllocationOwner {
 
   Pod pod;
   Allocation allocation;
-  Gang* gang = nullptr;        // Null for another scheduler's pod that is in no gang.
+  Gang* gang = nullptr;        // Null for another scheduler's pod that is in no gang, unless it is expendable.
   GroupRecord* job = nullptr;  // Of Pod::job.
   uint64_t serial = 0;
   Time since = kNever;          // When it was bound.
@@ -44,7 +44,9 @@ struct Member : AllocationOwner {
   int64_t charged_milli = 0;        // and for how many.
   int part = 0;                     // Of its gang's GangSpec.
   bool ours = false;
-  bool of_peer = false;  // It is another Muster's, and so counts in its queue.
+  bool of_peer = false;        // It is another Muster's, and so counts in its queue.
+  bool expendable = false;     // It is another scheduler's, and the settings let it be preempted.
+  bool within_limits = false;  // While it waits: its queue's limits have room for it and for all that is ahead of it.
   enum class Metering : uint8_t { kNotYet, kRunning, kOver } metering = Metering::kNotYet;
   bool logged = false;      // It was part of a job whose end has been logged.
   bool placed = false;      // Its allocation is in the ledger, unless a transaction has lifted it.
@@ -62,6 +64,7 @@ struct Member : AllocationOwner {
   Eviction eviction = Eviction::kNone;
 
   const Shape& shape() const { return *allocation.shape; }
+  bool evictable() const { return ours || expendable; }
   bool leaving() const { return placed && (pod.terminating || eviction != Eviction::kNone); }
   bool bound() const { return placed && !leaving(); }
   bool bind_unsettled() const { return binding == Binding::kSent || binding == Binding::kUnsure; }

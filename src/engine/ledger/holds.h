@@ -38,11 +38,21 @@ struct HoldOwner {
 // Capacity, down to devices and shares, kept for someone who cannot use it yet.
 struct Hold {
   // For people and metrics. No decision reads it.
-  enum class Label : uint8_t { kLateMembers, kRepair, kPreemption, kStarvation, kReservation, kReplacement, kMove };
+  enum class Label : uint8_t {
+    kLateMembers,
+    kRepair,
+    kPreemption,
+    kStarvation,
+    kReservation,
+    kReplacement,
+    kScaleUp,
+    kMove
+  };
   // What must happen before the owner can use it.
   enum class Awaits : uint8_t {
     kPods,          // Nothing is in the way: the owner's pods, or the rest of them, have yet to be placed.
     kReplacements,  // Likewise, but they have yet to be created again.
+    kNodes,         // Nothing is in the way, but the nodes for the rest of its places have yet to come.
     kVictims,       // Evicted pods are still there.
     kRunningWork,   // Work that has to end by itself. Other work may use it until `interval` starts.
   };
@@ -72,7 +82,7 @@ struct Hold {
   // It is a waiting gang's place in line for capacity, which work of higher priority may take.
   bool queues_for_capacity() const { return awaits == Awaits::kRunningWork && priority; }
 
-  bool on_free_capacity() const { return awaits == Awaits::kPods || awaits == Awaits::kReplacements; }
+  bool on_free_capacity() const { return awaits != Awaits::kVictims && awaits != Awaits::kRunningWork; }
 
   // Adds a place where a transaction has put the allocation.
   void Cover(const Allocation& allocation);

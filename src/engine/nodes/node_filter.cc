@@ -29,7 +29,9 @@ Obstacle FirstObjection(const Node& node, const Settings& settings, const Demand
   }
   const bool selected = demands.node_selector.Matches(node.labels) &&
                         (!demands.node_affinity || demands.node_affinity->Matches(node.ref.name, node.labels));
-  return selected ? Obstacle::kNone : Obstacle::kUnselected;
+  if (!selected) return Obstacle::kUnselected;
+  const auto declared = [&](const std::string& feature) { return std::ranges::count(node.features, feature) > 0; };
+  return std::ranges::all_of(demands.node_features, declared) ? Obstacle::kNone : Obstacle::kLacksFeature;
 }
 
 int PreferenceFor(const Node& node, const Demands& demands) {
@@ -97,7 +99,7 @@ Suitability FilterNode(const NodeTable& nodes, NodeId id, const GpuRoutes& route
 bool FilterAlike(const Shape& a, const Shape& b) {
   const auto read = [](const Demands& d) {
     return std::tie(d.gpu_variable, d.gpu_selector, d.node_selector, d.node_affinity, d.preferred_nodes, d.tolerations,
-                    d.needs, d.prefers);
+                    d.needs, d.prefers, d.node_features);
   };
   const auto routes = [](const Shape& shape) {
     return std::tuple(shape.uses_devices, shape.direct_gpus().count > 0, shape.Request(kGpuId) > 0);

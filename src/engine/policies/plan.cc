@@ -37,7 +37,7 @@ bool Permits(const Cluster& cluster, const Plan& plan) {
   std::map<const Gang*, std::vector<Member*>> by_gang;
   for (const Plan::Eviction& eviction : plan.evictions) {
     Member& member = *eviction.member;
-    if (!member.ours || !member.bound() || member.bind_unsettled() || cluster.now < member.gang->spared_until)
+    if (!member.evictable() || !member.bound() || member.bind_unsettled() || cluster.now < member.gang->spared_until)
       return false;
     if (plan.cool_down > Duration{0} && cluster.now < member.since + plan.cool_down) return false;
     victims.push_back(&member);

@@ -9,34 +9,11 @@
 #include "engine/gangs/member.h"
 #include "engine/ledger/holds.h"
 #include "engine/ledger/transaction.h"
-#include "engine/nodes/domains.h"
 #include "engine/placement/group_request.h"
 #include "engine/policies/shared/gang_view.h"
+#include "engine/policies/shared/place_each.h"
 
 namespace muster {
-namespace {
-
-// Each pod by itself, within the topologies of its subgroups and beside those that were placed before it.
-void PlaceEach(Cluster& cluster, const GroupRequest& group, GroupRequest& root, GroupRequest& inner, Transaction& txn,
-               Hold& hold) {
-  inner = {.topology = group.topology, .beside = group.beside, .exclusive = group.exclusive, .rivals = group.rivals};
-  for (const PodRequest& pod : group.pods) {
-    inner.pods = {pod};
-    if (!cluster.placer.Place(root, txn)) continue;
-    hold.Cover(*pod.allocation);
-    for (GroupRequest* level = &root; level; level = level->children.empty() ? nullptr : level->children.data()) {
-      level->beside.push_back(pod.allocation->node);
-      SortUnique(level->beside);
-    }
-  }
-  inner.pods.clear();
-  for (const GroupRequest& child : group.children) {
-    inner.children.resize(1);
-    PlaceEach(cluster, child, root, inner.children[0], txn, hold);
-  }
-}
-
-}  // namespace
 
 std::optional<Plan> HoldForRepair(Cluster& cluster, Gang& gang, const GangRequest& request) {
   const Time since = std::min(gang.partial_since, gang.hold ? gang.hold->since : cluster.now);
@@ -47,8 +24,7 @@ std::optional<Plan> HoldForRepair(Cluster& cluster, Gang& gang, const GangReques
   LiftOwnHolds(cluster, gang, txn);
   if (QuotaRefusalFor(cluster, gang, request.quota) || !cluster.placer.FitsEmptyCluster(request.group))
     return std::nullopt;
-  GroupRequest one;
-  PlaceEach(cluster, request.group, one, one, txn, hold);
+  HoldWhatFits(cluster, request.group, {nullptr}, txn, hold);
   if (hold.places.size() <= (gang.hold ? gang.hold->places.size() : 0)) return std::nullopt;
   return Plan{.hold = std::move(hold)};
 }

@@ -162,7 +162,7 @@ int64_t Sleepers::Credit(const Watch& watch, bool backfills, const Opening& open
       return watch.reclaims || other->hold->priority.value_or(INT32_MAX) < watch.top_priority ||
              !other->hold->priority || (backfills && other->interval.start > cluster_.now);
     const Member* member = MemberOf(*other);
-    return member && member->ours &&
+    return member && member->evictable() &&
            (watch.reclaims || member->gang->running_priority.value_or(INT32_MAX) < watch.top_priority);
   };
   const int64_t most = Room(node, node.empty, shape);

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "objects/api.h"
+#include "objects/autoscaling/keys.h"
 #include "objects/core/constraints.h"
 #include "objects/core/schemas.h"
 #include "objects/fields.h"
@@ -12,6 +13,12 @@ namespace {
 
 void FillNode(const Json& object, Node& node) {
   node.labels = ReadLabels(object["metadata"]["labels"]);
+  node.created = ReadCreated(object);
+  node.features = object["status"]["declaredFeatures"].Strings();
+  const Json annotations = object["metadata"]["annotations"];
+  node.guards = {.cluster_autoscaler = annotations[kScaleDownDisabledKey].Scalar() == "true",
+                 .karpenter = annotations[kDoNotDisruptKey].Scalar() == "true",
+                 .by_muster = static_cast<bool>(annotations[kKeptKey])};
   node.cordoned = object["spec"]["unschedulable"].Bool();
   node.allocatable = ReadResources(FirstOf(object["status"]["allocatable"], object["status"]["capacity"]));
   node.gpus = AdvertisedGpusOf(node);

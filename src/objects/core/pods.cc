@@ -10,6 +10,7 @@
 
 #include "objects/api.h"
 #include "objects/core/constraints.h"
+#include "objects/core/kubelet_admission.h"
 #include "objects/core/pod_size.h"
 #include "objects/core/requests.h"
 #include "objects/core/schemas.h"
@@ -66,6 +67,8 @@ class PodReader {
     pod_.labels = ReadLabels(metadata_["labels"]);
     pod_.controller_uid = ReadControllerUid(object_);
     pod_.created = ReadCreated(object_);
+    const std::string controller = ReadController(metadata_, pod_.ref.ns).kind;
+    pod_.tied_to_node = controller == "apps/DaemonSet" || controller == "Node";
   }
 
   void ReadStatus() {
@@ -76,7 +79,7 @@ class PodReader {
                              {"Succeeded", kSucceeded},
                              {"Failed", kFailed},
                              {"Unknown", kRunning}});
-    pod_.rejected_by_kubelet = pod_.phase == kFailed && IsAdmissionFailure(status_["reason"].String());
+    pod_.rejected_by_kubelet = pod_.phase == kFailed && WasRejectedByKubelet(status_);
     pod_.nominated_node = status_["nominatedNodeName"].String();
     for (const Json& condition : status_["conditions"].Items()) {
       const std::string_view type = condition["type"].String();
@@ -90,7 +93,14 @@ class PodReader {
         pod_.migration = std::make_shared<const MigrationMark>(MigrationMark{
             ReadTime(condition["lastTransitionTime"]).value_or(Time{}), std::string(condition["message"].String())});
       }
-      if (type == "PodScheduled" && !holds) pod_.waiting_message = condition["message"].String();
+      if (type == kScaleUpCondition && !holds) {
+        pod_.scale_up_failure = std::make_shared<const ScaleUpFailure>(ScaleUpFailure{
+            ReadTime(condition["lastTransitionTime"]).value_or(Time{}), std::string(condition["message"].String())});
+      }
+      if (type == "PodScheduled" && !holds) {
+        pod_.waiting_message = condition["message"].String();
+        pod_.unschedulable = condition["reason"].String() == "Unschedulable";
+      }
     }
     if (!pod_.scheduled) pod_.scheduled = ReadTime(status_["startTime"]);
     if (pod_.finished()) pod_.finished_at = LastContainerEnd().value_or(kNever);
@@ -104,12 +114,6 @@ class PodReader {
     }
     // A container that never started has the epoch.
     return last > Time{} ? last : std::nullopt;
-  }
-
-  static bool IsAdmissionFailure(std::string_view reason) {
-    return reason.starts_with("OutOf") || reason == "UnexpectedAdmissionError" || reason == "NodeAffinity" ||
-           reason == "NodePorts" || reason == "TaintToleration" || reason == "TopologyAffinityError" ||
-           reason == "SMTAlignmentError";
   }
 
   void ReadRequests() {
@@ -155,7 +159,10 @@ class PodReader {
     relations_.anti_affinity = ReadPodAffinity(spec_["affinity"]["podAntiAffinity"], pod_);
   }
 
-  void ReadNodeNeeds() { ReadNodeConstraints(spec_, demands_); }
+  void ReadNodeNeeds() {
+    ReadNodeConstraints(spec_, demands_);
+    demands_.node_features = NodeFeaturesNeededBy(spec_);
+  }
 
   void ReadAffinity() {
     relations_.affinity = ReadPodAffinity(spec_["affinity"]["podAffinity"], pod_);

@@ -46,6 +46,10 @@ AmountsByName ContainerRequests(const Json& container) {
   return requests;
 }
 
+bool IsResizeRefused(const Json& pod_status) {
+  return FindCondition(pod_status, "PodResizePending")["reason"].String() == "Infeasible";
+}
+
 // While a container is being resized it takes the most of what it asks for, was granted, and runs with.
 class RunningContainers {
  public:
@@ -53,8 +57,7 @@ class RunningContainers {
     for (const Json& status : pod_status[list].Items()) {
       if (status["resources"]) statuses_[status["name"].String()] = status;
     }
-    resize_refused_ =
-        !statuses_.empty() && FindCondition(pod_status, "PodResizePending")["reason"].String() == "Infeasible";
+    resize_refused_ = !statuses_.empty() && IsResizeRefused(pod_status);
   }
 
   AmountsByName RequestsOf(const Json& container) const {
@@ -92,14 +95,24 @@ AmountsByName AllContainerRequests(const Json& spec, const Json& status) {
   return running;
 }
 
-void ApplyPodLevelResources(const Json& resources, AmountsByName& requests) {
+// A pod that is being resized as a whole is counted as its containers are.
+AmountsByName PodLevelRequests(const Json& resources, const Json& status) {
+  AmountsByName requests = ReadAmounts(resources["requests"]);
+  if (requests.empty() || !status["resources"]) return requests;
+  if (IsResizeRefused(status)) requests.clear();
+  RaiseAmounts(requests, ReadAmounts(status["resources"]["requests"]));
+  RaiseAmounts(requests, ReadAmounts(status["allocatedResources"]));
+  return requests;
+}
+
+void ApplyPodLevelResources(const Json& resources, const Json& status, AmountsByName& requests) {
   const auto is_huge_pages = [](std::string_view name) { return name.starts_with("hugepages-"); };
   const auto is_shared = [](std::string_view name) { return name == kCpu || name == kMemory; };
   // A missing pod-level request defaults to the containers' where they have one, and otherwise to the limit.
   for (const auto& [name, limit] : ReadAmounts(resources["limits"])) {
     if (is_huge_pages(name) || (is_shared(name) && !requests.contains(name))) requests[name] = limit;
   }
-  for (const auto& [name, amount] : ReadAmounts(resources["requests"])) {
+  for (const auto& [name, amount] : PodLevelRequests(resources, status)) {
     if (is_huge_pages(name) || is_shared(name)) requests[name] = amount;
   }
 }
@@ -125,7 +138,7 @@ Resources AsPodRequests(const Resources& amounts) { return RequestsOfOnePod(amou
 
 Resources ReadPodRequests(const Json& spec, const Json& status) {
   AmountsByName requests = AllContainerRequests(spec, status);
-  ApplyPodLevelResources(spec["resources"], requests);
+  ApplyPodLevelResources(spec["resources"], status, requests);
   AddAmounts(requests, ReadAmounts(spec["overhead"]));
   return RequestsOfOnePod(requests);
 }

@@ -92,12 +92,16 @@ constexpr ProtoField kContainerPort[] = {
 constexpr ProtoField kObjectFieldSelector[] = {{2, "fieldPath"}};
 constexpr ProtoField kEnvVarSource[] = {{1, "fieldRef", kMessage, kObjectFieldSelector}};
 constexpr ProtoField kEnvVar[] = {{1, "name"}, {3, "valueFrom", kMessage, kEnvVarSource}};
+constexpr ProtoField kVolumeMount[] = {{8, "bindMountOptions", kStrings}};  // From 1.37.
+constexpr ProtoField kContainerRestartRule[] = {{1, "action"}};
 constexpr ProtoField kContainer[] = {
     {1, "name"},
     {6, "ports", kMessages, kContainerPort},
     {7, "env", kMessages, kEnvVar},
     {8, "resources", kMessage, kResourceRequirements},
+    {9, "volumeMounts", kMessages, kVolumeMount},
     {24, "restartPolicy"},
+    {25, "restartPolicyRules", kMessages, kContainerRestartRule},
 };
 constexpr ProtoField kPersistentVolumeClaimVolumeSource[] = {{1, "claimName"}};
 constexpr ProtoField kVolumeSource[] = {
@@ -134,6 +138,7 @@ constexpr ProtoField kPodSpec[] = {
     {31, "preemptionPolicy"},
     {32, "overhead", kQuantityMap},
     {33, "topologySpreadConstraints", kMessages, kTopologySpreadConstraint},
+    {37, "hostUsers", kOptionalBool},
     {38, "schedulingGates", kMessages},
     {39, "resourceClaims", kMessages, kPodResourceClaim},
     {40, "resources", kMessage, kResourceRequirements},
@@ -155,12 +160,15 @@ constexpr ProtoField kPodResourceClaimStatus[] = {{1, "name"}, {2, "resourceClai
 constexpr ProtoField kPodStatus[] = {
     {1, "phase"},
     {2, "conditions", kMessages, kPodCondition},
+    {3, "message"},
     {4, "reason"},
     {7, "startTime", kTime},
     {8, "containerStatuses", kMessages, kContainerStatus},
     {10, "initContainerStatuses", kMessages, kContainerStatus},
     {11, "nominatedNodeName"},
     {15, "resourceClaimStatuses", kMessages, kPodResourceClaimStatus},
+    {19, "allocatedResources", kQuantityMap},  // Both from 1.35.
+    {20, "resources", kMessage, kResourceRequirements},
 };
 constexpr ProtoField kPod[] = {
     {1, "metadata", kMessage, kObjectMeta},
@@ -177,6 +185,7 @@ constexpr ProtoField kNodeStatus[] = {
     {1, "capacity", kQuantityMap},
     {2, "allocatable", kQuantityMap},
     {4, "conditions", kMessages, kNodeCondition},
+    {14, "declaredFeatures", kStrings},  // From 1.35.
 };
 constexpr ProtoField kNode[] = {
     {1, "metadata", kMessage, kObjectMeta},

@@ -53,6 +53,8 @@ Amendment AmendmentFor(const ReportGroup& report, Time now);
 Amendment AmendmentFor(const ReportQueue& report, Time now);
 Amendment AmendmentFor(const ReportReservation& report, Time now);
 Amendment AmendmentFor(const MarkHeld& mark, Time now);
+Amendment AmendmentFor(const MarkScaleUpFailure& mark, Time now);
+Amendment AmendmentFor(const MarkForAutoscaler& mark, Time now);
 
 // What must be true, in this order, before the Binding is written.
 std::vector<Amendment> PreparationsFor(const Bind& bind);

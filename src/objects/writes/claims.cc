@@ -13,17 +13,6 @@
 namespace muster {
 namespace {
 
-boost::json::array RequirementsJson(const std::vector<Requirement>& requirements) {
-  constexpr std::array kOperators = {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"};
-  boost::json::array list;
-  for (const Requirement& r : requirements) {
-    list.push_back({{"key", r.key},
-                    {"operator", kOperators[static_cast<size_t>(r.op)]},
-                    {"values", boost::json::value_from(r.values)}});
-  }
-  return list;
-}
-
 std::string RandomUuid(std::mt19937_64& random) {
   const uint64_t high = random();
   const uint64_t low = random();
@@ -55,12 +44,7 @@ boost::json::object AllocationJson(const AllocationResult& allocation, uint64_t 
   }
   boost::json::object json;
   json["devices"] = {{"results", std::move(results)}, {"config", std::move(config)}};
-  if (!allocation.nodes) return json;
-  boost::json::array& terms = json["nodeSelector"].emplace_object()["nodeSelectorTerms"].emplace_array();
-  for (const NodeSelectorTerm& term : allocation.nodes->terms) {
-    terms.push_back(
-        {{"matchExpressions", RequirementsJson(term.labels)}, {"matchFields", RequirementsJson(term.fields)}});
-  }
+  if (allocation.nodes) json["nodeSelector"] = NodeSelectorJson(*allocation.nodes);
   return json;
 }
 

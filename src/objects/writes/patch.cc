@@ -1,5 +1,6 @@
 #include "objects/writes/patch.h"
 
+#include <array>
 #include <utility>
 
 namespace muster {
@@ -58,6 +59,27 @@ boost::json::object QuantitiesJson(const Resources& resources) {
   boost::json::object quantities;
   for (const auto& [name, amount] : resources) quantities[name] = FormatAmount(name, amount);
   return quantities;
+}
+
+boost::json::array RequirementsJson(const std::vector<Requirement>& requirements) {
+  constexpr std::array kOperators = {"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"};
+  boost::json::array list;
+  for (const Requirement& r : requirements) {
+    list.push_back({{"key", r.key},
+                    {"operator", kOperators[static_cast<size_t>(r.op)]},
+                    {"values", boost::json::value_from(r.values)}});
+  }
+  return list;
+}
+
+boost::json::object NodeSelectorJson(const NodeSelector& selector) {
+  boost::json::object json;
+  boost::json::array& terms = json["nodeSelectorTerms"].emplace_array();
+  for (const NodeSelectorTerm& term : selector.terms) {
+    terms.push_back(
+        {{"matchExpressions", RequirementsJson(term.labels)}, {"matchFields", RequirementsJson(term.fields)}});
+  }
+  return json;
 }
 
 ConditionList::ConditionList(const Json& current, Time now) : now_(now) {

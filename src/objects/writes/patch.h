@@ -2,8 +2,10 @@
 
 #include <boost/json.hpp>
 #include <string>
+#include <vector>
 
 #include "formats/json.h"
+#include "model/labels.h"
 #include "model/resources.h"
 #include "model/time.h"
 #include "objects/writes/amendment.h"
@@ -20,6 +22,8 @@ Change PatchStatus(const Json& current, const boost::json::object& fields, bool 
 
 boost::json::value ToJsonValue(const Json& value);
 boost::json::object QuantitiesJson(const Resources& resources);
+boost::json::array RequirementsJson(const std::vector<Requirement>& requirements);
+boost::json::object NodeSelectorJson(const NodeSelector& selector);
 
 struct StatusCondition {
   std::string type;

@@ -12,10 +12,10 @@ namespace {
 
 bool HasNodeName(const Json& pod) { return !pod["spec"]["nodeName"].String().empty(); }
 
-Change SetPodWaiting(const Json& pod, const std::string& message, Time now) {
+Change SetPodWaiting(const Json& pod, std::string_view reason, const std::string& message, Time now) {
   if (HasNodeName(pod)) return {};
   ConditionList conditions(pod["status"]["conditions"], now);
-  conditions.Set({.type = "PodScheduled", .reason = "Unschedulable", .message = message});
+  conditions.Set({.type = "PodScheduled", .reason = std::string(reason), .message = message});
   return PatchStatus(pod, {{"conditions", conditions.json()}});
 }
 
@@ -72,8 +72,10 @@ Change SetHeldTaint(const Json& node, bool held) {
 }  // namespace
 
 Amendment AmendmentFor(const ReportWaiting& report, Time now) {
-  return {report.pod, [message = HideOtherNamespaces(report.message, report.pod.ns), now](const Json& pod) {
-            return SetPodWaiting(pod, message, now);
+  const std::string_view reason =
+      report.unschedulable || report.code == ReasonCode::kNone ? "Unschedulable" : NameOf(report.code);
+  return {report.pod, [reason, message = HideOtherNamespaces(report.message, report.pod.ns), now](const Json& pod) {
+            return SetPodWaiting(pod, reason, message, now);
           }};
 }
 

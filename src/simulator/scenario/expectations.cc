@@ -193,6 +193,20 @@ Expectation ReadEvicted(const std::vector<Json>& choices) {
   };
 }
 
+// These are all the pods for which an autoscaler would add a node.
+Expectation ReadUnschedulable(const Json& value) {
+  return [names = ReadNames(value)](ScenarioRun& run, Failures& failures) {
+    const Names wanted = run.PodPaths(names);
+    Names found;
+    for (const auto& [path, pod] : run.world().Pods()) {
+      if (pod.unschedulable && IsUnplaced(&pod)) found.push_back(path);
+    }
+    if (std::ranges::is_permutation(found, wanted)) return;
+    failures.push_back(
+        fmt::format("unschedulable: expected [{}], found [{}]", fmt::join(wanted, " "), fmt::join(found, " ")));
+  };
+}
+
 Expectation ReadEventCount(Names names, const Json& detail) {
   RefuseUnknownKeys(detail, {"reason", "message", "count"});
   const std::optional<CountRange> range = detail["count"] ? std::optional(CountRange(detail["count"])) : std::nullopt;
@@ -253,6 +267,7 @@ Expectation ReadExpectation(const Json& mapping) {
       {"status", OfMapping(ReadStatuses)},
       {"sameNode", [](const Json& value) { return ReadSharing(value, true); }},
       {"differentNodes", [](const Json& value) { return ReadSharing(value, false); }},
+      {"unschedulable", ReadUnschedulable},
       {"evicted", [](const Json& value) { return ReadEvicted({value}); }},
       {"evictedOneOf", [](const Json& value) { return ReadEvicted(value.Items()); }},
   };

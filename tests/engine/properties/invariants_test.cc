@@ -45,6 +45,8 @@ void ExpectEveryCaseWasMet(std::map<std::string, int> counts) {
                            "eviction: BackfillOverrun",
                            "eviction: TimeLimitExceeded",
                            "hold: replacement",
+                           "hold: scale-up",
+                           "foreign pod preempted",
                            "suspension: accepted",
                            "suspension: impossible",
                            "resumption",

@@ -46,7 +46,7 @@ VictimFloors::Floor VictimFloors::Measure(NodeId node) const {
       floor.has_leaving = true;
       after_drain.Apply(*allocation, +1);
     }
-    if (!member || !member->ours || !member->bound()) continue;
+    if (!member || !member->evictable() || !member->bound()) continue;
     const Gang& gang = *member->gang;
     const bool has_spares = gang.counted > gang.spec.min_members() && gang.terms.spares_preemptible;
     if (gang.terms.exempt || (!gang.terms.preemptible && !has_spares)) continue;

@@ -40,8 +40,12 @@ Gang* EvictedGang(const Victim& victim) {
   return first && first->bound() ? first->gang : nullptr;
 }
 
+bool IsOutsider(const Gang& gang) { return std::ranges::none_of(gang.members, &Member::ours); }
+
+// Null too for another scheduler's pods, which are charged to no queue.
 const QueueNode* QueueOf(const Victim& victim) {
   const Gang* gang = EvictedGang(victim);
+  if (gang && IsOutsider(*gang)) return nullptr;
   return gang ? gang->queue : victim.hold ? victim.hold->queue : nullptr;
 }
 
@@ -136,9 +140,14 @@ void VictimsOfGang::ListHold(Hold& hold, const Add& add) {
   add(std::move(victim));
 }
 
+// Priority alone gives a right over another scheduler's pods.
+Right VictimsOfGang::RightOver(const Gang& other, int32_t priority) const {
+  return rights_.Over(IsOutsider(other) ? *gang_.queue : *other.queue, priority);
+}
+
 // False for a pod that cannot go, or not yet.
 bool VictimsOfGang::IsRipe(const Member& member) {
-  if (!member.ours || !member.allocation.charged || cluster_.eviction_limits.IsPlug(member)) return false;
+  if (!member.evictable() || !member.allocation.charged || cluster_.eviction_limits.IsPlug(member)) return false;
   const Time ripe = std::max(member.gang->spared_until, member.bind_unsettled() ? cluster_.now + std::chrono::seconds(1)
                                                         : member.gang->terms.ended
                                                             ? Time{}
@@ -148,9 +157,7 @@ bool VictimsOfGang::IsRipe(const Member& member) {
 }
 
 void VictimsOfGang::ListWhole(Gang& other, const Add& add) {
-  if (!other.terms.preemptible || rights_.Over(*other.queue, other.rank.priority) == Right::kNone ||
-      draws_.Shield(other))
-    return;
+  if (!other.terms.preemptible || RightOver(other, other.rank.priority) == Right::kNone || draws_.Shield(other)) return;
   Victim victim{.key = VictimKey(KeyKind::kWhole, other.rank.serial)};
   double loss = 0;
   for (Member* member : other.members) {
@@ -196,7 +203,7 @@ void VictimsOfGang::ListSpares(Gang& other, const Add& add) {
       victim.price.loss += losses[member];
       victim.allocations.push_back(&member->allocation);
     }
-    if (rights_.Over(*other.queue, priority) == Right::kNone || !TallyOf(other).CanSpare(members)) return;
+    if (RightOver(other, priority) == Right::kNone || !TallyOf(other).CanSpare(members)) return;
     victim.price = PriceOf(VictimKind::kSpare, *other.queue, priority, victim.price.loss);
     add(std::move(victim));
   };
@@ -257,7 +264,7 @@ void VictimsOfGang::Changed(const Victim& victim, std::span<Allocation* const> a
   for (const Member* member : BoundMembers(allocations)) {
     allowance_.Spend(*member, sign);
     if (tally != tallies_.end()) tally->second.Add(*member, -sign);
-    cluster_.ledger.AddQuota(member->allocation, quota);
+    if (member->ours) cluster_.ledger.AddQuota(member->allocation, quota);
   }
   Usage usage{.user = evicted->user};
   usage.Add(Account::kUsed, quota);
@@ -280,7 +287,7 @@ bool VictimsOfGang::Helps(const Victim& victim) {
 
 std::string VictimsOfGang::WhyEvicted(const Gang& evicted, int32_t priority) const {
   if (evicted.terms.ended) return fmt::format("Preempted by {}, as its own job has ended", gang_.Title());
-  const Right right = rights_.Over(*evicted.queue, priority);
+  const Right right = RightOver(evicted, priority);
   if (right < Right::kByShare)
     return fmt::format("Preempted by {}, whose priority {} is above {}", gang_.Title(), gang_.wait->priority, priority);
   const PreemptionRights::Standing& standing = rights_.With(*evicted.queue);
@@ -302,7 +309,7 @@ void VictimsOfGang::AddToPlan(const Victim& victim, Plan& plan) {
   const std::vector<Member*> members = BoundMembers(AllocationsOf(victim));
   const bool whole = victim.key == VictimKey(KeyKind::kWhole, evicted->rank.serial);
   const int32_t priority = whole ? evicted->rank.priority : evicted->PriorityOf(*members[0]);
-  const bool reclaims = rights_.Over(*evicted->queue, priority) >= Right::kByShare;
+  const bool reclaims = RightOver(*evicted, priority) >= Right::kByShare;
   const std::string message = WhyEvicted(*evicted, priority);
   for (Member* member : members) {
     if (listed_.insert(member).second)

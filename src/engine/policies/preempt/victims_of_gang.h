@@ -52,6 +52,7 @@ class VictimsOfGang final : public VictimPolicy {
   void ListHold(Hold& hold, const Add& add);
   void ListWhole(Gang& other, const Add& add);
   void ListSpares(Gang& other, const Add& add);
+  PreemptionRights::Right RightOver(const Gang& other, int32_t priority) const;
   bool IsRipe(const Member& member);
   Price PriceOf(VictimKind kind, const QueueNode& queue, int32_t priority, double loss) const;
   std::string WhyEvicted(const Gang& evicted, int32_t priority) const;

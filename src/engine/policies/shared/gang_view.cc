@@ -78,10 +78,26 @@ void LiftLeaving(Cluster& cluster, Transaction& txn, Scope scope) {
   }
 }
 
+std::optional<QuotaRefusal> RefusalOnAnyCluster(Cluster& cluster, Gang& gang, const Quota& quota) {
+  Transaction txn(cluster.ledger);
+  LiftOwnHolds(cluster, gang, txn);
+  std::optional<QuotaRefusal> refusal = QuotaRefusalFor(cluster, gang, quota);
+  // The root is asked last, and before anything is asked about work that cannot be preempted.
+  if (refusal && !refusal->queue->parent && !gang.terms.preemptible)
+    refusal = cluster.ledger.queues().RefusalToPin(*gang.queue, quota);
+  return refusal && refusal->queue->parent ? refusal : std::nullopt;
+}
+
 std::optional<Reason> DiagnoseMinResources(Cluster& cluster, Gang& gang) {
   const Quota& quota = gang.wait->min_resources;
   // A gang with a hold has passed, and work may have been evicted for it since.
   if (quota.empty() || gang.hold) return std::nullopt;
+  // Where the cluster can grow, its size is no reason to keep an operator from creating the pods.
+  if (cluster.settings.autoscaler != Autoscaler::kNone && gang.phase == GangPhase::kAwaitingAdmission) {
+    const std::optional<QuotaRefusal> limit = RefusalOnAnyCluster(cluster, gang, quota);
+    if (!limit) return std::nullopt;
+    return Reason{.code = ReasonCode::kQuotaExceeded, .quota = limit, .by_min_resources = true};
+  }
   std::optional<QuotaRefusal> refusal = cluster.ledger.queues().Oversize(quota);
   if (!refusal) {
     Transaction txn(cluster.ledger);

@@ -29,6 +29,9 @@ inline std::optional<QuotaRefusal> QuotaRefusalFor(const Cluster& cluster, const
                                          {quota, !gang.terms.preemptible, drain == Drain::kAfter, gang.user});
 }
 
+// What its queues would refuse the gang however many nodes there were. Requires: the gang waits.
+std::optional<QuotaRefusal> RefusalOnAnyCluster(Cluster& cluster, Gang& gang, const Quota& quota);
+
 // Why a gang with nothing bound may not be admitted or start: its `minResources` goes beyond its pods, and beyond what
 // the whole cluster has or its queue has left. Requires: the gang waits.
 std::optional<Reason> DiagnoseMinResources(Cluster& cluster, Gang& gang);

@@ -26,7 +26,11 @@ void CheckNoHolds(UnrulyCluster& cluster, Journal& journal) {
   if (cluster.leader().held().count > 0) journal.Fail("3 hold never ends", cluster.leader().held().Text());
   for (const Node* node : cluster.api().state().All<Node>()) {
     if (node->has_held_taint) journal.Fail("3 hold never ends", node->ref.name + " is still tainted");
+    if (node->guards.by_muster || node->labels.Find(kNoRoomLabel))
+      journal.Fail("3 hold never ends", node->ref.name + " is still marked for the autoscaler");
   }
+  for (const NodeRequestRecord* record : cluster.api().state().All<NodeRequestRecord>())
+    journal.Fail("3 hold never ends", record->request + " still asks for nodes");
 }
 
 void CheckJobs(const ApiServer& api, Journal& journal) {

@@ -38,7 +38,7 @@ class ReportCheck final : public Check {
  private:
   bool Repeats(const Decision& decision) {
     if (const auto* report = std::get_if<ReportWaiting>(&decision))
-      return reasons_.Repeats(report->pod, report->message);
+      return reasons_.Repeats(report->pod, report->message + (report->unschedulable ? " Unschedulable" : ""));
     if (const auto* report = std::get_if<Nominate>(&decision)) return nominations_.Repeats(report->pod, report->node);
     if (const auto* report = std::get_if<ReportGroup>(&decision)) return groups_.Repeats(report->group, report->status);
     if (const auto* report = std::get_if<ReportQueue>(&decision)) return queues_.Repeats(report->queue, report->status);

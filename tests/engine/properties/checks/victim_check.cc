@@ -36,7 +36,10 @@ class VictimCheck final : public Check {
     for (const auto& [pod, evict, suspend, notice_ends] : turn.victims) {
       journal.Count("eviction: " + evict->reason);
       const std::string evicted = fmt::format("{} was evicted ({})", pod->ref.name, evict->reason);
-      if (!IsOurs(*pod)) return journal.Fail("4 foreign pod evicted", evicted);
+      const bool expendable =
+          evict->reason == "Preempted" && pod->priority < turn.settings.preemption.other_schedulers_below;
+      if (!IsOurs(*pod) && !expendable) return journal.Fail("4 foreign pod evicted", evicted);
+      if (!IsOurs(*pod)) journal.Count("foreign pod preempted");
       if (!turn.belief.IsPlaced(*pod)) return journal.Fail("4 no grounds", evicted + ", but it has no node");
       if (const std::string why = WhyNoGroundsWhenDecided(turn, *pod, *evict, notice_ends); !why.empty())
         journal.Fail("4 no grounds", evicted + ", but " + why);

@@ -258,6 +258,9 @@ Settings RandomSettings(Dice& dice) {
     settings.rescheduling.defragment = Rescheduling::Defragment{.after = 10s};
     settings.rescheduling.cool_down = 1min;
   }
+  if (dice.Chance(30)) settings.autoscaler = dice.Chance(50) ? Autoscaler::kClusterAutoscaler : Autoscaler::kKarpenter;
+  settings.scale_up_timeout = 1min * dice.Between(1, 20);
+  if (dice.Chance(30)) settings.preemption.other_schedulers_below = dice.OneOf({-10, 0});
   return settings;
 }
 

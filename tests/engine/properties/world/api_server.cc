@@ -219,7 +219,10 @@ void ApiServer::WriteReport(const Decision& decision) {
     if (const Pod* pod = state_.FindPod(ref); pod && pod->node_name.empty()) Edit<Pod>(ref.name, change);
   };
   if (const auto* waiting = std::get_if<ReportWaiting>(&decision))
-    edit_waiting(waiting->pod, [&](Pod& pod) { pod.waiting_message = waiting->message; });
+    edit_waiting(waiting->pod, [&](Pod& pod) {
+      pod.waiting_message = waiting->message;
+      pod.unschedulable = waiting->unschedulable;
+    });
   if (const auto* nominate = std::get_if<Nominate>(&decision))
     edit_waiting(nominate->pod, [&](Pod& pod) { pod.nominated_node = nominate->node; });
   if (const auto* report = std::get_if<ReportGroup>(&decision))
@@ -231,6 +234,22 @@ void ApiServer::WriteReport(const Decision& decision) {
   if (const auto* mark = std::get_if<MarkBackfill>(&decision); mark && state_.FindPod(mark->pod))
     Edit<Pod>(mark->pod.name, [&](Pod& pod) { pod.promised_end = mark->end; });
   if (const auto* save = std::get_if<SaveHistory>(&decision)) Apply(save->history);
+  if (const auto* ask = std::get_if<RequestNodes>(&decision);
+      ask && !state_.Find<NodeRequestRecord>(ask->request->name)) {
+    const std::string& name = ask->request->name;
+    Apply(NodeRequestRecord{{.name = name}, name, now_});
+    // The name is a hash, so this grants some requests, refuses some and leaves the rest unanswered.
+    Apply(NodeRequestAnswer{{.name = name}, static_cast<NodeRequestAnswer::State>(name.back() % 3)});
+  }
+  if (const auto* withdrawal = std::get_if<WithdrawNodeRequest>(&decision)) {
+    Remove<NodeRequestAnswer>(withdrawal->name);
+    Remove<NodeRequestRecord>(withdrawal->name);
+  }
+  if (const auto* mark = std::get_if<MarkForAutoscaler>(&decision))
+    Edit<Node>(mark->node.name, [&](Node& node) { ShowMark(*mark, node); });
+  if (const auto* mark = std::get_if<MarkScaleUpFailure>(&decision))
+    edit_waiting(mark->pod,
+                 [&](Pod& pod) { pod.scale_up_failure = std::make_shared<const ScaleUpFailure>(mark->failure); });
   if (const auto* mark = std::get_if<MarkHeld>(&decision))
     Edit<Node>(mark->node.name, [&](Node& node) { node.has_held_taint = mark->held; });
 }

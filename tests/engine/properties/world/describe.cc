@@ -191,8 +191,20 @@ std::string Words(const ReportReservation& report) {
   return fmt::format("reservation {}: {}", report.reservation.name, Words(report.status));
 }
 
-std::string Words(const ReportWaiting& report) { return fmt::format("{} waits: {}", report.pod.name, report.message); }
+std::string Words(const ReportWaiting& report) {
+  return fmt::format("{} {}: {}", report.pod.name, report.unschedulable ? "is unschedulable" : "waits", report.message);
+}
 std::string Words(const Nominate& report) { return fmt::format("nominate {} to '{}'", report.pod.name, report.node); }
+std::string Words(const RequestNodes& ask) {
+  return fmt::format("request {} for {}", ask.request->name, ask.request->owner.name);
+}
+std::string Words(const WithdrawNodeRequest& withdrawal) { return "withdraw " + withdrawal.name; }
+std::string Words(const MarkScaleUpFailure& mark) {
+  return fmt::format("{} got no nodes: {}", mark.pod.name, mark.failure.why);
+}
+std::string Words(const MarkForAutoscaler& mark) {
+  return fmt::format("mark {}: kept={} no room={}", mark.node.name, mark.kept_from != Autoscaler::kNone, mark.no_room);
+}
 std::string Words(const MarkHeld& mark) { return (mark.held ? "taint " : "untaint ") + mark.node.name; }
 std::string Words(const Withhold& withhold) { return (withhold.device ? "write " : "remove ") + withhold.marker.name; }
 

@@ -73,6 +73,8 @@ void UnrulyCluster::RunUntil(Time time) {
 
 void UnrulyCluster::ComeToRest() {
   journal_.Write("CALM", "no more faults or outside changes");
+  // Nodes are asked for again for as long as a gang lacks them, so it ends only when the setting does.
+  if (std::exchange(settings_.autoscaler, Autoscaler::kNone) != Autoscaler::kNone) Restart();
   for (int wake = 0; wake < kMostWakesToRest && !journal_.failure(); ++wake) {
     Settle();
     const Duration quiet = api_.now() - last_decision_;
