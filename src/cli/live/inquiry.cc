@@ -212,8 +212,19 @@ class Inquiry {
     if (waits) {
       run_times_[TitleOfGang(pod)] = end - simulation_.now();
     } else {
-      simulation_.At(end, [this, ref = pod.ref] { simulation_.Remove(ref); });
+      SucceedAt(end, pod.ref);
     }
+  }
+
+  // A member that only vanished would have its place kept for a replacement.
+  void SucceedAt(Time end, const ObjectRef& ref) {
+    simulation_.At(end, [this, path = ref.Path()] {
+      const auto found = simulation_.pods().find(path);
+      if (found == simulation_.pods().end()) return;
+      Pod pod = found->second;
+      pod.phase = PodPhase::kSucceeded;
+      simulation_.Set(std::move(pod));
+    });
   }
 
   void Record(const Decision& decision) {
@@ -222,7 +233,7 @@ class Inquiry {
     if (bind == nullptr || !looking_ahead_) return;
     starts_.emplace(bind->pod.Path(), simulation_.now());
     if (const std::optional<Duration> run_time = run_times_[TitleOfGang(*live_pods_.at(bind->pod.Path()))])
-      simulation_.At(simulation_.now() + *run_time, [this, pod = bind->pod] { simulation_.Remove(pod); });
+      SucceedAt(simulation_.now() + *run_time, bind->pod);
   }
 
   std::optional<Time> StartOf(const Diagnosis& diagnosis) const {
