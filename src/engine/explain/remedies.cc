@@ -211,7 +211,9 @@ void AddRequestRemedies(Cluster& cluster, Gang& gang, const GangRequest& request
   const Reason reason = Diagnose(cluster, gang, request);
   if (reason.quota) remedies.push_back(QuotaRemedy(*reason.quota, cluster.ledger.resources()));
   if (reason.shortage || !cluster.placer.Fits(request.group)) AddRoomRemedies(cluster, gang, request.group, remedies);
-  const bool may_starve = !gang.hold && gang.phase != GangPhase::kGrowing;
+  const bool gets_no_hold =
+      reason.quota && (reason.quota->for_good() || reason.quota->kind == QuotaRefusal::Kind::kUserLimit);
+  const bool may_starve = !gang.hold && gang.phase != GangPhase::kGrowing && !gets_no_hold;
   if (const Time at = StarvesAt(cluster, gang); may_starve && at > cluster.now && at < kNever) {
     remedies.push_back(fmt::format("From {}, {}", FormatTime(at), kHeldAsWorkEnds));
   }
