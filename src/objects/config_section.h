@@ -13,7 +13,7 @@
 
 namespace muster {
 
-// One key of the file. To add a setting, add a row to its section and to docs/configuration.md.
+// One key of the file. To add a setting, add a row to its section and to docs/reference.md.
 struct ConfigKey {
   std::string_view name;
   std::function<void(const Json& value)> read;  // Not called for a missing key.

@@ -124,7 +124,7 @@ steps:
   - expect: {bound: half, evicted: big-0..1, status: {Reservation/r: {phase: Active, left: {nvidia.com/gpu: 1}}}}
 ---
 kind: Scenario
-description: A class can be booked on the device plugin's route, and on no other.
+description: A class is booked only on nodes that serve its route.
 steps:
   - nodes: {name: n1, labels: {nvidia.com/gpu.product: Tesla-T4, nvidia.com/gpu.count: "8"}}
   - apply:

@@ -1,0 +1,1 @@
+muster_test(docs LIBRARIES muster_objects)
