@@ -10,7 +10,7 @@ check_format() {
 
 check_shell() {
   say "shellcheck"
-  shellcheck --external-sources dev .ci/run scripts/*.sh bench/*.sh
+  shellcheck --external-sources dev .ci/run scripts/*.sh bench/*.sh examples/tutorial/*.sh
 }
 
 check_pages() {
