@@ -133,20 +133,18 @@ spec:
 }
 
 // A move needs a reading of every resource with a target for both the pod and its destination, so this takes all six
-// of the default queries.
+// of the default queries. n1 is as kube-prometheus-stack and a new dcgm-exporter show it, and n2 as older ones do.
 TEST_F(MovingByLoad, ReadsARealPrometheusServer) {
   const std::optional<std::string> prometheus = FindProgram("prometheus");
   if (!prometheus) GTEST_SKIP() << "needs prometheus";
   Server exporter({});
   exporter.Route("GET", "/metrics", [start = WallTime()](const ServerRequest&) {
-    return ServerResponse{.body = fmt::format(R"(container_cpu_usage_seconds_total{{id="/",node="n1"}} {0}
-container_cpu_usage_seconds_total{{id="/",node="n2"}} {0}
-container_cpu_usage_seconds_total{{container="main",namespace="default",pod="heavy"}} {0}
-container_memory_working_set_bytes{{id="/",node="n1"}} 1e6
+    return ServerResponse{.body = fmt::format(R"(container_cpu_usage_seconds_total{{id="/",node="n2"}} {0}
+container_cpu_usage_seconds_total{{container="main",namespace="default",pod="heavy",node="n1"}} {0}
 container_memory_working_set_bytes{{id="/",node="n2"}} 1e6
-container_memory_working_set_bytes{{container="main",namespace="default",pod="heavy"}} 1e5
-DCGM_FI_DEV_GPU_UTIL{{Hostname="n1",UUID="GPU-a",namespace="default",pod="heavy"}} 100
-DCGM_FI_DEV_GPU_UTIL{{Hostname="n1",UUID="GPU-b"}} 90
+container_memory_working_set_bytes{{container="main",namespace="default",pod="heavy",node="n1"}} 1e5
+DCGM_FI_DEV_GPU_UTIL_RATIO{{hostname="n1",UUID="GPU-a",namespace="default",pod="heavy"}} 1
+DCGM_FI_DEV_GPU_UTIL_RATIO{{hostname="n1",UUID="GPU-b"}} 0.9
 DCGM_FI_DEV_GPU_UTIL{{Hostname="n2",UUID="GPU-c"}} 0
 DCGM_FI_DEV_GPU_UTIL{{Hostname="n2",UUID="GPU-d"}} 0
 )",

@@ -49,17 +49,24 @@ Api MetricsApi() {
 }
 
 // An average outlives its samples by a whole window, so each is joined with its series, which ends with the scrapes.
+// kube-prometheus-stack drops a node's root cgroup, and then its containers stand in for it. dcgm-exporter has renamed
+// both its label for the host and the field.
 std::span<const LoadQuery> LoadQueries() {
   static constexpr std::array<LoadQuery, 6> kQueries = {{
       {"nodeCpu", kNodeLoadKind, kCpu, 1000,
        R"(sum by (node) (rate(container_cpu_usage_seconds_total{id="/"}[$window]))"
+       R"( and container_cpu_usage_seconds_total))"
+       R"( or sum by (node) (rate(container_cpu_usage_seconds_total{container!="",pod!=""}[$window]))"
        R"( and container_cpu_usage_seconds_total))"},
       {"nodeMemory", kNodeLoadKind, kMemory, 1,
        R"(sum by (node) (avg_over_time(container_memory_working_set_bytes{id="/"}[$window]))"
+       R"( and container_memory_working_set_bytes))"
+       R"( or sum by (node) (avg_over_time(container_memory_working_set_bytes{container!="",pod!=""}[$window]))"
        R"( and container_memory_working_set_bytes))"},
       {"nodeGpu", kNodeLoadKind, kGpu, kWholeGpu,
-       "sum by (Hostname) (max by (Hostname, UUID) (avg_over_time(DCGM_FI_DEV_GPU_UTIL[$window])"
-       " and DCGM_FI_DEV_GPU_UTIL)) / 100"},
+       "sum by (Hostname, hostname) (max by (Hostname, hostname, UUID) ("
+       "(avg_over_time(DCGM_FI_DEV_GPU_UTIL[$window]) and DCGM_FI_DEV_GPU_UTIL) / 100"
+       " or (avg_over_time(DCGM_FI_DEV_GPU_UTIL_RATIO[$window]) and DCGM_FI_DEV_GPU_UTIL_RATIO)))"},
       {"podCpu", kPodLoadKind, kCpu, 1000,
        R"(sum by (namespace, pod) (rate(container_cpu_usage_seconds_total{container!=""}[$window]))"
        R"( and container_cpu_usage_seconds_total))"},
@@ -67,8 +74,9 @@ std::span<const LoadQuery> LoadQueries() {
        R"(sum by (namespace, pod) (avg_over_time(container_memory_working_set_bytes{container!=""}[$window]))"
        R"( and container_memory_working_set_bytes))"},
       {"podGpu", kPodLoadKind, kGpu, kWholeGpu,
-       "sum by (namespace, pod, exported_namespace, exported_pod) (avg_over_time(DCGM_FI_DEV_GPU_UTIL[$window])"
-       " and DCGM_FI_DEV_GPU_UTIL) / 100"},
+       "sum by (namespace, pod, exported_namespace, exported_pod) ("
+       "(avg_over_time(DCGM_FI_DEV_GPU_UTIL[$window]) and DCGM_FI_DEV_GPU_UTIL) / 100"
+       " or (avg_over_time(DCGM_FI_DEV_GPU_UTIL_RATIO[$window]) and DCGM_FI_DEV_GPU_UTIL_RATIO))"},
   }};
   return kQueries;
 }
@@ -91,7 +99,8 @@ std::vector<LoadReading> ReadQueryAnswer(const LoadQuery& query, const Json& ans
     const Json labels = series["metric"];
     ObjectRef ref{.kind = std::string(query.kind)};
     if (query.kind == kNodeLoadKind) {
-      ref.name = FirstOf(labels["node"], FirstOf(labels["Hostname"], labels["instance"])).String();
+      const Json host = FirstOf(labels["Hostname"], labels["hostname"]);
+      ref.name = FirstOf(labels["node"], FirstOf(host, labels["instance"])).String();
     } else {
       // Prometheus renames an exporter's labels where they clash with those of the exporter's own pod.
       ref.ns = FirstOf(labels["exported_namespace"], labels["namespace"]).String();
