@@ -43,7 +43,12 @@ agent:
   runtimeClassName: auto
   # Leaves a node while the GPU Operator changes its driver or its MIG layout, which an open driver would block.
   yieldToGpuOperator: true
-  # Asks the kubelet which pod has which GPU. The agent then runs as root.
+  # The dcgm-exporter pod on the agent's node. It says which pod has which GPU, and `source: dcgm` reads all from it.
+  exporter:
+    enabled: true
+    namespace: "" # The GPU Operator's.
+    label: app=nvidia-dcgm-exporter
+  # Asks the kubelet which pod has which GPU, which needs no exporter. The agent then runs as root.
   readKubeletSocket: false
   # For `muster.dev/throughput-pattern`. The agent may then read the log of any pod.
   readPodLogs: false
@@ -60,6 +65,14 @@ agent:
   volumes: []
   volumeMounts: []
   securityContext: {}
+  # A second DaemonSet for AMD's nodes, which reads their metrics exporter. It shares the pod settings above.
+  amd:
+    enabled: false
+    nodeSelector:
+      feature.node.kubernetes.io/amd-gpu: "true"
+    exporter:
+      namespace: kube-amd-gpu
+      label: app.kubernetes.io/name=metrics-exporter
 
 # GKE admits pods of the system priority classes only to a namespace with a ResourceQuota for them. It limits nothing.
 priorityQuota:

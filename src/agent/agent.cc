@@ -8,13 +8,14 @@
 #include <cstdio>
 #include <filesystem>
 #include <map>
-#include <set>
 
 #include "agent/burn_in/schedule.h"
 #include "agent/cluster/node_pods.h"
 #include "agent/cluster/publisher.h"
 #include "agent/inventory.h"
 #include "agent/monitoring.h"
+#include "agent/sources/amd.h"
+#include "agent/sources/dcgm.h"
 #include "agent/sources/kernel_log.h"
 #include "agent/sources/pod_resources.h"
 #include "objects/fields.h"
@@ -23,7 +24,7 @@
 namespace muster {
 namespace {
 
-constexpr Duration kKubeletTimeout = std::chrono::seconds(2);
+constexpr Duration kUsersTimeout = std::chrono::seconds(2);
 constexpr Duration kOncePatience = std::chrono::seconds(30);
 
 Time WallClock() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
@@ -57,19 +58,20 @@ struct ClusterLink {
       : client(loop, *options.cluster),
         events(client, options.node_name),
         publisher(client, events, options.node_name),
-        pods(client, events, options.node_name, options.policy.throttle_window) {}
+        pods(client, events, options.node_name, options.policy.throttle_window),
+        exporter(client, pods, options.node_name, options.source.exporter) {}
 
   ApiClient client;
   AgentEvents events;
   Publisher publisher;
   NodePods pods;
+  ExporterFinder exporter;
 };
 
 class Agent {
  public:
-  Agent(const AgentOptions& options, GpuSource& source)
+  explicit Agent(const AgentOptions& options)
       : options_(options),
-        source_(source),
         inventory_(options.policy),
         burn_ins_(options.burn_in_command, options.burn_in_duration, options.policy) {
     loop_.OnTermination([this] { stopping_ = true; });
@@ -79,6 +81,9 @@ class Agent {
       spdlog::info("serving metrics and probes on port {}", monitoring_->port());
     }
     if (options.cluster) cluster_.emplace(loop_, options);
+    source_ = NewSource();
+    if (options.source.reads_driver() && !options.source.exporter.ns.empty())
+      users_source_ = NewDcgmSource(kUsersTimeout);
   }
 
   void Run() {
@@ -97,6 +102,21 @@ class Agent {
  private:
   bool once() const { return options_.policy.single_sample; }
 
+  std::unique_ptr<GpuSource> NewSource() {
+    const SourceOptions& source = options_.source;
+    if (source.kind == SourceOptions::Kind::kNvml) return NewNvmlSource(source.nvml_library);
+    if (source.kind == SourceOptions::Kind::kSmi) return NewSmiSource(source.timeout);
+    if (source.kind == SourceOptions::Kind::kDcgm) return NewDcgmSource(source.timeout);
+    return NewExporterSource("AMD's metrics exporter", std::make_unique<AmdReader>(), Finder(), source.timeout);
+  }
+  std::unique_ptr<GpuSource> NewDcgmSource(Duration timeout) {
+    return NewExporterSource("dcgm-exporter", std::make_unique<DcgmReader>(), Finder(), timeout);
+  }
+  FindExporter Finder() {
+    if (cluster_) return [this] { return cluster_->exporter.Find(); };
+    return [this] { return ExporterAddress{.url = options_.source.exporter.url}; };
+  }
+
   // Nothing is judged before the earlier verdicts are known, or a restart would end every quarantine.
   void Restore() {
     Publisher& publisher = cluster_->publisher;
@@ -114,12 +134,15 @@ class Agent {
 
   void Tick(Time now) {
     Reading reading;
-    source_trouble_.Try([&] { reading = source_.Read(now); });
+    source_trouble_.Try([&] { reading = source_->Read(now); });
     if (source_trouble_.text().empty()) {
       if (kernel_log_) kernel_log_->AddXids(reading);
-      FindUsers(reading);
+      blind_since_.reset();
+      caveat_.Set(reading.caveat);
+      FindUsers(now, reading);
       inventory_.Update(now, reading);
     } else {
+      if (!blind_since_) blind_since_ = SteadyClock::now();
       inventory_.GoBlind();
     }
     if (options_.policy.burn_in) TendBurnIns(now, reading);
@@ -132,24 +155,37 @@ class Agent {
       if (std::exchange(logged_[status.gpu.uuid], status.gpu.health) == status.gpu.health) continue;
       spdlog::info("{}", DescribeHealth(status.gpu));
     }
-    if (monitoring_) monitoring_->Show(statuses, reading, problem());
+    if (monitoring_) monitoring_->Show(statuses, reading, problem(), NeedsRestart());
+  }
+
+  // A container gets the driver's libraries and devices only as it is created. A restart does nothing for an exporter.
+  bool NeedsRestart() const {
+    const SourceOptions& source = options_.source;
+    return source.reads_driver() && source.restart_after > Duration{} && blind_since_ &&
+           SteadyClock::now() - *blind_since_ >= source.restart_after;
   }
 
   const std::string& problem() const {
     return (source_trouble_.text().empty() ? cluster_trouble_ : source_trouble_).text();
   }
 
-  void FindUsers(Reading& reading) {
+  void FindUsers(Time now, Reading& reading) {
     if (std::error_code absent; std::filesystem::exists(options_.pod_resources_socket, absent)) {
-      kubelet_trouble_.Try(
-          [&] { AddUsers(ListPodResources(options_.pod_resources_socket, kKubeletTimeout), reading); });
+      kubelet_trouble_.Try([&] { AddUsers(ListPodResources(options_.pod_resources_socket, kUsersTimeout), reading); });
+    }
+    if (users_source_ && std::ranges::any_of(reading.gpus, [](const GpuReading& gpu) { return !gpu.users; })) {
+      users_trouble_.Try([&] {
+        try {
+          BorrowUsers(users_source_->Read(now), reading);
+        } catch (const SourceError& error) {
+          throw SourceError(fmt::format("it is not known which pod has which GPU: {}", error.what()));
+        }
+      });
     }
     // The kubelet knows nothing of GPUs that Muster hands out itself.
     for (GpuReading& gpu : reading.gpus) {
       if (!gpu.users || !cluster_) continue;
-      std::set<std::string> users(gpu.users->begin(), gpu.users->end());
-      for (const std::string& pod : cluster_->pods.AssignedTo(gpu.sample.uuid)) users.insert(pod);
-      gpu.users.emplace(users.begin(), users.end());
+      for (const std::string& pod : cluster_->pods.AssignedTo(gpu.sample.uuid)) gpu.AddUser(pod);
     }
   }
 
@@ -211,15 +247,17 @@ class Agent {
   }
 
   const AgentOptions& options_;
-  GpuSource& source_;
   EventLoop loop_;
   Inventory inventory_;
   BurnInSchedule burn_ins_;
   std::optional<KernelLog> kernel_log_;
   std::optional<AgentMonitoring> monitoring_;
   std::optional<ClusterLink> cluster_;
+  std::unique_ptr<GpuSource> source_;
+  std::unique_ptr<GpuSource> users_source_;  // May be null.
 
-  Trouble source_trouble_, kubelet_trouble_, cluster_trouble_;
+  Trouble source_trouble_, caveat_, kubelet_trouble_, users_trouble_, cluster_trouble_;
+  std::optional<SteadyClock::time_point> blind_since_;
   std::map<std::string, GpuHealth> logged_;
   std::vector<GpuStatus> printed_;
   std::string released_;  // A request that has been acted on, but not yet removed.
@@ -229,6 +267,6 @@ class Agent {
 
 }  // namespace
 
-void RunAgent(const AgentOptions& options, GpuSource& source) { Agent(options, source).Run(); }
+void RunAgent(const AgentOptions& options) { Agent(options).Run(); }
 
 }  // namespace muster

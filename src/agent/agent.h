@@ -1,20 +1,34 @@
 #pragma once
 
 #include <chrono>
-#include <memory>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "agent/sources/source.h"
+#include "agent/cluster/exporter_finder.h"
 #include "health/monitor.h"
 #include "kube/cluster_config.h"
 #include "server/server.h"
 
 namespace muster {
 
+struct SourceOptions {
+  enum class Kind : uint8_t { kNvml, kSmi, kDcgm, kAmd };
+  Kind kind = Kind::kNvml;
+  std::string nvml_library;
+  // What kDcgm and kAmd read. The others ask it which pod has which GPU, if it has a namespace.
+  ExporterOptions exporter;
+  Duration timeout = std::chrono::seconds(30);
+  // `/healthz` fails once the driver has been unreadable for this long; 0 for never.
+  Duration restart_after = std::chrono::minutes(1);
+
+  bool reads_driver() const { return kind == Kind::kNvml || kind == Kind::kSmi; }
+};
+
 struct AgentOptions {
   std::string node_name;
+  SourceOptions source;
   std::optional<ClusterConfig> cluster;  // Unset publishes nothing.
   bool print = false;                    // The GpuNode, as one line of JSON on stdout whenever it changes.
   std::optional<ListenAddress> listen;
@@ -29,6 +43,6 @@ struct AgentOptions {
 
 // Samples, judges and publishes until SIGINT or SIGTERM, outlasting failures of the source and of the API server.
 // For a single sample, such a failure is thrown as std::runtime_error.
-void RunAgent(const AgentOptions& options, GpuSource& source);
+void RunAgent(const AgentOptions& options);
 
 }  // namespace muster

@@ -38,6 +38,22 @@ std::string Perform(CURL* curl, const std::string& url, const std::string& name,
 
 }  // namespace
 
+std::string HostAndPort(std::string_view ip, int port) {
+  return ip.find(':') == std::string_view::npos ? fmt::format("{}:{}", ip, port) : fmt::format("[{}]:{}", ip, port);
+}
+
+std::string HostOfUrl(const std::string& url) {
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
+  char* text = nullptr;
+  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), CURLU_GUESS_SCHEME) != CURLUE_OK ||
+      curl_url_get(parsed.get(), CURLUPART_HOST, &text, 0) != CURLUE_OK) {
+    return {};
+  }
+  std::string host = text;
+  curl_free(text);
+  return host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
+}
+
 std::string FetchText(const std::string& url, Duration timeout) {
   CurlHandle curl(curl_easy_init(), curl_easy_cleanup);
   return Perform(curl.get(), url, url, timeout);

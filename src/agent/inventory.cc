@@ -18,7 +18,7 @@ void Inventory::Update(Time now, const Reading& reading) {
   std::vector<GpuSample> samples;
   for (const GpuReading& gpu : reading.gpus) {
     Merge(now, gpu);
-    samples.push_back(gpu.stale ? GpuSample{.uuid = gpu.sample.uuid, .xids = gpu.sample.xids} : gpu.sample);
+    samples.push_back(gpu.stale ? gpu.sample.NewXids() : gpu.sample);
   }
   std::vector<std::string> replaced;
   for (Entry& entry : entries_) {

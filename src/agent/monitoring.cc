@@ -65,6 +65,7 @@ class AgentMonitoring::Board : public prometheus::Collectable {
     std::vector<GpuStatus> gpus;
     Reading reading;
     std::string problem = "starting";
+    bool needs_restart = false;
     std::chrono::steady_clock::time_point time = std::chrono::steady_clock::now();
   };
 
@@ -96,15 +97,18 @@ class AgentMonitoring::Board : public prometheus::Collectable {
 AgentMonitoring::AgentMonitoring(const ListenAddress& address, Duration stuck_after)
     : board_(std::make_shared<Board>()), server_({.listen = address}) {
   auto healthy = [this, stuck_after] {
-    return std::string(std::chrono::steady_clock::now() - board_->Get().time > stuck_after ? "sampling is stuck" : "");
+    const Board::Snapshot snapshot = board_->Get();
+    if (snapshot.needs_restart) return snapshot.problem;
+    return std::string(std::chrono::steady_clock::now() - snapshot.time > stuck_after ? "sampling is stuck" : "");
   };
   ServeProbes(server_, healthy, [this] { return board_->Get().problem; });
   ServeMetrics(server_, board_);
   server_.Start();
 }
 
-void AgentMonitoring::Show(const std::vector<GpuStatus>& gpus, const Reading& reading, const std::string& problem) {
-  board_->Set({.gpus = gpus, .reading = reading, .problem = problem});
+void AgentMonitoring::Show(const std::vector<GpuStatus>& gpus, const Reading& reading, const std::string& problem,
+                           bool needs_restart) {
+  board_->Set({.gpus = gpus, .reading = reading, .problem = problem, .needs_restart = needs_restart});
 }
 
 }  // namespace muster

@@ -16,8 +16,9 @@ class AgentMonitoring {
   // `/healthz` fails when Show has not been called for `stuck_after`. Throws std::runtime_error.
   AgentMonitoring(const ListenAddress& address, Duration stuck_after);
 
-  // `problem` is why the agent is not ready, if it is not.
-  void Show(const std::vector<GpuStatus>& gpus, const Reading& reading, const std::string& problem);
+  // `problem` is why the agent is not ready, if it is not. With `needs_restart`, `/healthz` fails for it too.
+  void Show(const std::vector<GpuStatus>& gpus, const Reading& reading, const std::string& problem,
+            bool needs_restart = false);
   int port() const { return server_.port(); }
 
  private:

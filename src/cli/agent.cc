@@ -27,8 +27,13 @@ struct AgentFlags {
   std::string node_name;
   std::string source = "nvml";
   std::string nvml_library = "libnvidia-ml.so.1";
-  std::string dcgm_url = "http://127.0.0.1:9400/metrics";
-  Duration source_timeout = std::chrono::seconds(30);
+  std::string dcgm_url;
+  std::string amd_url;
+  std::string exporter_namespace;
+  std::string exporter_label;
+  std::string exporter_hostname;
+  Duration source_timeout = SourceOptions().timeout;
+  Duration restart_after = SourceOptions().restart_after;
   Duration interval = kFromWindow;
   Duration throttle_window = HealthPolicy().throttle_window;
   Duration clean_period = kFromWindow;
@@ -72,8 +77,41 @@ HealthPolicy HealthPolicyOf(const AgentFlags& flags) {
   return policy;
 }
 
+ExporterOptions ExporterOptionsOf(const AgentFlags& flags) {
+  const bool amd = flags.source == "amd";
+  ExporterOptions exporter = {.url = amd ? flags.amd_url : flags.dcgm_url,
+                              .ns = flags.exporter_namespace,
+                              .default_port = amd ? 5000 : 9400,
+                              .hostname = flags.exporter_hostname};
+  if (exporter.url.empty() && exporter.ns.empty())
+    exporter.url = fmt::format("http://127.0.0.1:{}/metrics", exporter.default_port);
+  std::string label = amd ? "app.kubernetes.io/name=metrics-exporter" : "app=nvidia-dcgm-exporter";
+  if (!flags.exporter_label.empty()) label = flags.exporter_label;
+  const size_t equals = label.find('=');
+  if (equals == 0 || std::ranges::count(label, '=') != 1 || label.find_first_of(",! ") != std::string::npos)
+    throw InputError(fmt::format("--exporter-label: expected one KEY=VALUE, found \"{}\"", label));
+  if (!flags.exporter_label.empty() && exporter.ns.empty())
+    throw InputError("--exporter-label: it needs --exporter-namespace, or any user's pod could pose as the exporter");
+  exporter.label_key = label.substr(0, equals);
+  exporter.label_value = label.substr(equals + 1);
+  return exporter;
+}
+
+SourceOptions SourceOptionsOf(const AgentFlags& flags) {
+  if (flags.source_timeout == Duration{}) throw InputError("--source-timeout: it must be longer than 0");
+  SourceOptions source = {.nvml_library = flags.nvml_library,
+                          .exporter = ExporterOptionsOf(flags),
+                          .timeout = flags.source_timeout,
+                          .restart_after = flags.restart_after};
+  if (flags.source == "nvidia-smi") source.kind = SourceOptions::Kind::kSmi;
+  if (flags.source == "dcgm") source.kind = SourceOptions::Kind::kDcgm;
+  if (flags.source == "amd") source.kind = SourceOptions::Kind::kAmd;
+  return source;
+}
+
 AgentOptions AgentOptionsOf(const AgentFlags& flags) {
   AgentOptions options = {.node_name = flags.node_name.empty() ? DefaultNodeName() : flags.node_name,
+                          .source = SourceOptionsOf(flags),
                           .print = !flags.output.empty(),
                           .policy = HealthPolicyOf(flags),
                           .pod_resources_socket = flags.pod_resources_socket,
@@ -90,6 +128,8 @@ AgentOptions AgentOptionsOf(const AgentFlags& flags) {
     if (!options.listen) throw InputError(fmt::format("--listen: expected HOST:PORT, found \"{}\"", flags.listen));
   }
   if (!options.print || !flags.config.kubeconfig.empty()) options.cluster = LoadClusterConfig(flags.config);
+  if (!options.cluster && options.source.exporter.url.empty())
+    throw InputError("--exporter-namespace: finding a pod needs a cluster. With -o, give --kubeconfig too");
   if (options.cluster &&
       options.node_name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") != std::string::npos) {
     throw InputError(fmt::format("--node-name: \"{}\" cannot be the name of a node", options.node_name));
@@ -97,22 +137,24 @@ AgentOptions AgentOptionsOf(const AgentFlags& flags) {
   return options;
 }
 
-std::unique_ptr<GpuSource> GpuSourceOf(const AgentFlags& flags) {
-  if (flags.source_timeout == Duration{}) throw InputError("--source-timeout: it must be longer than 0");
-  if (flags.source == "nvidia-smi") return NewSmiSource(flags.source_timeout);
-  if (flags.source == "dcgm") return NewDcgmSource(flags.dcgm_url, flags.source_timeout);
-  return NewNvmlSource(flags.nvml_library);
-}
-
 void DeclareAgentFlags(Flags& flags, AgentFlags& to) {
   flags.Add("--kubeconfig", to.config.kubeconfig, "The kubeconfig file; found as by kubectl if not given")
       .ValueName("FILE");
   flags.Add("--context", to.config.context, "The kubeconfig context");
   flags.Add("--node-name", to.node_name, "This node's name; $NODE_NAME or the host's name if not given");
-  flags.Add("--source", to.source, "Where readings come from").OneOf({"nvml", "nvidia-smi", "dcgm"});
+  flags.Add("--source", to.source, "Where readings come from").OneOf({"nvml", "nvidia-smi", "dcgm", "amd"});
   flags.Add("--nvml-library", to.nvml_library, "The library for --source nvml").ValueName("FILE");
-  flags.Add("--dcgm-url", to.dcgm_url, "The dcgm-exporter for --source dcgm").ValueName("URL");
-  flags.Add("--source-timeout", to.source_timeout, "How long nvidia-smi or dcgm-exporter may take");
+  flags.Add("--dcgm-url", to.dcgm_url, "This node's dcgm-exporter; port 9400 of loopback without --exporter-namespace")
+      .ValueName("URL");
+  flags.Add("--amd-url", to.amd_url, "The same for AMD's metrics exporter, with port 5000").ValueName("URL");
+  flags.Add("--exporter-namespace", to.exporter_namespace,
+            "Find the exporter among this node's pods of this namespace. It also says which pod has which GPU");
+  flags.Add("--exporter-label", to.exporter_label, "Of that pod; the one that its vendor's operator sets if not given")
+      .ValueName("KEY=VALUE");
+  flags.Add("--exporter-hostname", to.exporter_hostname, "What the exporter at a URL calls this node, if not its name");
+  flags.Add("--source-timeout", to.source_timeout, "How long nvidia-smi or an exporter may take");
+  flags.Add("--restart-after", to.restart_after,
+            "Fail /healthz once the driver is unreadable for this long; 0 for never");
   flags.Add("--interval", to.interval, "Between samples; a tenth of the window if that is shorter").default_value =
       "5s";
   flags.Add("--throttle-window", to.throttle_window, "A GPU throttled for most of this long is quarantined");
@@ -142,8 +184,7 @@ Command AgentCommand() {
   command.run = [flags] {
     flags->log.Apply();
     if (flags->load_gpu) return RunCudaLoad(flags->burn_in_duration);
-    std::unique_ptr<GpuSource> source = GpuSourceOf(*flags);
-    RunAgent(AgentOptionsOf(*flags), *source);
+    RunAgent(AgentOptionsOf(*flags));
     return kExitSuccess;
   };
   return command;

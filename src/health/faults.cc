@@ -9,12 +9,17 @@
 namespace muster {
 namespace {
 
-// Empty for codes that blame the application, are contained or only inform, and for those we do not know.
-std::string_view HardwareXidMeaning(int xid) {
-  static constexpr struct {
-    int first, last;
-    std::string_view meaning;
-  } kCodes[] = {
+struct XidRange {
+  int first, last;
+  std::string_view meaning;
+  bool always_fatal = true;  // Else it depends on a subcode, which only the kernel's log has.
+};
+
+// Null for codes that blame the application, are contained or only inform, and for those we do not know.
+// 109, a context switch that timed out, is left out as NVIDIA's device plugin does: applications cause it.
+// No subcode of 147 and 148 is fatal.
+const XidRange* FindHardwareXid(int xid) {
+  static constexpr XidRange kCodes[] = {
       {46, 46, "the GPU timed out"},
       {48, 48, "double-bit memory error"},
       {54, 54, "auxiliary power is not connected"},
@@ -23,31 +28,53 @@ std::string_view HardwareXidMeaning(int xid) {
       {74, 74, "NVLink error"},
       {79, 79, "the GPU fell off the bus"},
       {95, 95, "uncontained memory error"},
-      {109, 109, "a context switch timed out"},
       {110, 110, "security fault"},
       {119, 120, "the GSP firmware failed"},
       {136, 136, "link training failed"},
       {140, 140, "unrecovered memory error"},
       {143, 143, "the GPU failed to initialise"},
-      {144, 150, "NVLink error"},
+      {144, 146, "NVLink error", false},
+      {149, 149, "NVLink error", false},
+      {150, 150, "NVLink error"},
+      {154, 154, "the driver's recovery action changed", false},
+      {155, 155, "software took an NVLink down"},
       {156, 156, "a resource was retired"},
       {158, 158, "the GPU timed out"},
   };
-  for (const auto& code : kCodes) {
-    if (xid >= code.first && xid <= code.last) return code.meaning;
+  for (const XidRange& range : kCodes) {
+    if (xid >= range.first && xid <= range.last) return &range;
   }
-  return {};
+  return nullptr;
+}
+
+std::optional<Finding> FindNewXid(const GpuSample& sample, const GpuBaseline& baseline, bool always_fatal) {
+  std::vector<int> xids = sample.xids;
+  if (sample.last_xid && *sample.last_xid != baseline.last_xid) xids.push_back(*sample.last_xid);
+  for (int xid : xids) {
+    const XidRange* range = FindHardwareXid(xid);
+    if (range != nullptr && range->always_fatal == always_fatal)
+      return Finding{"Xid", fmt::format("XID {}: {}", xid, range->meaning)};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
+std::optional<Finding> FindDoubtfulXid(const GpuSample& sample, const GpuBaseline& baseline) {
+  if (sample.needs_reset.has_value()) return std::nullopt;
+  std::optional<Finding> finding = FindNewXid(sample, baseline, /*always_fatal=*/false);
+  if (finding) finding->evidence += ", and the source does not say whether it is fatal";
+  return finding;
+}
+
 std::optional<Finding> FindBreakage(const GpuSample& sample, const GpuBaseline& baseline) {
   if (sample.lost) return Finding{kLostCause, "lost: the driver can no longer reach it"};
-  std::vector<int> xids = sample.xids;
-  if (sample.last_xid && *sample.last_xid != baseline.last_xid) xids.push_back(*sample.last_xid);
-  for (int xid : xids) {
-    std::string_view meaning = HardwareXidMeaning(xid);
-    if (!meaning.empty()) return Finding{"Xid", fmt::format("XID {}: {}", xid, meaning)};
+  if (std::optional<Finding> xid = FindNewXid(sample, baseline, /*always_fatal=*/true)) return xid;
+  if (!sample.fatal_xids.empty()) {
+    const int xid = sample.fatal_xids.front();
+    const XidRange* range = FindHardwareXid(xid);
+    return Finding{"Xid",
+                   fmt::format("XID {}: {}, which needs a reset", xid, range != nullptr ? range->meaning : "an error")};
   }
   if (sample.remap_failed == true) return Finding{kRemapCause, "a faulty memory row could not be remapped"};
   if (sample.uncorrectable_errors.value_or(0) > baseline.forgiven_errors) {
@@ -55,6 +82,7 @@ std::optional<Finding> FindBreakage(const GpuSample& sample, const GpuBaseline& 
                                           *sample.uncorrectable_errors)};
   }
   if (sample.needs_reset == true) return Finding{kResetCause, "the driver asks for a reset or a reboot"};
+  if (sample.reported_unhealthy == true) return Finding{kReportedCause, "its vendor's health check calls it unhealthy"};
   return std::nullopt;
 }
 
@@ -78,6 +106,7 @@ bool LacksSensorFor(const std::string& cause, const GpuSample& sample) {
          (cause == kEccCause && !sample.uncorrectable_errors) ||
          (cause == kRemapCause && !sample.remap_failed.has_value()) ||
          (cause == kResetCause && !sample.needs_reset.has_value()) ||
+         (cause == kReportedCause && !sample.reported_unhealthy.has_value()) ||
          (cause == kLinkCause && !sample.pcie_width && !sample.nvlinks);
 }
 

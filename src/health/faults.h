@@ -11,6 +11,9 @@ namespace muster {
 // Hardware errors that one sample proves: XIDs, uncorrectable memory errors, a failed remap, a lost GPU.
 std::optional<Finding> FindBreakage(const GpuSample& sample, const GpuBaseline& baseline);
 
+// An XID that is fatal only with some subcodes, from a source that has neither those nor the driver's word on a reset.
+std::optional<Finding> FindDoubtfulXid(const GpuSample& sample, const GpuBaseline& baseline);
+
 // A PCIe link or NVLinks below what this GPU had before.
 std::optional<Finding> FindNarrowedLink(const GpuSample& sample, const GpuBaseline& baseline);
 // Not the opposite: a link that is unread, or narrow while the GPU dozes, shows neither.

@@ -72,7 +72,7 @@ void HealthMonitor::Observe(Time now, std::span<const GpuSample> samples) {
     if (gpu.record.since == Time{}) Meet(now, gpu, sample);
     if (sample.repeat && !gpu.history.empty()) {
       gpu.history.Repeat(now);
-      if (auto broken = FindBreakage({.xids = sample.xids}, gpu.record.baseline)) Quarantine(now, gpu, *broken);
+      if (auto broken = FindBreakage(sample.NewXids(), gpu.record.baseline)) Quarantine(now, gpu, *broken);
       continue;
     }
     gpu.absences = sample.lost ? gpu.absences + 1 : 0;
@@ -98,8 +98,10 @@ void HealthMonitor::Meet(Time now, Tracked& gpu, const GpuSample& sample) {
 void HealthMonitor::Judge(Time now, Tracked& gpu, Coverage covers) {
   const GpuSample& sample = gpu.history.latest();
   std::optional<Finding> fault = FindFault(now, gpu, covers);
+  std::optional<Finding> doubt = FindDoubtfulXid(sample, gpu.record.baseline);
   RaiseBaseline(gpu.record.baseline, sample);
   if (fault) return Quarantine(now, gpu, *fault);
+  if (doubt) return Suspect(now, gpu, *doubt);
   if (std::optional<Finding> warning = FindWarning(now, gpu, covers)) return Suspect(now, gpu, *warning);
 
   Throttling throttling = gpu.history.ThrottlingIn(now - policy_.throttle_window, now);

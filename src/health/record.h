@@ -36,6 +36,7 @@ inline constexpr char kThrottledCause[] = "Throttled";
 inline constexpr char kEccCause[] = "UncorrectableEcc";
 inline constexpr char kRemapCause[] = "RowRemapFailed";
 inline constexpr char kResetCause[] = "ResetRequired";
+inline constexpr char kReportedCause[] = "ReportedUnhealthy";
 inline constexpr char kLinkCause[] = "LinkDegraded";
 inline constexpr char kSlowJobCause[] = "SlowJob";
 inline constexpr char kUntestedCause[] = "BurnInPending";

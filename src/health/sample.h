@@ -25,7 +25,7 @@ inline constexpr double kLoadedUtilization = 50;  // Percent.
 struct GpuSample {
   std::string uuid;
   std::string model;
-  bool repeat = false;  // The source has not looked again since the last sample. Only `xids` can be news.
+  bool repeat = false;  // The source has not looked again since the last sample. Only NewXids can be news.
 
   std::optional<double> temperature;  // Celsius.
   std::optional<double> headroom;     // Degrees left before heat slows it down.
@@ -40,10 +40,13 @@ struct GpuSample {
   std::optional<int64_t> uncorrectable_errors;  // Since the driver was loaded.
   std::optional<bool> remap_failed;
   std::optional<bool> needs_reset;
-  bool lost = false;            // The driver says so.
-  std::vector<int> xids;        // Raised since the previous sample.
-  std::optional<int> last_xid;  // From sources that only repeat the latest code, however old.
+  std::optional<bool> reported_unhealthy;  // By the vendor's own checks.
+  bool lost = false;                       // The driver says so.
+  std::vector<int> xids;                   // Raised since the previous sample.
+  std::vector<int> fatal_xids;             // Likewise, with a subcode that shows them to be fatal.
+  std::optional<int> last_xid;             // From sources that only repeat the latest code, however old.
 
+  GpuSample NewXids() const { return {.uuid = uuid, .xids = xids, .fatal_xids = fatal_xids}; }
   bool throttled() const { return (clock_events.value_or(0) & clock_event::kFaults) != 0; }
   bool loaded() const { return utilization.value_or(0) >= kLoadedUtilization; }
 };

@@ -4,6 +4,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "agent/cluster/exporter_finder.h"
+#include "agent/fetch.h"
 #include "agent/inventory.h"
 #include "formats/document.h"
 #include "server/server.h"
@@ -18,10 +20,13 @@ TEST(Dcgm, ReadsValuesAndSkipsBlanks) {
   exporter.Route("GET", "/metrics",
                  [](auto&) { return ServerResponse{.body = ReadTextFile("tests/agent/data/dcgm.prom")}; });
   exporter.Start();
-  const std::string url = "http://127.0.0.1:" + std::to_string(exporter.port());
-  EXPECT_THROW(NewDcgmSource(url + "/absent", 1min)->Read({}), SourceError);
+  const auto scrape = [&](const char* path) {
+    const auto find = [&] { return ExporterAddress{fmt::format("http://127.0.0.1:{}{}", exporter.port(), path)}; };
+    return NewExporterSource("it", std::make_unique<DcgmReader>(), find, 1min)->Read({});
+  };
+  EXPECT_THROW(scrape("/absent"), SourceError);
 
-  const Reading reading = NewDcgmSource(url + "/metrics", 1min)->Read({});
+  const Reading reading = scrape("/metrics");
   ASSERT_EQ(reading.gpus.size(), 2);
   const GpuReading& a = reading.gpus[0];
   EXPECT_EQ(a.sample.model, "A \"quoted\", model");
@@ -33,6 +38,69 @@ TEST(Dcgm, ReadsValuesAndSkipsBlanks) {
   EXPECT_FALSE(b.sample.temperature || b.sample.uncorrectable_errors || b.sample.utilization);
   EXPECT_EQ(b.sample.last_xid, 79);
   EXPECT_EQ(b.users, std::vector<std::string>{});
+}
+
+TEST(Dcgm, ReadsTheNewNamesInTheirUnits) {
+  const std::string page = ReadTextFile("tests/agent/data/dcgm-new.prom");
+  DcgmReader reader;
+  const Reading reading = reader.Read(Time{1h}, page);
+  ASSERT_EQ(reading.gpus.size(), 3);
+  const GpuReading& a = reading.gpus[0];
+  EXPECT_EQ(a.memory, int64_t{80} << 30);
+  EXPECT_EQ(a.minor, 3);
+  EXPECT_EQ(a.sample.headroom, 7);
+  EXPECT_EQ(a.sample.utilization, 75);
+  EXPECT_EQ(a.sample.power, 512.5);
+  EXPECT_DOUBLE_EQ(a.sample.clock.value_or(0), 2400);
+  EXPECT_TRUE(a.occupied && a.sample.remap_failed == true && a.sample.needs_reset == false && a.mig == false);
+  const GpuReading& b = reading.gpus[1];
+  EXPECT_EQ(b.memory, int64_t{40} << 30);
+  EXPECT_EQ(b.sample.headroom, 30);
+  EXPECT_EQ(b.sample.last_xid, 149);
+  EXPECT_TRUE(b.sample.dozing && b.sample.needs_reset == true && b.mig == true);
+  const GpuReading& sliced = reading.gpus[2];
+  EXPECT_TRUE(sliced.mig == true && sliced.memory == 0);
+  EXPECT_THAT(sliced.users, testing::Optional(testing::ElementsAre("ml/chat-0", "ml/chat-1")));
+  EXPECT_THAT(reading.caveat, testing::HasSubstr("CLOCKS_EVENT_REASONS"));
+  EXPECT_TRUE(reader.Read(Time{1h + 5s}, page).gpus[0].sample.repeat) << "the energy counter has a new name too";
+}
+
+TEST(Dcgm, NoticesARatioThatIsInPercent) {
+  DcgmReader reader;
+  for (const int percent : {60, 1, 0}) {
+    const std::string page = fmt::format("DCGM_FI_DEV_GPU_UTIL_RATIO{{UUID=\"GPU-a\"}} {}", percent);
+    EXPECT_EQ(reader.Read({}, page).gpus.at(0).sample.utilization, percent);
+  }
+}
+
+TEST(Dcgm, ReadsOnlyTheGpusOfItsOwnNode) {
+  const std::string own = "DCGM_FI_DEV_GPU_TEMP{UUID=\"GPU-a\",Hostname=\"N1.example.com\"} 40\n";
+  const HostCheck is_n1 = [](std::string_view host) { return SameHost(host, "n1"); };
+  for (const char* label : {"Hostname", "hostname"}) {
+    const std::string other = fmt::format("DCGM_FI_DEV_GPU_TEMP{{UUID=\"GPU-b\",{}=\"n10\"}} 40\n", label);
+    const Reading reading = DcgmReader().Read({}, other + own, is_n1);
+    ASSERT_EQ(reading.gpus.size(), 1);
+    EXPECT_EQ(reading.gpus[0].sample.uuid, "GPU-a");
+    EXPECT_THAT([&] { DcgmReader().Read({}, other, is_n1); },
+                testing::ThrowsMessage<SourceError>(testing::HasSubstr("the GPUs of \"n10\"")));
+  }
+  EXPECT_FALSE(SameHost("n1.east", "n1.west"));
+}
+
+TEST(Dcgm, AddressesMayBeIpv6) {
+  EXPECT_EQ(HostAndPort("fd00::7", 9400), "[fd00::7]:9400");
+  EXPECT_EQ(HostOfUrl("http://[fd00::7]:9400/metrics"), "fd00::7");
+  EXPECT_EQ(HostOfUrl("localhost:9400/metrics"), "localhost");
+}
+
+TEST(Dcgm, LendsItsUsersOnlyWhereNoneAreKnown) {
+  using Pods = std::vector<std::string>;
+  const Reading exported = DcgmReader().Read({}, ReadTextFile("tests/agent/data/dcgm-new.prom"));
+  Reading reading = {.gpus = {{.sample = {.uuid = "GPU-a"}}, {.sample = {.uuid = "GPU-b"}, .users = Pods{"ml/known"}}}};
+  BorrowUsers(exported, reading);
+  EXPECT_EQ(reading.gpus[0].users, Pods{});
+  EXPECT_EQ(reading.gpus[1].users, Pods{"ml/known"});
+  EXPECT_EQ(reading.users_of_unlisted["GPU-c"], (Pods{"ml/chat-0", "ml/chat-1"}));
 }
 
 TEST(Dcgm, AFrozenExporterQuarantinesNothing) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "agent/inventory.h"
+#include "agent/sources/amd.h"
 #include "agent/sources/dcgm.h"
 #include "agent/sources/kernel_log.h"
 #include "agent/sources/pod_resources.h"
@@ -41,6 +42,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   MayRefuse([&] { MustBePublishable(ParseSmiReport(text)); });
   MayRefuse([&] { MustBePublishable(DcgmReader().Read({}, text)); });
+  MayRefuse([&] { MustBePublishable(AmdReader().Read({}, text)); });
+  Reading divided = {.gpus = {{.sample = {.uuid = "GPU-divided"}}}};
+  AddSmiPartitions(text, divided);
   MayRefuse([&] { ParsePodResources(text); });
   if (auto links = ParseSmiTopology(text, {"a", "b"}); links && links->at("a").at(0).peer != "b") std::abort();
   ParseSmiNvlinks(text);

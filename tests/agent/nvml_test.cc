@@ -87,6 +87,13 @@ TEST_F(Nvml, PublishesOnlyALastingIdleness) {
   EXPECT_FALSE(inventory_.Statuses()[0].gpu.idle_since);
 }
 
+TEST_F(Nvml, FollowsMigModeAndItsPartitions) {
+  const std::string description = "GPU-a mig=2\nGPU-b mig=0\nGPU-c";
+  EXPECT_THAT(Read(description).gpus.at(0).partitions, ElementsAre("MIG-a0", "MIG-a1"));
+  const Reading changed = Read("GPU-a mig=0\nGPU-b mig=1\nGPU-c");
+  EXPECT_TRUE(changed.gpus.at(0).mig == false && changed.gpus.at(1).mig == true && changed.gpus.at(2).mig == false);
+}
+
 TEST_F(Nvml, OutlastsTheDriver) {
   gpus_.UnloadDriver();
   EXPECT_THAT([&] { source_->Read({}); }, testing::ThrowsMessage<SourceError>(HasSubstr("driver is not loaded")));

@@ -36,6 +36,40 @@ TEST(PodResources, ADeviceThatCannotBeTracedLeavesUseUnknown) {
   EXPECT_FALSE(reading.gpus[0].users);
 }
 
+TEST(PodResources, TracesPartitionsAndOtherPluginsDevices) {
+  const std::pair<const char*, const char*> devices[] = {
+      {"nvidia.com/mig-1g.10gb", "MIG-1"},
+      {"nvidia.com/mig-1g.10gb.shared", "MIG-1::2"},
+      {"nvidia.com/gpu", "MIG-1"},
+      {"example.com/renamed", "MIG-1"},
+      {"nvidia.com/mig-1g.5gb", "MIG-GPU-a/3/0"},
+      {"nvidia.com/gpu", "nvidia1"},
+      {"nvidia.com/gpu", "nvidia1/gi3/vgpu0"},
+      {"amd.com/gpu", "0000:3b:00.0"},
+  };
+  for (const auto& [resource, id] : devices) {
+    SCOPED_TRACE(id);
+    Reading reading = {
+        .gpus = {{.sample = {.uuid = "GPU-a"}, .bus_id = "0000:3b:00", .minor = 1, .partitions = {"MIG-1"}},
+                 {.sample = {.uuid = "GPU-b"}, .bus_id = "0000:5c:00", .minor = 10, .partitions = {"MIG-10"}}}};
+    AddUsers(
+        ParsePodResources(PodWith("p", Devices(resource, id)) + PodWith("nic", Devices("amd.com/nic", "0000:07:00.0"))),
+        reading);
+    EXPECT_EQ(reading.gpus[0].users, Names{"default/p"});
+    EXPECT_EQ(reading.gpus[1].users, Names{});
+  }
+}
+
+TEST(PodResources, KeepsWhatAmdsExporterSaidOfDevicesThatCannotBeTraced) {
+  const std::string claim = BytesField(5, BytesField(4, BytesField(2, "gpu.amd.com") + BytesField(4, "gpu-1-128")));
+  for (const std::string& device :
+       {Devices("amd.com/gpu", "0000:3b:00.0"), Devices("amd.com/cpx_nps4", "amdgpu_xcp_3"), claim}) {
+    Reading reading = {.gpus = {{.sample = {.uuid = "serial"}, .users = Names{"default/p"}}}};
+    AddUsers(ParsePodResources(PodWith("p", device)), reading);
+    EXPECT_EQ(reading.gpus[0].users, Names{"default/p"});
+  }
+}
+
 // etcd serves gRPC with the same library as the kubelet.
 TEST(PodResources, TheClientSpeaksToARealGrpcServer) {
   const std::optional<std::string> program = FindProgram("etcd");

@@ -25,6 +25,7 @@ TEST(SmiReport, ReadsOldAndNewSpellings) {
   EXPECT_EQ(older.bus_id, "0000:3b:00");
   EXPECT_EQ(older.memory, int64_t{11178} << 20);
   EXPECT_TRUE(older.occupied);
+  EXPECT_EQ(older.mig, false);
   EXPECT_EQ(older.sample.headroom, 3);
   EXPECT_EQ(older.sample.power, 120.5);
   EXPECT_EQ(older.sample.pcie_width, 8);
@@ -73,6 +74,31 @@ TEST(KernelLogFile, GivesEachWholeLineOnce) {
   EXPECT_TRUE(reading.gpus[1].sample.xids.empty());
 }
 
+TEST(KernelLogFile, TellsFatalSubcodesFromOthers) {
+  const struct {
+    const char* text;
+    std::vector<int> fatal, plain;
+  } cases[] = {
+      {"144, SAW_MVB Nonfatal XC0 i0 Link 03 (0x00000001 0x00000008 0x00000000)"},
+      {"145, pid=7, name=train, RLW_REMAP Fatal XC0 i0 Link 01 (0x00000004 0x00000040 0x00000000)", {145}},
+      {"149, NETIR_LINK_EVT Fatal XC0 i0 Link 02 (0x02500011 0x00000000 0x00000000)", {149}},
+      {"149, NETIR_LINK_EVT Fatal XC0 i0 Link 02 (0x02600011 0x00000000 0x00000000)"},
+      {"149, NETIR_LINK_DOWN Fatal XC0 i0 Link 02 (0x028001c6 0x00000000 0x00000000)"},
+      {"149, in words that a later driver made up", {}, {149}},
+      {"154, GPU recovery action changed from 0x0 (None) to 0x4 (Drain and Reset)", {154}},
+      {"154, GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)"},
+      {"31, pid=7, name=a Fatal name, MMU Fault", {}, {31}},
+  };
+  const TempDir dir;
+  for (const auto& c : cases) {
+    SCOPED_TRACE(c.text);
+    Reading reading = {.gpus = {{.bus_id = "0000:3b:00"}}};
+    KernelLog(dir.Write("log", std::string("NVRM: Xid (PCI:0000:3b:00): ") + c.text + '\n'), true).AddXids(reading);
+    EXPECT_EQ(reading.gpus[0].sample.fatal_xids, c.fatal);
+    EXPECT_EQ(reading.gpus[0].sample.xids, c.plain);
+  }
+}
+
 // Puts a stand-in nvidia-smi first on PATH.
 class SmiProgram : public testing::Test {
  protected:
@@ -108,6 +134,14 @@ TEST_F(SmiProgram, FallsBackOnTextWhenTheXmlIsBroken) {
   EXPECT_EQ(sample.uuid, "GPU-text");
   EXPECT_EQ(sample.headroom, 52);
   EXPECT_EQ(sample.clock_events, clock_event::kHardwareSlowdown | clock_event::kPowerBrake);
+}
+
+TEST_F(SmiProgram, ListsThePartitionsOfAGpuInMigMode) {
+  const Reading reading = Read("'-q -x') cat mig.txt ;; -L) cat partitions.txt");
+  EXPECT_EQ(reading.gpus.at(0).mig, true);
+  EXPECT_THAT(reading.gpus.at(0).partitions, ElementsAre("MIG-one", "MIG-two"));
+  EXPECT_EQ(reading.gpus.at(1).mig, false) << "it is only pending";
+  EXPECT_TRUE(reading.gpus.at(1).partitions.empty());
 }
 
 TEST_F(SmiProgram, GivesUpOnOneThatHangs) {

@@ -1,6 +1,8 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <deque>
 #include <filesystem>
@@ -37,12 +39,12 @@ class NodeAgent : public ClusterTest {
                                         node,
                                         "--nvml-library",
                                         StandInGpus::Library(),
-                                        "--pod-resources-socket",
-                                        kubelet_.path(),
                                         "--interval",
                                         "100ms",
                                         "--throttle-window",
                                         "2s"};
+    if (std::ranges::count(flags, "--pod-resources-socket") == 0)
+      command.push_back("--pod-resources-socket=" + kubelet_.path());
     command.insert(command.end(), flags.begin(), flags.end());
     return command;
   }
@@ -85,6 +87,29 @@ class NodeAgent : public ClusterTest {
   void WaitWindows(int windows, int pods) {
     Eventually("the pods are measured",
                [&, before = scrapes_.load()] { return scrapes_ > before + 4 * windows * pods; });
+  }
+  // Serves `/metrics`, and returns the port.
+  int Export(std::function<std::string()> page) {
+    Server& server = servers_.emplace_back(ServerOptions{});
+    server.Route("GET", "/metrics", [page = std::move(page)](auto&) { return ServerResponse{.body = page()}; });
+    server.Start();
+    return server.port();
+  }
+  void RunExporter(const std::string& node, const std::string& name, const StringMap& labels, int port) {
+    RunOn(node, {.name = name, .labels = labels, .container = fmt::format("ports: [{{containerPort: {}}}]", port)});
+    api().PatchStatus("pods", name, "status: {podIP: 127.0.0.1, podIPs: [{ip: 127.0.0.1}]}");
+  }
+  static std::string DcgmPage(std::string_view uuid, std::string_view host) {
+    return fmt::format(R"(DCGM_FI_DEV_GPU_TEMP_CELSIUS{{UUID="{}",hostname="{}"}} 40)", uuid, host);
+  }
+  // Empty if it passes.
+  static std::string Probe(const std::string& address, const char* path) {
+    try {
+      FetchText("http://" + address + path, kPatience);
+      return {};
+    } catch (const std::runtime_error& error) {
+      return error.what();
+    }
   }
   static Json First(const ApiObject& gpu_node) { return gpu_node["status"]["gpus"].Items().at(0); }
 
@@ -156,6 +181,93 @@ TEST_F(NodeAgent, BlamesNoGpuWhenItCannotRead) {
   WaitForCondition("True", "GpuLost");
   gpus_.UnloadDriver();
   WaitForCondition("Unknown", "GpusUnreadable");
+}
+
+TEST_F(NodeAgent, AsksForARestartWhileTheDriverStaysUnreadable) {
+  Apply(GpuNodes(1));
+  gpus_.UnloadDriver();
+  const std::string address = "127.0.0.1:" + std::to_string(FreePort());
+  const std::string patient = "127.0.0.1:" + std::to_string(FreePort());
+  Process& waiting = Start({"--listen", patient, "--restart-after", "1h"});
+  WaitForCondition("Unknown", "GpusUnreadable");
+  EXPECT_EQ(Probe(patient, "/healthz"), "");
+  EXPECT_EQ(waiting.Stop(), 0);
+
+  Start({"--listen", address, "--restart-after", "200ms"});
+  Eventually("/healthz fails", [&] { return Probe(address, "/healthz").find("HTTP status") != std::string::npos; });
+  gpus_.Set(kCool);
+  Eventually("/healthz passes", [&] { return Probe(address, "/healthz").empty(); });
+}
+
+TEST_F(NodeAgent, PublishesMigModeAndTheUsersOfPartitions) {
+  Apply(GpuNodes(1));
+  StandInPodResources kubelet(PodWith("slice", Devices("nvidia.com/mig-1g.10gb", "MIG-a1")) +
+                              PodWith("share", Devices("nvidia.com/gpu.shared", "GPU-b::1")));
+  gpus_.Set("GPU-a mig=2\nGPU-b mig=0");
+  Start({"--pod-resources-socket", kubelet.path()});
+  const ApiObject gpu_node = WaitForHealth("Healthy Healthy");
+  EXPECT_EQ(First(gpu_node)["users"].Dump(), R"(["default/slice"])");
+  const Json whole = gpu_node["status"]["gpus"].Items().at(1);
+  EXPECT_FALSE(whole["mig"]);
+  EXPECT_EQ(whole["users"].Dump(), R"(["default/share"])");
+}
+
+TEST_F(NodeAgent, FindsTheExporterOfItsOwnNodeAndNamespace) {
+  Apply(GpuNodes(2) + "\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: operator}}");
+  const StringMap label = {{"app", "nvidia-dcgm-exporter"}};
+  const int wrong = Export([] { return DcgmPage("GPU-wrong", ""); });
+  RunExporter("n2", "operator/elsewhere", label, wrong);
+  RunExporter("n1", "a-users-pod", label, wrong);
+  RunExporter("n1", "operator/another-operand", {{"app", "validator"}}, wrong);
+  const std::string address = "127.0.0.1:" + std::to_string(FreePort());
+  Start({"--source", "dcgm", "--exporter-namespace", "operator", "--listen", address, "--restart-after", "1ms"});
+  WaitForCondition("Unknown", "GpusUnreadable");
+  EXPECT_THAT(std::string(api().Get("nodes", "n1").Condition("GpuQuarantined")["message"].String()),
+              HasSubstr("no pod of the namespace operator with the label app=nvidia-dcgm-exporter"));
+
+  for (const char* name : {"operator/first", "operator/replacement"}) {
+    RunExporter("n1", name, label, Export([] { return DcgmPage("GPU-own", "any-name"); }));
+    WaitForCondition("False", "NoGpuQuarantined");
+    EXPECT_EQ(First(WaitForHealth("Healthy"))["uuid"].String(), "GPU-own");
+    Finish({name});
+    WaitForCondition("Unknown", "GpusUnreadable");
+  }
+  EXPECT_EQ(Probe(address, "/healthz"), "") << "a restart would not bring an exporter back";
+}
+
+TEST_F(NodeAgent, RefusesThePageOfAnotherNode) {
+  Apply(GpuNodes(2));
+  const auto once = [&](const char* host, std::vector<std::string> flags = {}) {
+    const int port = Export([host] { return DcgmPage("GPU-a", host); });
+    flags.insert(flags.end(), {"--once", "--source=dcgm", fmt::format("--dcgm-url=http://127.0.0.1:{}/metrics", port)});
+    return RunCommand(Command(flags));
+  };
+  const CommandResult refused = once("n2");
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.output, HasSubstr("it shows the GPUs of \"n2\""));
+  EXPECT_FALSE(api().Find(kKind, "n1"));
+  EXPECT_EQ(once("n1.example.com").status, 0);
+  EXPECT_EQ(once("a-container").status, 0) << "what loopback shows is this machine's";
+  EXPECT_EQ(once("n2", {"--exporter-hostname=n2"}).status, 0);
+  EXPECT_EQ(once("a-container", {"--exporter-hostname=n1"}).status, 1);
+  EXPECT_THAT(once("n1", {"--exporter-label=app=x"}).output, HasSubstr("it needs --exporter-namespace"));
+  EXPECT_THAT(once("n1", {"--exporter-label=a=b,c=d"}).output, HasSubstr("expected one KEY=VALUE"));
+}
+
+TEST_F(NodeAgent, QuarantinesAThrottledAmdGpuAndNamesItsUser) {
+  Apply(GpuNodes(1));
+  RunExporter("n1", "exporter", {{"app.kubernetes.io/name", "metrics-exporter"}}, Export([this] {
+                return fmt::format(
+                    R"(amd_gpu_violation_current_accumulated_counter{{gpu_id="0",serial_number="S1"}} {0}
+amd_gpu_violation_socket_thermal_residency_accumulated{{gpu_id="0",serial_number="S1",namespace="ml",pod="train"}} {0}
+amd_gpu_violation_current_accumulated_counter{{gpu_id="1",serial_number="S2"}} {0}
+amd_gpu_violation_socket_thermal_residency_accumulated{{gpu_id="1",serial_number="S2"}} 0)",
+                    ++scrapes_);
+              }));
+  StandInPodResources kubelet(PodWith("train", Devices("amd.com/gpu", "0000:05:00.0")));
+  Start({"--source", "amd", "--exporter-namespace", "default", "--pod-resources-socket", kubelet.path()});
+  EXPECT_EQ(First(WaitForHealth("Quarantined Healthy"))["users"].Dump(), R"(["ml/train"])");
+  WaitForCondition("True", "GpuThrottled");
 }
 
 TEST_F(NodeAgent, BurnsInOnlyIdleGpusAtTheStartAndBeforeTheyReturn) {

@@ -7,6 +7,7 @@
 #include "kube/client.h"
 #include "objects/kinds.h"
 #include "objects/users/stamp.h"
+#include "server/server.h"
 #include "tests/agent/stand_in_gpus.h"
 #include "tests/e2e/fixture.h"
 
@@ -36,6 +37,17 @@ class Chart : public ClusterTest {
     const CommandResult result =
         Helm({"upgrade", "--install", "--create-namespace", "--kubeconfig=" + control_plane().kubeconfig()}, values);
     ASSERT_EQ(result.status, 0) << result.output;
+    notes_ = result.output;
+  }
+  // Of the Deployment or DaemonSet of this name, as `helm template` gives it.
+  ApiObject RenderedPod(const std::string& name, const std::string& values, const Words& command = {"template"}) {
+    const CommandResult rendered = Helm(command, values);
+    if (rendered.status != 0) throw std::runtime_error(rendered.output);
+    for (const Document& document : ParseDocuments(rendered.output, "rendered")) {
+      const Json pod = document.root()["spec"]["template"];
+      if (pod && document.root()["metadata"]["name"].String() == name) return ApiObject(pod.Dump());
+    }
+    throw std::runtime_error("nothing is named " + name);
   }
 
   // A kubeconfig with the token that the account's pod on this node would have.
@@ -75,10 +87,10 @@ class Chart : public ClusterTest {
     local.push_back("--config=" + dir_.Write("config.yaml", config));
     return StartContainer(api().Get("deployments.apps", "ml/muster"), "elsewhere", local);
   }
-  Process& StartAgent(const std::string& node) {
-    return StartContainer(
-        api().Get("daemonsets.apps", "ml/muster-agent"), node,
-        {"--nvml-library=" + StandInGpus::Library(), "--pod-resources-socket=" + (dir_.path() / "none").string()});
+  Process& StartAgent(const std::string& node, Words local = {}) {
+    local.insert(local.end(), {"--nvml-library=" + StandInGpus::Library(),
+                               "--pod-resources-socket=" + (dir_.path() / "none").string()});
+    return StartContainer(api().Get("daemonsets.apps", "ml/muster-agent"), node, local);
   }
 
   bool SchedulerMay(std::string_view verb, std::string_view group, std::string_view resource,
@@ -120,7 +132,9 @@ class Chart : public ClusterTest {
   }
   void ExpectAnnotationIsGuarded();
   void ExpectAgentIsConfined();
+  void ExpectAgentYieldsTo(const std::string& label, const std::string& pause);
 
+  std::string notes_;  // Of the last install.
   TempDir dir_;
   StandInGpus gpus_{"GPU-a\nGPU-b"};
 };
@@ -177,6 +191,162 @@ void Chart::ExpectAgentIsConfined() {
                  {{"PATCH", gpu_nodes + "/n1/status", kNoGpus},
                   {"PATCH", gpu_nodes + "/n1", R"({"spec": {"cordoned": ["GPU-a"]}})", "cordoned"},
                   {"PATCH", gpu_nodes + "/n1", R"({"spec": {"cordons": {"GPU-a": {"wait": true}}}})", "cordoned"}});
+}
+
+// Requires the DaemonSet controller. Plays the part of kube-scheduler.
+void Chart::ExpectAgentYieldsTo(const std::string& label, const std::string& pause) {
+  const auto wait_for_agents = [&](int count) {
+    Eventually(fmt::format("there are {} agents for {}", count, label), [&] {
+      const ApiObject pods(
+          api().MustCall("GET", "/api/v1/namespaces/ml/pods?labelSelector=app.kubernetes.io/component%3Dagent"));
+      int bound = 0;
+      for (const Json& pod : pods["items"].Items()) {
+        if (pod["spec"]["nodeName"]) {
+          ++bound;
+          continue;
+        }
+        const std::string_view name = pod["metadata"]["name"].String();
+        api().Call("POST", fmt::format("/api/v1/namespaces/ml/pods/{}/binding", name),
+                   fmt::format(R"({{"metadata": {{"name": "{}"}}, "target": {{"name": "n1"}}}})", name));
+      }
+      return bound == count;
+    });
+  };
+  for (const auto& [value, agents] : {std::pair<std::string, int>{"true", 1}, {pause, 0}, {"true", 1}}) {
+    api().Patch("nodes", "n1", fmt::format("metadata: {{labels: {{nvidia.com/gpu.deploy.{}: '{}'}}}}", label, value));
+    wait_for_agents(agents);
+  }
+}
+
+// What the GPU Operator's defaults leave in a cluster, as far as the chart looks.
+constexpr char kGpuOperator[] = R"(
+{apiVersion: v1, kind: Namespace, metadata: {name: nvidia-stack}}
+---
+{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: nvidia}, handler: nvidia}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: clusterpolicies.nvidia.com}
+spec:
+  group: nvidia.com
+  scope: Cluster
+  names: {kind: ClusterPolicy, plural: clusterpolicies}
+  versions: [{name: v1, served: true, storage: true,
+              schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+---
+{apiVersion: nvidia.com/v1, kind: ClusterPolicy, metadata: {name: cluster-policy},
+ spec: {cdi: {enabled: true}}, status: {namespace: nvidia-stack}}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {namespace: nvidia-stack, name: nvidia-dcgm-exporter}
+spec:
+  selector: {matchLabels: {app: nvidia-dcgm-exporter}}
+  template:
+    metadata: {labels: {app: nvidia-dcgm-exporter}}
+    spec: {nodeSelector: {made: by-the-test}, containers: [{name: c, image: i}]}
+)";
+
+TEST_F(Chart, FitsTheGpuOperatorAndGkeWithItsDefaults) {
+  // GKE's rule for the system priority classes.
+  UseOwnControlPlane({.api_server_flags = {"--admission-control-config-file=" + dir_.Write("admission.yaml", R"(
+apiVersion: apiserver.config.k8s.io/v1
+kind: AdmissionConfiguration
+plugins:
+  - name: ResourceQuota
+    configuration:
+      apiVersion: apiserver.config.k8s.io/v1
+      kind: ResourceQuotaConfiguration
+      limitedResources:
+        - resource: pods
+          matchScopes: [{scopeName: PriorityClass, operator: In, values: [system-node-critical, system-cluster-critical]}]
+)")}});
+  Apply(NodeManifest({.name = "n1", .gpus = 2, .labels = {{"nvidia.com/gpu.present", "true"}}}));
+  const auto agent_pod = [&] {
+    return ApiObject(api().Get("daemonsets.apps", "ml/muster-agent")["spec"]["template"].Dump());
+  };
+  ASSERT_NO_FATAL_FAILURE(Install("{}"));
+  EXPECT_FALSE(agent_pod()["spec"]["runtimeClassName"]) << "a class that does not exist would keep every agent out";
+  EXPECT_THAT(notes_, testing::AllOf(HasSubstr("agent.runtimeClassName=nvidia"), HasSubstr("readKubeletSocket=true")));
+  constexpr char kCritical[] = R"({"metadata": {"name": "p"}, "spec": {"priorityClassName": "system-cluster-critical",
+                                   "containers": [{"name": "c", "image": "i"}]}})";
+  EXPECT_THAT(api().Call("POST", "/api/v1/namespaces/default/pods?dryRun=All", kCritical).body,
+              HasSubstr("insufficient quota"));
+  ExpectOutcomes(control_plane().kubeconfig(), {{"POST", "/api/v1/namespaces/ml/pods", kCritical}});
+  Process& controllers = Adopt(control_plane().StartControllerManager("daemonset-controller"));
+  ExpectAgentYieldsTo("operator-validator", "paused-for-driver-upgrade");
+  ExpectAgentYieldsTo("gpu-feature-discovery", "paused-for-mig-change");
+  ExpectAgentYieldsTo("client", "paused-for-driver-upgrade");
+  controllers.Kill();
+
+  Apply(kGpuOperator);
+  ASSERT_NO_FATAL_FAILURE(Install("webhook: {enabled: false}"));
+  EXPECT_THAT(notes_, Not(HasSubstr("agent.")));
+  EXPECT_EQ(agent_pod()["spec"]["runtimeClassName"].String(), "nvidia");
+  EXPECT_EQ(agent_pod()["spec"]["nodeSelector"]["nvidia.com/gpu.deploy.client"].String(), "true");
+
+  Server exporter({});
+  exporter.Route("GET", "/metrics", [](auto&) {
+    return ServerResponse{.body = R"(DCGM_FI_DEV_GPU_TEMP{UUID="GPU-a",namespace="default",pod="on-a"} 92
+DCGM_FI_DEV_GPU_TEMP{UUID="GPU-b",namespace="default",pod="on-b"} 60)"};
+  });
+  exporter.Start();
+  RunOn("n1", {.name = "nvidia-stack/exporter",
+               .scheduler = "default-scheduler",
+               .labels = {{"app", "nvidia-dcgm-exporter"}},
+               .container = fmt::format("ports: [{{containerPort: {}}}]", exporter.port())});
+  api().PatchStatus("pods", "nvidia-stack/exporter", "status: {podIP: 127.0.0.1, podIPs: [{ip: 127.0.0.1}]}");
+  StartScheduler();
+  StartAgent("n1", {"--throttle-window=2s"});
+  Apply(PodManifest({.name = "on-a", .gpus = 1}) + PodManifest({.name = "on-b", .gpus = 1}));
+  WaitBound({"on-a", "on-b"});
+  gpus_.Set("GPU-a utilization=99 temperature=92 events=0x20\nGPU-b utilization=99");
+  WaitGone({"on-a"});
+  EXPECT_EQ(NodeOf("on-b"), "n1");
+
+  api().Patch("clusterpolicies.nvidia.com", "cluster-policy", "spec: {cdi: {nriPluginEnabled: true}}");
+  ASSERT_NO_FATAL_FAILURE(Install("{webhook: {enabled: false}, agent: {amd: {enabled: true}}}"));
+  EXPECT_FALSE(agent_pod()["spec"]["runtimeClassName"]);
+  EXPECT_EQ(agent_pod()["metadata"]["annotations"]["nvidia.cdi.k8s.io/container.agent"].String(),
+            "management.nvidia.com/gpu=all");
+  EXPECT_THAT(notes_, testing::AllOf(HasSubstr("NRI_MANAGEMENT_CDI"), HasSubstr("agent.amd.exporter.namespace")));
+}
+
+TEST_F(Chart, PassesEnvVolumesAndTheSecurityContextThrough) {
+  constexpr char kSettings[] = R"(
+  env: [{name: NVIDIA_VISIBLE_DEVICES, value: none}]
+  volumes: [{name: extra, emptyDir: {}}]
+  volumeMounts: [{name: extra, mountPath: /extra}]
+  securityContext: {privileged: true, runAsUser: 0, readOnlyRootFilesystem: false, runAsGroup: null})";
+  const std::string values = fmt::format("scheduler:{0}\nagent:{0}\n  readKubeletSocket: true", kSettings);
+  for (const char* name : {"muster", "muster-agent"}) {
+    SCOPED_TRACE(name);
+    const ApiObject pod = RenderedPod(name, values);
+    const Json container = pod["spec"]["containers"].Items().at(0);
+    EXPECT_EQ(container["env"].Items().back()["value"].String(), "none");
+    EXPECT_THAT(container["env"].Dump(), Not(HasSubstr("\"all\""))) << "it replaces the chart's own";
+    EXPECT_EQ(pod["spec"]["volumes"].Items().at(1)["name"].String(), "extra");
+    EXPECT_EQ(container["volumeMounts"].Items().at(1)["mountPath"].String(), "/extra");
+    EXPECT_EQ(container["securityContext"].Dump(),
+              R"({"allowPrivilegeEscalation":true,"capabilities":{"drop":["ALL"]},"privileged":true,)"
+              R"("readOnlyRootFilesystem":false,"runAsNonRoot":false,"runAsUser":0,)"
+              R"("seccompProfile":{"type":"RuntimeDefault"}})");
+  }
+}
+
+TEST_F(Chart, OnlyAgentsThatOpenNvidiasDriverGetItsRuntime) {
+  const Words argo = {"template", "--api-versions=nvidia.com/v1/ClusterPolicy"};
+  EXPECT_EQ(RenderedPod("muster-agent", "{}", argo)["spec"]["runtimeClassName"].String(), "nvidia");
+  for (const char* values : {"agent: {source: dcgm}", "agent: {runtimeClassName: '', yieldToGpuOperator: false}"}) {
+    const ApiObject pod = RenderedPod("muster-agent", values, argo);
+    EXPECT_FALSE(pod["spec"]["runtimeClassName"] || pod["spec"]["affinity"]) << values;
+  }
+  const ApiObject amd = RenderedPod("muster-agent-amd", "agent: {runtimeClassName: nvidia, amd: {enabled: true}}");
+  EXPECT_EQ(amd["spec"]["serviceAccountName"].String(), "muster-agent");
+  EXPECT_THAT(
+      amd["spec"].Dump(),
+      testing::AllOf(HasSubstr("--source=amd"), HasSubstr("--exporter-namespace=kube-amd-gpu"),
+                     HasSubstr("feature.node.kubernetes.io/amd-gpu"), Not(testing::ContainsRegex("nvidia|NVIDIA"))));
 }
 
 TEST_F(Chart, GoesFromADryRunToSchedulingUnderItsOwnAccounts) {

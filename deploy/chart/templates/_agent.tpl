@@ -51,7 +51,30 @@
 {{- if and $agent.yields (get ($agent.nodeSelector | default dict) "nvidia.com/gpu.present") (include "muster.hasClientLabel" .) }}
 {{- $_ = set $agent "nodeSelector" (merge $agent.nodeSelector (dict "nvidia.com/gpu.deploy.client" "true")) }}
 {{- end }}
+
+{{- $exporter := $agent.exporter | default dict }}
+{{- $_ = set $exporter "namespace" ($exporter.namespace | default (dig "status" "namespace" "" $operator) | default "gpu-operator") }}
+{{- $_ = set $exporter "label" ($exporter.label | default "app=nvidia-dcgm-exporter") }}
+{{- $_ = set $agent "exporter" $exporter }}
 {{- toJson $agent }}
+{{- end }}
+
+{{/* Takes $. The same for AMD's nodes. Their agents open no driver, and their exporter says who has which GPU. */}}
+{{- define "muster.amdAgent" -}}
+{{- $agent := omit (deepCopy .Values.agent) "runtimeClassName" "readKubeletSocket" }}
+{{- $_ := set $agent "source" "amd" }}
+{{- $_ = set $agent "account" (include "muster.name" (list . "agent")) }}
+{{- $_ = set $agent "nodeSelector" $agent.amd.nodeSelector }}
+{{- $_ = set $agent "exporter" (set $agent.amd.exporter "enabled" true) }}
+{{- toJson $agent }}
+{{- end }}
+
+{{/* Takes an exporter's namespace and label. Empty unless a DaemonSet makes such pods. */}}
+{{- define "muster.hasExporter" -}}
+{{- $label := splitList "=" .label }}
+{{- range (lookup "apps/v1" "DaemonSet" .namespace "").items }}
+{{- if eq (dig "spec" "template" "metadata" "labels" (first $label) "" .) (last $label) }}true{{ end }}
+{{- end }}
 {{- end }}
 
 {{/* Takes (list $ VALUES COMPONENT). A DaemonSet of agents, and the Service by which they are scraped. */}}
@@ -91,6 +114,10 @@ spec:
           args:
             - agent
             - --source={{ $agent.source }}
+            {{- if $agent.exporter.enabled }}
+            - {{ print "--exporter-namespace=" $agent.exporter.namespace | quote }}
+            - {{ print "--exporter-label=" $agent.exporter.label | quote }}
+            {{- end }}
             - --listen=:8080
             - --log-format={{ $root.Values.logFormat }}
             {{- range $agent.extraArgs }}

@@ -17,4 +17,8 @@ rules:
   {{- end }}
 ---
 {{ include "muster.agents" (list $ (include "muster.nvidiaAgent" $ | fromJson) "agent") }}
+{{- if (.Values.agent.amd).enabled }}
+---
+{{ include "muster.agents" (list $ (include "muster.amdAgent" $ | fromJson) "agent-amd") }}
+{{- end }}
 {{- end }}

@@ -22,6 +22,15 @@ std::string JobOf(const Pod& pod) {
   return pod.controller_uid.empty() ? "" : JobId(pod.controller_uid);
 }
 
+std::optional<int> FirstPortOf(const Json& pod) {
+  for (const Json& container : pod["spec"]["containers"].Items()) {
+    for (const Json& port : container["ports"].Items()) {
+      if (const auto number = port["containerPort"].Int()) return static_cast<int>(*number);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 NodePods::NodePods(ApiClient& client, AgentEvents& events, const std::string& node_name, Duration window)
@@ -40,6 +49,10 @@ void NodePods::Read(const Json& object) {
   if (read.finished()) return Remove(read.ref.Path());
   LocalPod& pod = pods_[read.ref.Path()];
   pod.ref = read.ref;
+  const bool running = read.phase == PodPhase::kRunning && !read.terminating;
+  pod.labels = read.labels;
+  pod.ip = running ? object["status"]["podIP"].String() : "";
+  pod.port = FirstPortOf(object);
   pod.report.pod = read.ref.Path();
   pod.report.job = JobOf(read);
   pod.report.role = read.membership ? read.membership->role : "";
@@ -47,7 +60,7 @@ void NodePods::Read(const Json& object) {
   pod.gpus = read.gpus;
   std::optional<Speedometer> meter;
   try {
-    if (read.phase == PodPhase::kRunning && !read.terminating) meter = Speedometer::Of(object);
+    if (running) meter = Speedometer::Of(object);
   } catch (const FieldError& error) {
     pod.problem = error.Describe(object);
   }
@@ -68,6 +81,19 @@ std::vector<std::string> NodePods::AssignedTo(const std::string& uuid) const {
     if (std::ranges::count(pod.gpus, uuid) > 0) names.push_back(name);
   }
   return names;
+}
+
+std::optional<std::string> NodePods::FindServer(const std::string& ns, const Labels::Item& label,
+                                                int default_port) const {
+  for (const auto& [name, pod] : pods_) {
+    if (pod.ref.ns == ns && !pod.ip.empty() && pod.labels.Find(label.first) == label.second)
+      return HostAndPort(pod.ip, pod.port.value_or(default_port));
+  }
+  return std::nullopt;
+}
+
+bool NodePods::HasPodNamed(std::string_view name) const {
+  return std::ranges::any_of(pods_, [&](const auto& pod) { return pod.second.ref.name == name; });
 }
 
 std::vector<std::string> NodePods::GpusOf(const LocalPod& pod, const std::vector<GpuStatus>& gpus) {

@@ -12,6 +12,7 @@
 #include "health/job_judge.h"
 #include "health/monitor.h"
 #include "kube/informer.h"
+#include "model/labels.h"
 
 namespace muster {
 
@@ -24,6 +25,11 @@ class NodePods {
   // The pods, as `namespace/name`, whose `muster.dev/gpus` annotation names this GPU.
   std::vector<std::string> AssignedTo(const std::string& uuid) const;
 
+  // `IP:PORT` of a running pod of this namespace that has this label, with the first port that it declares.
+  std::optional<std::string> FindServer(const std::string& ns, const Labels::Item& label, int default_port) const;
+  // In any namespace.
+  bool HasPodNamed(std::string_view name) const;
+
   // Measures the pods on `gpus` when that is due, and tells `monitor` which GPUs are to blame for slow ones.
   // Logs and other nodes are read in the background; scraping metrics blocks for up to 2 s in all.
   void CheckThroughput(Time now, const std::vector<GpuStatus>& gpus, HealthMonitor& monitor);
@@ -35,6 +41,9 @@ class NodePods {
  private:
   struct LocalPod {
     ObjectRef ref;
+    Labels labels;
+    std::string ip;  // Only while it runs.
+    std::optional<int> port;
     WorkerReport report;  // All but the throughput is kept current.
     bool in_gang = false;
     std::set<std::string> accused;  // UUIDs.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "agent/exposition.h"
+#include "agent/fetch.h"
 #include "agent/text.h"
 #include "kube/encoding.h"
 #include "model/resources.h"
@@ -40,9 +41,7 @@ std::string PodMetricsUrl(const Json& pod) {
   if (!port) annotations["muster.dev/throughput-metric"].Fail("it needs the annotation prometheus.io/port beside it");
   std::string_view path = annotations["prometheus.io/path"].String("/metrics");
   if (!path.starts_with('/')) annotations["prometheus.io/path"].Fail("it must start with /");
-  std::string_view ip = pod["status"]["podIP"].String();
-  return ip.find(':') == std::string_view::npos ? fmt::format("http://{}:{}{}", ip, *port, path)
-                                                : fmt::format("http://[{}]:{}{}", ip, *port, path);
+  return fmt::format("http://{}{}", HostAndPort(pod["status"]["podIP"].String(), *port), path);
 }
 
 }  // namespace

@@ -1,166 +1,117 @@
 #include "agent/sources/dcgm.h"
 
-#include <fmt/format.h>
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
-#include <set>
 #include <utility>
 
-#include "agent/exposition.h"
-#include "agent/fetch.h"
 #include "agent/text.h"
 
 namespace muster {
 namespace {
 
 constexpr std::string_view kDcgmPrefix = "DCGM_FI_DEV_";
-constexpr std::string_view kEnergyField = "TOTAL_ENERGY_CONSUMPTION";
 constexpr double kFirstBlank = 2147483632;  // From here up, a 32-bit field means "no value".
-// The exporter refreshes every 30 s, and a GPU that has power uses energy.
-constexpr Duration kFrozenAfter = std::chrono::seconds(45);
 
-struct DcgmGpu {
-  GpuReading reading;
-  std::map<std::string, double, std::less<>> fields;
-  std::set<std::string> pods;
-  bool partitioned = false;
-
-  std::optional<double> Field(std::string_view name, std::string_view other_name = {}) const {
-    auto found = fields.find(fields.contains(name) ? name : other_name);
-    return found == fields.end() ? std::nullopt : std::optional(found->second);
-  }
+struct DcgmAlias {
+  std::string_view name;
+  std::string_view old_name;
+  double to_old_unit = 1;
 };
 
-void AddDcgmLine(DcgmGpu& gpu, const MetricLine& line) {
-  if (gpu.reading.sample.model.empty()) gpu.reading.sample.model = line.Label("modelName");
-  if (gpu.reading.bus_id.empty()) gpu.reading.bus_id = CanonicalBusId(line.Label("pci_bus_id"));
-  if (!line.Label("GPU_I_ID").empty()) gpu.partitioned = true;
-  if (!line.Label("pod").empty())
-    gpu.pods.insert(PlainAscii(fmt::format("{}/{}", line.Label("namespace"), line.Label("pod"))));
+DcgmAlias DcgmAliasOf(std::string_view name) {
+  constexpr double kPerMebibyte = 1.0 / (1 << 20);
+  static constexpr DcgmAlias kAliases[] = {
+      {"BOARD_POWER_WATTS", "POWER_USAGE"},
+      {"CLOCKS_EVENT_REASONS", "CLOCK_THROTTLE_REASONS"},
+      {"FB_CAPACITY_BYTES", "FB_TOTAL", kPerMebibyte},
+      {"FB_FREE_BYTES", "FB_FREE", kPerMebibyte},
+      {"FB_RESERVED_BYTES", "FB_RESERVED", kPerMebibyte},
+      {"FB_USED_BYTES", "FB_USED", kPerMebibyte},
+      {"GPU_ENERGY_JOULES_TOTAL", "TOTAL_ENERGY_CONSUMPTION", 1000},
+      {"GPU_MAX_OP_TEMP_CELSIUS", "GPU_MAX_OP_TEMP"},
+      {"GPU_MINOR_NUMBER", "MINOR_NUMBER"},
+      {"GPU_PSTATE", "PSTATE"},
+      {"GPU_RECOVERY_ACTION", "GET_GPU_RECOVERY_ACTION"},
+      {"GPU_TEMP_CELSIUS", "GPU_TEMP"},
+      {"GPU_TEMP_MARGIN_CELSIUS", "GPU_TEMP_LIMIT"},
+      {"GPU_TEMP_SLOWDOWN_CELSIUS", "SLOWDOWN_TEMP"},
+      {"ROW_REMAP_FAILED", "ROW_REMAP_FAILURE"},
+      {"SM_CLOCK_HERTZ", "SM_CLOCK", 1e-6},
+      {"XID_ERROR", "XID_ERRORS"},
+  };
+  for (const DcgmAlias& alias : kAliases) {
+    if (alias.name == name) return alias;
+  }
+  return {name, name};
+}
+
+}  // namespace
+
+bool DcgmReader::IsAboutGpu(const MetricLine& line) const {
+  return line.name.starts_with("DCGM_") && IsGpuUuid(line.Label("UUID"));
+}
+
+void DcgmReader::Add(const MetricLine& line) {
+  const std::string_view uuid = line.Label("UUID");
+  auto gpu = std::ranges::find_if(gpus_, [&](const ExportedGpu& known) { return known.reading.sample.uuid == uuid; });
+  if (gpu == gpus_.end())
+    gpu = gpus_.insert(gpus_.end(), {.reading = {.sample = {.uuid = std::string(uuid)}, .mig = false}});
+  GpuReading& reading = gpu->reading;
+  if (reading.sample.model.empty()) reading.sample.model = line.Label("modelName");
+  if (reading.bus_id.empty()) reading.bus_id = CanonicalBusId(line.Label("pci_bus_id"));
+  if (!line.Label("GPU_I_ID").empty()) reading.mig = true;
+  gpu->AddUser(line);
   if (!line.name.starts_with(kDcgmPrefix)) return;
-  std::string_view field = line.name.substr(kDcgmPrefix.size());
-  if (field == kEnergyField || (line.value > -1000 && line.value < kFirstBlank))
-    gpu.fields[std::string(field)] = line.value;
+
+  const DcgmAlias alias = DcgmAliasOf(line.name.substr(kDcgmPrefix.size()));
+  const double value = line.value * alias.to_old_unit;
+  if (alias.old_name == "TOTAL_ENERGY_CONSUMPTION") {
+    gpu->fields[std::string(kEnergy)] = value;
+  } else if (value > -1000 && value < kFirstBlank) {
+    gpu->fields[std::string(alias.old_name)] = value;
+    ratio_is_percent_ |= alias.name == "GPU_UTIL_RATIO" && value >= 2 && value <= 100;
+  }
 }
 
-std::optional<double> DcgmHeadroom(const DcgmGpu& gpu, std::optional<double> temperature) {
-  std::optional<double> limit = LowerLimit(gpu.Field("SLOWDOWN_TEMP"), gpu.Field("GPU_MAX_OP_TEMP"));
-  return limit && temperature ? *limit - *temperature : gpu.Field("GPU_TEMP_LIMIT");
+std::vector<ExporterReader::ExportedGpu> DcgmReader::Finish() {
+  for (ExportedGpu& gpu : gpus_) Interpret(gpu);
+  return std::exchange(gpus_, {});
 }
 
-void InterpretDcgmFields(DcgmGpu& gpu) {
-  GpuSample& sample = gpu.reading.sample;
-  sample.temperature = gpu.Field("GPU_TEMP", "GPU_TEMP_CELSIUS");
-  sample.headroom = DcgmHeadroom(gpu, sample.temperature);
+void DcgmReader::Interpret(ExportedGpu& gpu) const {
+  GpuReading& reading = gpu.reading;
+  GpuSample& sample = reading.sample;
+  sample.temperature = gpu.Field("GPU_TEMP");
+  const std::optional<double> limit = LowerLimit(gpu.Field("SLOWDOWN_TEMP"), gpu.Field("GPU_MAX_OP_TEMP"));
+  sample.headroom = limit && sample.temperature ? *limit - *sample.temperature : gpu.Field("GPU_TEMP_LIMIT");
   sample.utilization = gpu.Field("GPU_UTIL");
+  if (auto ratio = gpu.Field("GPU_UTIL_RATIO"); !sample.utilization && ratio >= 0 && ratio <= 100)
+    sample.utilization = std::min(100.0, *ratio * (ratio_is_percent_ ? 1 : 100));
   sample.power = gpu.Field("POWER_USAGE");
   sample.clock = gpu.Field("SM_CLOCK");
-  if (auto events = gpu.Field("CLOCKS_EVENT_REASONS", "CLOCK_THROTTLE_REASONS"); events >= 0) {
+  if (auto events = gpu.Field("CLOCK_THROTTLE_REASONS"); events >= 0)
     sample.clock_events = static_cast<uint64_t>(*events);
-  }
   sample.dozing = gpu.Field("PSTATE") >= kFirstDozingState;
   if (auto width = gpu.Field("PCIE_LINK_WIDTH"); width > 0) sample.pcie_width = static_cast<int>(*width);
   if (auto errors = gpu.Field("ECC_DBE_VOL_TOTAL")) sample.uncorrectable_errors = static_cast<int64_t>(*errors);
   if (auto failed = gpu.Field("ROW_REMAP_FAILURE")) sample.remap_failed = *failed > 0;
-  if (auto xid = gpu.Field("XID_ERRORS", "XID_ERROR")) sample.last_xid = static_cast<int>(*xid);
+  if (auto action = gpu.Field("GET_GPU_RECOVERY_ACTION"))
+    sample.needs_reset = RecoveryNeedsReset(static_cast<int64_t>(*action));
+  if (auto xid = gpu.Field("XID_ERRORS")) sample.last_xid = static_cast<int>(*xid);
+  if (auto minor = gpu.Field("MINOR_NUMBER")) reading.minor = static_cast<int>(*minor);
 
-  std::optional<double> used = gpu.Field("FB_USED");
-  std::optional<double> unused = gpu.Field("FB_FREE");
-  double mebibytes = used && unused ? *used + *unused + gpu.Field("FB_RESERVED").value_or(0) : 0;
-  // Under MIG the lines are about one partition each.
-  if (!gpu.partitioned) gpu.reading.memory = FromMebibytes(gpu.Field("FB_TOTAL").value_or(mebibytes));
-  gpu.reading.occupied = used > 64;
+  const std::optional<double> used = gpu.Field("FB_USED");
+  const std::optional<double> unused = gpu.Field("FB_FREE");
+  const double mebibytes = used && unused ? *used + *unused + gpu.Field("FB_RESERVED").value_or(0) : 0;
+  // Once there are partitions, the lines are about one of them each.
+  if (reading.mig != true) reading.memory = FromMebibytes(gpu.Field("FB_TOTAL").value_or(mebibytes));
+  if (gpu.Field("MIG_MODE") == 1) reading.mig = true;
+  reading.occupied = used > 64;
 }
 
-class DcgmSource : public GpuSource {
- public:
-  DcgmSource(std::string url, Duration timeout) : url_(std::move(url)), timeout_(timeout) {}
-
-  Reading Read(Time now) override {
-    try {
-      Reading reading = reader_.Read(now, FetchText(url_, timeout_));
-      WarnOfMissingFields(reading);
-      return reading;
-    } catch (const std::runtime_error& error) {
-      throw SourceError(fmt::format("cannot read dcgm-exporter: {}", error.what()));
-    }
-  }
-
- private:
-  void WarnOfMissingFields(const Reading& reading) {
-    const auto has_events = [](const GpuReading& gpu) { return gpu.sample.clock_events.has_value(); };
-    if (std::ranges::any_of(reading.gpus, has_events) || std::exchange(warned_, true)) return;
-    spdlog::warn("throttling cannot be seen: add DCGM_FI_DEV_CLOCKS_EVENT_REASONS to dcgm-exporter's counters file");
-  }
-
-  bool warned_ = false;
-  std::string url_;
-  Duration timeout_;
-  DcgmReader reader_;
-};
-
-}  // namespace
-
-Reading DcgmReader::Read(Time now, std::string_view text) {
-  std::vector<DcgmGpu> gpus;
-  ForEachMetric(text, [&](const MetricLine& line) {
-    std::string_view uuid = line.Label("UUID");
-    if (!line.name.starts_with("DCGM_") || !IsGpuUuid(uuid)) return;
-    auto gpu = std::ranges::find_if(gpus, [&](const DcgmGpu& known) { return known.reading.sample.uuid == uuid; });
-    if (gpu == gpus.end()) gpu = gpus.insert(gpus.end(), {.reading = {.sample = {.uuid = std::string(uuid)}}});
-    AddDcgmLine(*gpu, line);
-    // Until one pod shows, an exporter that labels pods looks like one that does not.
-    if (!gpu->pods.empty()) labels_pods_ = true;
-  });
-  if (gpus.empty()) throw SourceError("its answer has no GPU metrics");
-
-  Reading reading;
-  std::vector<Fields> fields;
-  for (DcgmGpu& gpu : gpus) {
-    InterpretDcgmFields(gpu);
-    if (labels_pods_) gpu.reading.users.emplace(gpu.pods.begin(), gpu.pods.end());
-    reading.gpus.push_back(std::move(gpu.reading));
-    fields.push_back(std::move(gpu.fields));
-  }
-  MarkRepeats(now, std::move(fields), reading);
-  if (std::ranges::all_of(reading.gpus, &GpuReading::stale)) {
-    throw SourceError("it is frozen: no energy counter has moved for " + FormatDuration(kFrozenAfter));
-  }
-  return reading;
-}
-
-void DcgmReader::MarkRepeats(Time now, std::vector<Fields> fields, Reading& reading) {
-  const auto energy = [](const Fields& of) {
-    const auto found = of.find(kEnergyField);
-    return found == of.end() || !(found->second > 0) ? 0 : found->second;
-  };
-  bool any_changed = last_.size() != fields.size();
-  bool any_moved = false;
-  std::map<std::string, Last> next;
-  for (size_t i = 0; i < fields.size(); ++i) {
-    Last& gpu = next[reading.gpus[i].sample.uuid] = std::move(last_[reading.gpus[i].sample.uuid]);
-    if (gpu.fields == fields[i]) continue;
-    const bool moved = energy(gpu.fields) != energy(fields[i]);
-    gpu = {.fields = std::move(fields[i]), .changed = now, .counter_stuck = !moved};
-    any_changed = true;
-    any_moved |= moved;
-  }
-  last_ = std::move(next);
-  // A GPU without a counter changes as it likes, and says nothing of the others'.
-  const bool all_counted = std::ranges::all_of(last_, [&](const auto& item) { return energy(item.second.fields) > 0; });
-  for (GpuReading& gpu : reading.gpus) {
-    Last& last = last_.at(gpu.sample.uuid);
-    last.counter_stuck |= all_counted && any_changed && !any_moved;
-    gpu.sample.repeat = energy(last.fields) > 0 && !last.counter_stuck && last.changed != now;
-    gpu.stale = gpu.sample.repeat && now - last.changed > kFrozenAfter;
-  }
-  // Nor does the same list, given again, confirm that a GPU is missing.
-  reading.complete = !std::ranges::all_of(reading.gpus, [](const GpuReading& gpu) { return gpu.sample.repeat; });
-}
-
-std::unique_ptr<GpuSource> NewDcgmSource(std::string url, Duration timeout) {
-  return std::make_unique<DcgmSource>(std::move(url), timeout);
+std::string DcgmReader::CaveatOf(const std::vector<ExportedGpu>& gpus) const {
+  const auto has_events = [](const ExportedGpu& gpu) { return gpu.reading.sample.clock_events.has_value(); };
+  if (std::ranges::any_of(gpus, has_events)) return {};
+  return "throttling cannot be seen: add DCGM_FI_DEV_CLOCKS_EVENT_REASONS to dcgm-exporter's counters file";
 }
 
 }  // namespace muster

@@ -1,34 +1,25 @@
 #pragma once
 
-#include <functional>
-#include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "agent/sources/source.h"
+#include "agent/sources/exporter.h"
 
 namespace muster {
 
-// Reads successive scrapes of one dcgm-exporter, remembering enough to notice when it repeats itself or freezes.
-class DcgmReader {
- public:
-  // Throws SourceError if the text has no GPU, or all are frozen.
-  Reading Read(Time now, std::string_view text);
-
+// Reads NVIDIA's dcgm-exporter, under the old names of its fields and the new.
+class DcgmReader : public ExporterReader {
  private:
-  using Fields = std::map<std::string, double, std::less<>>;
-  struct Last {
-    Fields fields;
-    Time changed;
-    bool counter_stuck = false;  // The page changed without its energy counter, which therefore dates nothing.
-  };
+  bool IsAboutGpu(const MetricLine& line) const override;
+  void Add(const MetricLine& line) override;
+  std::vector<ExportedGpu> Finish() override;
+  std::string CaveatOf(const std::vector<ExportedGpu>& gpus) const override;
 
-  // `fields` are those of each of the reading's GPUs.
-  void MarkRepeats(Time now, std::vector<Fields> fields, Reading& reading);
+  void Interpret(ExportedGpu& gpu) const;
 
-  std::map<std::string, Last> last_;  // By UUID.
-  bool labels_pods_ = false;
+  std::vector<ExportedGpu> gpus_;
+  // DCGM 4.6 has the name GPU_UTIL_RATIO, but still counts in percent.
+  bool ratio_is_percent_ = false;
 };
 
 }  // namespace muster

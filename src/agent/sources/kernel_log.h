@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@ namespace muster {
 struct LoggedXid {
   std::string bus_id;
   int code = 0;
+  std::optional<bool> fatal;  // For the codes whose line says more than their number.
 
   bool operator==(const LoggedXid&) const = default;
 };

@@ -39,7 +39,9 @@ class NvmlSource : public GpuSource {
       if (!library_) library_.emplace(library_name_);
     } catch (const std::runtime_error& error) {
       throw SourceError(
-          fmt::format("cannot load NVML: {}. Install the NVIDIA driver, or choose another --source", error.what()));
+          fmt::format("cannot load NVML: {}. Install the NVIDIA driver, give a pod NVIDIA's runtime class, or choose "
+                      "another --source",
+                      error.what()));
     }
     if (int status = library_->Call("nvmlInit_v2"); status != nvml::kSuccess) {
       throw SourceError("cannot start NVML: " + DescribeNvmlStatus(status));

@@ -29,13 +29,13 @@ bool NvmlDevice::Succeeded(int status) {
   return status == nvml::kSuccess;
 }
 
-std::string NvmlDevice::QueryText(const char* function) {
+std::string NvmlDevice::QueryText(const char* function, nvml::Device device) {
   std::array<char, 97> text{};
-  return Succeeded(library_->Call(function, handle_, text.data(), unsigned{text.size() - 1})) ? text.data() : "";
+  return Succeeded(library_->Call(function, device, text.data(), unsigned{text.size() - 1})) ? text.data() : "";
 }
 
 NvmlDevice::NvmlDevice(const SharedLibrary& library, nvml::Device handle) : library_(&library), handle_(handle) {
-  identity_.sample = {.uuid = QueryText("nvmlDeviceGetUUID"), .model = QueryText("nvmlDeviceGetName")};
+  identity_.sample = {.uuid = QueryText("nvmlDeviceGetUUID", handle), .model = QueryText("nvmlDeviceGetName", handle)};
   if (auto pci = Query<nvml::Pci>("nvmlDeviceGetPciInfo_v3")) identity_.bus_id = BusIdOf(*pci);
   identity_.minor = Query<unsigned>("nvmlDeviceGetMinorNumber");
   if (auto memory = Query<nvml::Memory>("nvmlDeviceGetMemoryInfo"))
@@ -59,6 +59,7 @@ GpuReading NvmlDevice::Read() {
   if (auto width = Query<unsigned>("nvmlDeviceGetCurrPcieLinkWidth"); width > 0U) sample.pcie_width = *width;
   if (auto links = ActiveNvlinks()) sample.nvlinks = links->size();
   ReadErrors(sample);
+  ReadPartitions(reading);
   unsigned processes = 0;
   reading.occupied = library_->Call("nvmlDeviceGetComputeRunningProcesses_v3", handle_, &processes,
                                     static_cast<void*>(nullptr)) == nvml::kBufferTooSmall;
@@ -88,8 +89,22 @@ void NvmlDevice::ReadErrors(GpuSample& sample) {
   nvml::Field recovery = {.id = nvml::kRecoveryActionField};
   if (Succeeded(library_->Call("nvmlDeviceGetFieldValues", handle_, 1, &recovery)) &&
       recovery.status == nvml::kSuccess) {
-    auto action = static_cast<unsigned>(recovery.value);
-    if (action == 1 || action == 2 || action == 4) needs_reset_ = true;  // Reset, reboot, drain and reset.
+    if (RecoveryNeedsReset(static_cast<unsigned>(recovery.value))) needs_reset_ = true;
+  }
+}
+
+// The mode and the partitions can change while the agent runs.
+void NvmlDevice::ReadPartitions(GpuReading& reading) {
+  unsigned mode = 0, pending_mode = 0;
+  const int status = library_->Call("nvmlDeviceGetMigMode", handle_, &mode, &pending_mode);
+  if (Succeeded(status) || status == nvml::kNotSupported) reading.mig = mode == nvml::kMigEnabled;
+  if (reading.mig != true) return;
+  const unsigned slots = Query<unsigned>("nvmlDeviceGetMaxMigDeviceCount").value_or(0);
+  for (unsigned slot = 0; slot < slots; ++slot) {
+    const std::optional<nvml::Device> partition = Query<nvml::Device>("nvmlDeviceGetMigDeviceHandleByIndex", slot);
+    if (!partition) continue;
+    std::string uuid = QueryText("nvmlDeviceGetUUID", *partition);
+    if (!uuid.empty()) reading.partitions.push_back(std::move(uuid));
   }
 }
 

@@ -31,10 +31,11 @@ class NvmlDevice {
   template <typename Result, typename... Arguments>
   std::optional<Result> Query(const char* function, Arguments... arguments);
   bool Succeeded(int status);
-  std::string QueryText(const char* function);
+  std::string QueryText(const char* function, nvml::Device device);
 
   void ReadTemperatures(GpuSample& sample);
   void ReadErrors(GpuSample& sample);
+  void ReadPartitions(GpuReading& reading);
   std::optional<std::vector<unsigned>> ActiveNvlinks();
 
   const SharedLibrary* library_;

@@ -35,29 +35,43 @@ constexpr uint32_t kDevicesResource = 1, kDevicesIds = 2;
 constexpr uint32_t kClaimResources = 4;
 constexpr uint32_t kResourceDriver = 2, kResourceDevice = 4;
 
+// With `nvidia.com/gpu.shared`, and AMD's partitions, such as `amd.com/cpx_nps4`.
+bool IsGpuResourceName(std::string_view name) {
+  return name.starts_with("nvidia.com/gpu") || name.starts_with("nvidia.com/mig") || name.starts_with("amd.com/gpu") ||
+         (name.starts_with("amd.com/") && name.find("_nps") != std::string_view::npos);
+}
+
 void AddContainerGrants(std::string_view container, const std::string& pod, std::vector<DeviceGrant>& grants) {
   for (std::string_view devices : Repeated(container, kContainerDevices)) {
-    std::string_view resource = Single(devices, kDevicesResource);
-    bool of_gpus = resource.starts_with("nvidia.com/gpu") || resource.starts_with("nvidia.com/mig");
+    const bool of_gpus = IsGpuResourceName(Single(devices, kDevicesResource));
     for (std::string_view id : Repeated(devices, kDevicesIds)) {
-      if (of_gpus || IsGpuUuid(id)) grants.push_back({.pod = pod, .device = std::string(id)});
+      const bool of_gpu = of_gpus || IsGpuUuid(id) || id.starts_with("MIG-");
+      grants.push_back({.pod = pod, .device = std::string(id), .of_gpu = of_gpu});
     }
   }
   for (std::string_view claim : Repeated(container, kContainerClaims)) {
     for (std::string_view resource : Repeated(claim, kClaimResources)) {
-      if (Single(resource, kResourceDriver) != "gpu.nvidia.com") continue;
-      grants.push_back({.pod = pod, .device = std::string(Single(resource, kResourceDevice))});
+      const std::string_view driver = Single(resource, kResourceDriver);
+      const std::string_view device = Single(resource, kResourceDevice);
+      if (driver == "gpu.nvidia.com") grants.push_back({.pod = pod, .device = std::string(device)});
+      // Its names look like NVIDIA's, but their numbers mean something else.
+      if (driver == "gpu.amd.com") grants.push_back({.pod = pod, .device = fmt::format("{}/{}", driver, device)});
     }
   }
 }
 
-// Shared GPUs have ids like `<uuid>::3` or `<uuid>-3`, and DRA's partitions names like `gpu-2-mig-1g5gb-19-0`.
-bool NamesGpu(std::string_view device, const GpuReading& gpu) {
+// Shared GPUs have ids like `<uuid>::3` or `<uuid>-3`, DRA's partitions names like `gpu-2-mig-1g5gb-19-0`, GKE's
+// devices ids like `nvidia2/gi1`, and partitions under old drivers UUIDs like `MIG-<uuid>/1/0`.
+bool NamesGpu(const DeviceGrant& grant, const GpuReading& gpu) {
+  const std::string_view device = grant.device;
   auto starts_with_word = [&](const std::string& word) {
-    return device.starts_with(word) &&
-           (device.size() == word.size() || device[word.size()] == ':' || device[word.size()] == '-');
+    return device.starts_with(word) && (device.size() == word.size() ||
+                                        std::string_view(":-/").find(device[word.size()]) != std::string_view::npos);
   };
-  return starts_with_word(gpu.sample.uuid) || (gpu.minor && starts_with_word(fmt::format("gpu-{}", *gpu.minor)));
+  if (starts_with_word(gpu.sample.uuid) || (!gpu.bus_id.empty() && CanonicalBusId(device) == gpu.bus_id)) return true;
+  if (starts_with_word("MIG-" + gpu.sample.uuid) || std::ranges::any_of(gpu.partitions, starts_with_word)) return true;
+  return grant.of_gpu && gpu.minor &&
+         (starts_with_word(fmt::format("gpu-{}", *gpu.minor)) || starts_with_word(fmt::format("nvidia{}", *gpu.minor)));
 }
 
 }  // namespace
@@ -81,13 +95,14 @@ std::vector<DeviceGrant> ListPodResources(const std::string& socket_path, Durati
 
 void AddUsers(const std::vector<DeviceGrant>& grants, Reading& reading) {
   auto traced = [&](const DeviceGrant& grant) {
-    return std::ranges::any_of(reading.gpus, [&](const GpuReading& gpu) { return NamesGpu(grant.device, gpu); });
+    return std::ranges::any_of(reading.gpus, [&](const GpuReading& gpu) { return NamesGpu(grant, gpu); });
   };
-  bool all_traced = std::ranges::all_of(grants, [&](const DeviceGrant& g) { return IsGpuUuid(g.device) || traced(g); });
+  bool all_traced =
+      std::ranges::all_of(grants, [&](const DeviceGrant& g) { return !g.of_gpu || IsGpuUuid(g.device) || traced(g); });
   for (GpuReading& gpu : reading.gpus) {
     std::set<std::string> pods;
     for (const DeviceGrant& grant : grants) {
-      if (NamesGpu(grant.device, gpu)) pods.insert(grant.pod);
+      if (NamesGpu(grant, gpu)) pods.insert(grant.pod);
     }
     if (all_traced || !pods.empty()) gpu.users.emplace(pods.begin(), pods.end());
   }

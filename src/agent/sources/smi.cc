@@ -22,6 +22,13 @@ class SmiSource : public GpuSource {
 
   Reading Read(Time now) override {
     Reading reading = ReadReport();
+    if (std::ranges::any_of(reading.gpus, [](const GpuReading& gpu) { return gpu.mig == true; })) {
+      try {
+        AddSmiPartitions(Run({"-L"}), reading);
+      } catch (const SourceError& error) {
+        reading.caveat = fmt::format("the MIG partitions are unknown: {}", error.what());
+      }
+    }
     // With a GPU left out, indexes no longer say which is which.
     if (!reading.complete) return reading;
     try {

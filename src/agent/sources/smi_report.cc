@@ -114,6 +114,10 @@ GpuReading SmiGpu(pugi::xml_node gpu) {
   GpuReading reading = {.sample = SmiSample(gpu), .bus_id = CanonicalBusId(gpu.attribute("id").value())};
   if (auto minor = SmiNumber(gpu, {"minor_number"})) reading.minor = static_cast<int>(*minor);
   reading.memory = FromMebibytes(SmiNumber(gpu, {"fb_memory_usage/total"}).value_or(0));
+  if (const std::string_view mode = SmiText(gpu, {"mig_mode/current_mig", "mig_mode/current"});
+      mode == "Enabled" || mode == "Disabled" || mode == "N/A") {
+    reading.mig = mode == "Enabled";
+  }
   for (pugi::xml_node process : gpu.child("processes")) {
     if (SmiText(process, {"type"}).find('C') != std::string_view::npos) reading.occupied = true;
   }
@@ -194,6 +198,21 @@ Reading ParseSmiReport(std::string_view output) {
     throw SourceError(fmt::format("it reports no GPU (\"{}\")", LastWords(output)));
   }
   return reading;
+}
+
+void AddSmiPartitions(std::string_view output, Reading& reading) {
+  constexpr std::string_view kUuidStart = "(UUID: ";
+  auto parent = reading.gpus.end();
+  for (std::string_view line : SplitAt(output, '\n')) {
+    const size_t at = line.find(kUuidStart);
+    std::string_view uuid = at == std::string_view::npos ? "" : line.substr(at + kUuidStart.size());
+    uuid = uuid.substr(0, uuid.find(')'));
+    if (!uuid.starts_with("MIG-")) {
+      parent = std::ranges::find_if(reading.gpus, [&](const GpuReading& gpu) { return gpu.sample.uuid == uuid; });
+    } else if (parent != reading.gpus.end()) {
+      parent->partitions.emplace_back(uuid);
+    }
+  }
 }
 
 }  // namespace muster

@@ -10,4 +10,7 @@ namespace muster {
 // Throws SourceError if it tells of no GPU, sound or lost.
 Reading ParseSmiReport(std::string_view output);
 
+// The UUIDs of MIG partitions, which `nvidia-smi -L` lists under their GPU.
+void AddSmiPartitions(std::string_view output, Reading& reading);
+
 }  // namespace muster

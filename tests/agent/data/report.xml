@@ -6,6 +6,7 @@
     <product_name>GeForce GTX 1080 Ti</product_name>
     <uuid>GPU-old</uuid>
     <minor_number>1</minor_number>
+    <mig_mode><current_mig>N/A</current_mig></mig_mode>
     <pci><pci_gpu_link_info><link_widths><current_link_width>8x</current_link_width></link_widths></pci_gpu_link_info></pci>
     <performance_state>P2</performance_state>
     <clocks_throttle_reasons>

@@ -15,6 +15,8 @@ namespace {
 
 namespace nvml = muster::nvml;
 
+constexpr int kMigSlots = 7;
+
 struct StandInGpu {
   std::string uuid;
   unsigned index = 0;
@@ -115,6 +117,18 @@ int nvmlDeviceGetRemappedRows(StandInGpu* gpu, unsigned* /*corrected*/, unsigned
 }
 int nvmlDeviceGetFieldValues(StandInGpu* gpu, int /*count*/, nvml::Field* field) {
   return Answer(gpu, &field->value, gpu->Get("recovery"));
+}
+
+// With `mig`, it has that many partitions, in the last of its slots. GPU-a's first is MIG-a0.
+int nvmlDeviceGetMigMode(StandInGpu* gpu, unsigned* mode, unsigned* /*pending*/) {
+  return gpu->settings.contains("mig") ? Answer(gpu, mode, gpu->Get("mig") > 0) : nvml::kNotSupported;
+}
+int nvmlDeviceGetMaxMigDeviceCount(StandInGpu* gpu, unsigned* count) { return Answer(gpu, count, kMigSlots); }
+int nvmlDeviceGetMigDeviceHandleByIndex(StandInGpu* gpu, unsigned slot, StandInGpu** partition) {
+  const int number = static_cast<int>(slot) - (kMigSlots - gpu->Get("mig"));
+  if (number < 0) return nvml::kNotFound;
+  const std::string uuid = "MIG" + gpu->uuid.substr(3) + std::to_string(number);
+  return Answer(gpu, partition, &(gpus_by_uuid[uuid] = {.uuid = uuid}));
 }
 
 // Of 18 links, the first `nvlinks` are up. They lead to the GPU at index `peer`, or else to a switch.
