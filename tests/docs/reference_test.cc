@@ -219,6 +219,7 @@ TEST(Reference, HasEveryConfigKey) {
   ExpectSame(keys, ListedUnder("Config keys"), "Config keys");
 }
 
+#ifdef __clang__  // g++ 12 crashes when Boost.PFR counts the fields of Settings.
 // Compares field by field, so that a new setting needs no code here.
 template <typename T>
 bool SameSetting(const T& a, const T& b) {
@@ -264,6 +265,7 @@ TEST(Reference, GivesTheTrueDefaults) {
   }
   EXPECT_GT(checked, 20);
 }
+#endif
 
 TEST(Reference, HasEveryReasonCode) {
   Names codes = InSources("src/model/reason_code.cc", R"re("([A-Z]\w+)")re");
