@@ -1,13 +1,22 @@
 import js from "@eslint/js";
 
+const readonly = (names) => Object.fromEntries(names.map((name) => [name, "readonly"]));
+
 export default [
   js.configs.recommended,
   {
-    languageOptions: { globals: { window: "readonly", document: "readonly" } },
+    languageOptions: { globals: readonly(["window", "document"]) },
     rules: {
       eqeqeq: "error",
       "prefer-const": "error",
       "no-eval": "error",
+    },
+  },
+  {
+    files: ["src/**"],
+    rules: {
+      // tsc knows the browser's names, and reports unknown ones.
+      "no-undef": "off",
       "no-restricted-properties": [
         "error",
         ...["innerHTML", "outerHTML", "insertAdjacentHTML", "write"].map((property) => ({
@@ -16,5 +25,9 @@ export default [
         })),
       ],
     },
+  },
+  {
+    files: ["tests/browser/**"],
+    languageOptions: { globals: readonly(["process", "console", "fetch", "performance", "URL", "URLSearchParams"]) },
   },
 ];
