@@ -80,7 +80,7 @@ for timeout in 5m 0s; do
     replay cluster04:80 "holds: {replacementTimeout: $timeout}" --fault-fleet 400 --restart-delay 2m \
       --faults <(jq --argjson day "$day" 'map(.event_time -= $day | select(.event_time >= 0))' "$faults")
   done | awk -v timeout="$timeout" -v OFS=' | ' '
-    $1 == "muster" && NF == 9 { failures += $8 }
+    $1 == "muster" && NF == 10 { failures += $8 }
     $1 == "muster" && NF == 4 { lost += $2; stalled += $3; idled += $4 }
     END { print "| " timeout, failures, lost, stalled, idled " |" }'
 done

@@ -32,6 +32,7 @@ void BindFlag(Flag& flag, FlagValues& target) {
 
 void BindFlag(Flag& flag, bool& target) {
   flag.takes = Flag::Takes::kSwitch;
+  if (target) flag.default_value = "true";
   if (target) flag.help += fmt::format(" (default; {}=false turns it off)", flag.names);
   flag.set = [&target](const FlagValues& values) {
     const std::string& text = values.back();

@@ -85,7 +85,9 @@ int Dispatch(int argc, const char* const* argv, const std::vector<Command>& comm
     if (option->count() > 0) SetFlag(*flag, option->results());
   }
   for (const Command& command : commands) {
-    if (app.got_subcommand(command.name)) return command.run();
+    if (!app.got_subcommand(command.name)) continue;
+    if (command.arguments) command.arguments->assign(argv + 1, argv + argc);
+    return command.run();
   }
   fmt::print(stderr, "{}", app.help());
   return kExitBadInput;

@@ -18,6 +18,8 @@ struct Command {
   Flags flags;
   // Runs once the flags are set, and returns the exit status. It owns whatever the flags point at.
   std::function<int()> run;
+  // If set, it is given the words after the program's name before `run` is called.
+  std::vector<std::string>* arguments = nullptr;
 };
 
 // Runs the command that the arguments name. An exception is printed on stderr and becomes kExitBadInput if it is an

@@ -25,6 +25,7 @@ struct SimulateOptions {
   std::string now;
   std::string output = "table";
   TraceOptions trace;
+  std::vector<std::string> arguments;
 };
 
 void PrintNotes(const std::vector<std::string>& notes) {
@@ -90,8 +91,7 @@ int SimulateJobList(const SimulateOptions& options) {
   }
   TraceOptions trace = options.trace;
   trace.queue_files = options.files;
-  SimulateTrace(trace, options.config.empty() ? Settings{} : ReadSettings(options.config), options.output,
-                options.config);
+  SimulateTrace(trace, options.output, options.config, options.arguments);
   return kExitSuccess;
 }
 
@@ -114,7 +114,8 @@ Command SimulateCommand() {
       .name = "simulate",
       .summary =
           "Show what the scheduler would do with manifests or a list of jobs, or play scenarios, without a cluster",
-      .run = [options] { return Simulate(*options); }};
+      .run = [options] { return Simulate(*options); },
+      .arguments = &options->arguments};
   Flags& flags = command.flags;
   flags
       .Add("FILE", options->files,

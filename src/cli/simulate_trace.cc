@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <charconv>
@@ -19,6 +18,8 @@
 #include "formats/document.h"
 #include "formats/table.h"
 #include "model/resources.h"
+#include "objects/config.h"
+#include "simulator/report/provenance.h"
 #include "simulator/report/report_file.h"
 #include "simulator/traces/comparison.h"
 #include "simulator/traces/empty_cluster.h"
@@ -166,29 +167,30 @@ Trace LoadWork(const TraceOptions& options, const std::vector<TraceNode>& nodes,
   if (!options.date_order.empty()) {
     reading.date_order = options.date_order == "day-first" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
   }
-  Trace trace{.jobs = ReadTraceJobs(options.pods, reading, note)};
+  Trace trace = ReadTraceJobs(options.pods, reading, note);
   EmptyCluster(nodes).NoteMissingModels(trace.jobs, note);
   if (!options.queue_files.empty()) trace.queues = ReadTraceQueues(options.queue_files, trace.jobs, note);
   NoteSimilarNames(trace, note);
   return trace;
 }
 
-std::vector<RunReport::Parameter> SourcesOfTrace(const TraceOptions& options, const std::string& config) {
-  std::vector<RunReport::Parameter> sources = {
-      {"--pods", options.pods},
-      {"--pod-column", boost::join(options.pod_columns, ", ")},
-      {"--date-order", options.date_order},
-      {"queues", boost::join(options.queue_files, ", ")},
-      {"--nodes", options.nodes},
-      {"--node-column", boost::join(options.node_columns, ", ")},
-      {"--cpu-per-node", options.cpu_per_node},
-      {"--memory-per-node", options.memory_per_node},
-      {"--topology", options.topology},
-      {"--faults", options.faults},
-      {"--fault-fleet", options.fault_fleet > 0 ? fmt::to_string(options.fault_fleet) : ""},
-      {"--config", config}};
-  std::erase_if(sources, [](const RunReport::Parameter& source) { return source.value.empty(); });
-  return sources;
+// A flag takes its target's value for its default, so declaring the flags on `options` spells out every one of them.
+std::vector<RunReport::Setting> ChangedFlags(TraceOptions options, const std::string& config) {
+  TraceOptions defaults;
+  Flags usual;
+  Flags given;
+  AddTraceFlags(usual, defaults);
+  AddTraceFlags(given, options);
+  std::vector<RunReport::Setting> changed;
+  for (size_t i = 0; i < given.all().size(); ++i) {
+    const Flag& flag = given.all()[i];
+    const std::string& usual_value = usual.all()[i].default_value;
+    if (flag.default_value == usual_value) continue;
+    const std::string value = flag.default_value.empty() ? "0" : flag.default_value;
+    changed.push_back({flag.names, flag.takes == Flag::Takes::kSwitch ? "" : value, usual_value});
+  }
+  if (!config.empty()) changed.push_back({"--config", config});
+  return changed;
 }
 
 // Progress is printed by a thread of its own, so that it shows however long one step of the engine takes.
@@ -244,8 +246,11 @@ void AddTraceFlags(Flags& flags, TraceOptions& options) {
   flags.Add("--checkpoint-interval", options.checkpoint_interval, "How often jobs save their work; 0 for never");
 }
 
-void SimulateTrace(const TraceOptions& options, const Settings& settings, const std::string& output,
-                   const std::string& config) {
+void SimulateTrace(const TraceOptions& options, const std::string& output, const std::string& config,
+                   const std::vector<std::string>& arguments) {
+  // Read once, as it may be a pipe.
+  const std::string config_text = config.empty() ? "" : ReadTextFile(config);
+  const Settings settings = ParseSettings(config_text, config);
   CheckTraceOptions(options);
   const Comparison comparison{.policies = ChosenPolicies(options),
                               .settings = settings,
@@ -277,11 +282,15 @@ void SimulateTrace(const TraceOptions& options, const Settings& settings, const 
   }
 
   RunReport report = CompareWithProgress(std::move(trace), std::move(sizes), comparison, options.fill);
-  report.sources = SourcesOfTrace(options, config);
-  report.notes = std::move(notes);
+  std::ranges::for_each(report.provenance.notes, note);
+  report.provenance = {.version = "muster " MUSTER_VERSION,
+                       .command = CommandForShell("muster", arguments),
+                       .flags = ChangedFlags(options, config),
+                       .config = SettingsInConfig(config_text, config),
+                       .notes = std::move(notes)};
   if (page) page->Write(ReportAsHtml(report));
   if (output != "table") return fmt::print("{}", output == "json" ? ReportAsJson(report) : ReportAsHtml(report));
-  const bool one_run = comparison.policies.size() == 1 && comparison.runs == 1 && !report.first_nodes;
+  const bool one_run = comparison.policies.size() == 1 && comparison.runs == 1 && report.sizes.empty();
   if (one_run && report.outcome.placements.size() + report.outcome.pending.size() <= kMostListedPods) {
     fmt::print("{}\n", OutcomeAsTables(report.outcome));
   }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/flags.h"
-#include "model/settings.h"
+#include "model/time.h"
 
 namespace muster {
 
@@ -43,9 +43,9 @@ struct TraceOptions {
 
 void AddTraceFlags(Flags& flags, TraceOptions& options);
 
-// Prints the result as `output`: table, json or html. `config` is the file that `settings` came from, if any.
-// Throws InputError.
-void SimulateTrace(const TraceOptions& options, const Settings& settings, const std::string& output,
-                   const std::string& config = "");
+// Prints the result as `output`: table, json or html. `config` names the scheduler's config file, if there is one.
+// `arguments` are those of the program, for the report to record. Throws InputError.
+void SimulateTrace(const TraceOptions& options, const std::string& output, const std::string& config = "",
+                   const std::vector<std::string>& arguments = {});
 
 }  // namespace muster

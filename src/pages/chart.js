@@ -21,6 +21,7 @@ import { seriesColour, themeColour } from "./palette.js";
  * @property {number[]} [xSteps] The distances that ticks may have, ascending.
  * @property {number[]} [ySteps]
  * @property {boolean} [stepped] A value lasts until the next.
+ * @property {boolean} [points] Marks each value, for a chart that has few.
  * @property {boolean} [utc]
  * @property {number} [height]
  */
@@ -174,7 +175,7 @@ export function timeChart(parent, options) {
       stroke: colour ?? seriesColour(index),
       width: 2,
       show: !switchedOff.has(label),
-      points: { show: data[0].length < 3 },
+      points: { show: options.points || data[0].length < 3 },
       ...(dashed && { dash: [6, 4] }),
       ...(options.stepped && { paths: uPlot.paths.stepped?.({ align: 1 }) }),
     }));
@@ -182,6 +183,7 @@ export function timeChart(parent, options) {
     const settings = {
       width: area.clientWidth || 600,
       height,
+      padding: [null, 32, null, null], // For half of the last tick's label.
       series: [{}, ...lines],
       axes: chartAxes(options),
       scales: { x: { time: !options.formatX }, y: { range: (_, low, high) => [Math.min(0, low), high > 0 ? high * 1.05 : 1] } },

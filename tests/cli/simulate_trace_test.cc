@@ -22,14 +22,14 @@ struct SimulateJobs : testing::Test {
   ~SimulateJobs() override { std::filesystem::remove_all(folder); }
 
   void ExpectRefusal(const TraceOptions& refused, const std::string& cause) {
-    EXPECT_THAT([&] { SimulateTrace(refused, {}, "json"); },
-                testing::ThrowsMessage<InputError>(testing::HasSubstr(cause)));
+    EXPECT_THAT([&] { SimulateTrace(refused, "json"); }, testing::ThrowsMessage<InputError>(testing::HasSubstr(cause)));
   }
 
-  std::string Printed(const std::string& output) {
+  std::string Printed(const std::string& output, const std::string& config = "",
+                      const std::vector<std::string>& arguments = {}) {
     testing::internal::CaptureStdout();
     testing::internal::CaptureStderr();
-    SimulateTrace(options, {}, output);
+    SimulateTrace(options, output, config, arguments);
     testing::internal::GetCapturedStderr();
     return testing::internal::GetCapturedStdout();
   }
@@ -67,10 +67,25 @@ TEST_F(SimulateJobs, ComparesSizesInEveryFormat) {
   EXPECT_EQ(json["sizes"].Items().at(2)["gpus"].Int(), 32);
   EXPECT_EQ(json["placements_nodes"].Int(), 1);
   EXPECT_THAT(Printed("table"), testing::StartsWith("2 jobs on 1, 2 and 4 nodes with 8 GPUs each"));
-  EXPECT_THAT(Printed("html"), testing::HasSubstr("Mean wait h, by size of cluster"));
+  EXPECT_THAT(Printed("html"), testing::HasSubstr("Mean wait, by size of cluster"));
   options.policies = {};
   options.fill = true;
   EXPECT_THAT(Printed("json"), testing::HasSubstr(R"({"nodes":4,"policy":"muster","allocated_percent_at_100":null)"));
+}
+
+TEST_F(SimulateJobs, AReportRecordsHowItWasRun) {
+  std::ofstream(folder + "config.yaml") << "{kind: Config, order: throughput, holds: {starvationPercent: 25}}";
+  options.seed = 0;
+  options.gpus_per_node = 4;
+  options.fill = true;
+  const std::string html = Printed("html", folder + "config.yaml", {"simulate", "--pods", "my jobs.csv"});
+  for (const char* part :
+       {MUSTER_VERSION, "muster simulate --pods &#39;my jobs.csv&#39;", "--seed <b>0</b>", "--gpus-per-node <b>4</b>",
+        "instead of 8", "--fill <b>", "order <b>throughput</b>", "holds.starvationPercent <b>25</b>"}) {
+    EXPECT_NE(html.find(part), std::string::npos) << part;
+  }
+  for (const char* usual : {"--shuffle", "--checkpoint-interval", "kind <b>"})
+    EXPECT_EQ(html.find(usual), std::string::npos) << usual;
 }
 
 TEST_F(SimulateJobs, AReportNeverReplacesAnInput) {
@@ -91,7 +106,7 @@ TEST_F(SimulateJobs, AnOldReportStaysUntilThereIsANewOne) {
 
   testing::internal::CaptureStdout();
   testing::internal::CaptureStderr();
-  SimulateTrace(options, {}, "json");
+  SimulateTrace(options, "json");
   EXPECT_THAT(testing::internal::GetCapturedStdout(), testing::StartsWith("{"));
   EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("\"colour\""));
   EXPECT_THAT(ReadTextFile(options.report), testing::HasSubstr("jobs.csv"));

@@ -57,7 +57,7 @@ struct Accounts : testing::Test {
     return sums;
   }
   std::vector<TraceJob> Replay(const std::string& text) {
-    return ReadTraceJobs(TraceFile(text).path, {.timed = true}, [](const std::string&) {});
+    return ReadTraceJobs(TraceFile(text).path, {.timed = true}, [](const std::string&) {}).jobs;
   }
 
   std::map<std::string, UsageRecord> stored;

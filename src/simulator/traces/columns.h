@@ -77,6 +77,8 @@ class Columns {
   Duration Span(const Row& row, std::string_view field) const;
   // Seconds or a date, as the time since an origin that is the same for the whole file.
   Duration Moment(const Row& row, std::string_view field) const;
+  // Whether the moments read so far were dates, whose origin is 1970.
+  bool has_dates() const { return has_dates_.value_or(false); }
   // Notes a column of moments that are all in the range of a spreadsheet's serial dates.
   void NoteSerialDates(std::string_view field, const TraceNotes& note) const;
 

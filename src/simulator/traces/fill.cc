@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <span>
 
 #include "formats/document.h"
@@ -13,6 +12,17 @@
 #include "simulator/traces/trace_cluster.h"
 
 namespace muster {
+namespace {
+
+// Without the engine's counts of nodes, so that thousands of jobs share a few reasons.
+std::string WhyUnplaced(const TraceJob& job, const EmptyCluster& empty, int64_t free_milli) {
+  if (std::string objection = empty.Objection(job); !objection.empty()) return objection;
+  if (job.gpu_milli() == 0) return "no node had enough CPU and memory left";
+  if (job.gpu_milli() > free_milli) return "the whole cluster had fewer free GPUs than it asks for";
+  return "enough GPUs were free, but they were scattered, of another model, or on nodes short of CPU or memory";
+}
+
+}  // namespace
 
 const std::vector<TracePolicy>& TracePolicies() {
   static const std::vector<TracePolicy> kPolicies = {
@@ -32,11 +42,12 @@ FillResult Fill(const Trace& trace, const TracePolicy& policy, Settings settings
       .plugins = {.scorer = policy.plugins.scorer}, .foretold = policy.foretold, .queues_and_holds = false};
   TraceCluster cluster(trace, std::move(settings), packing);
   const EmptyCluster empty(trace.nodes);
-  const auto capacity = static_cast<double>(std::max<int64_t>(trace.gpu_milli(), 1));
+  const int64_t all_milli = trace.gpu_milli();
+  const auto capacity = static_cast<double>(std::max<int64_t>(all_milli, 1));
   const auto percent = [capacity](int64_t milli) { return 100 * static_cast<double>(milli) / capacity; };
 
   FillResult result;
-  std::vector<std::pair<double, int>> sums;
+  std::vector<std::pair<FillResult::AtLoad, int>> sums;
   int64_t offered = 0;
   for (size_t job = 0; job < trace.jobs.size(); ++job) {
     cluster.Submit(job, Duration{0});
@@ -44,24 +55,30 @@ FillResult Fill(const Trace& trace, const TracePolicy& policy, Settings settings
     const bool placed = !cluster.Decide(Duration{0}, watch).started.empty();
     const size_t listed = result.outcome.pending.size();
     cluster.Describe(job, result.outcome);
-    if (!placed) cluster.Withdraw(job);
+    if (!placed) {
+      cluster.Withdraw(job);
+      result.unplaced[job] = WhyUnplaced(trace.jobs[job], empty, all_milli - cluster.tally().allocated);
+    }
     if (const std::string objection = empty.ModelObjection(trace.jobs[job]); !objection.empty()) {
       for (Outcome::Pending& pod : std::span(result.outcome.pending).subspan(listed)) pod.reason = objection;
     }
     progress(static_cast<double>(job) / static_cast<double>(trace.jobs.size()));
     offered += trace.jobs[job].gpu_milli();
+    result.idle = percent(std::min(offered, all_milli) - cluster.tally().allocated);
     const auto load = static_cast<size_t>(std::llround(percent(offered)));
     if (load >= 100 && !result.allocated_at_full_load)
       result.allocated_at_full_load = percent(cluster.tally().allocated);
     if (load > kMostPercent) continue;
     sums.resize(load + 1);
-    sums[load].first += percent(cluster.tally().allocated);
+    sums[load].first.allocated += percent(cluster.tally().allocated);
+    sums[load].first.idle += result.idle;
     ++sums[load].second;
   }
   for (const auto& [sum, count] : sums) {
-    result.allocated_by_load.push_back(count > 0 ? sum / count : std::numeric_limits<double>::quiet_NaN());
+    result.by_load.emplace_back();
+    if (count > 0) result.by_load.back() = FillResult::AtLoad{sum.allocated / count, sum.idle / count};
   }
-  if (sums.size() > 100 && sums[100].second > 0) result.allocated_at_full_load = result.allocated_by_load[100];
+  if (sums.size() > 100 && sums[100].second > 0) result.allocated_at_full_load = result.by_load[100]->allocated;
   result.allocated = percent(cluster.tally().allocated);
   result.free_on_used_nodes = percent(cluster.tally().free_on_used_nodes);
   result.free_on_used_gpus = percent(cluster.tally().free_on_used_gpus);

@@ -62,7 +62,7 @@ std::vector<NodeFault> ReadNodeFaults(const std::string& path, const std::vector
     const auto inside = std::ranges::count_if(servers, [&](const auto& item) { return item.second < nodes.size(); });
     note(
         fmt::format("{}: no server has the name of a node, so --seed spreads its {} over a fleet of {}, and {} of the "
-                    "cluster's {} will fail. --fault-fleet gives the size of the fleet, sound servers included",
+                    "cluster's {} are among them. --fault-fleet gives the size of the fleet, sound servers included",
                     path, CountOf(servers.size(), "server"), places.size(), inside, CountOf(nodes.size(), "node")));
   } else if (!strangers.empty()) {
     note(fmt::format("{}: matched {} to nodes by name, and left out the faults of {} not in the cluster: {}", path,

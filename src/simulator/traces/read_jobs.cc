@@ -275,26 +275,29 @@ Columns OpenJobList(const std::string& text, const std::string& path, const JobR
   return file;
 }
 
-void PutInOrder(const std::string& path, const JobReading& reading, std::vector<TraceJob>& jobs,
-                const TraceNotes& note) {
+Trace TraceOfJobs(std::vector<TraceJob> jobs, bool has_dates, const std::string& path, const JobReading& reading,
+                  const TraceNotes& note) {
+  // From 2001 on. No trace that counts from its own beginning starts 31 years into it.
+  constexpr std::chrono::seconds kLeastUnixTime{1'000'000'000};
+  constexpr std::chrono::seconds kMostUnixTime{4'000'000'000};
+  Trace trace{.jobs = std::move(jobs)};
   if (reading.timed) {
-    std::ranges::stable_sort(jobs, {},
+    std::ranges::stable_sort(trace.jobs, {},
                              [](const TraceJob& job) { return std::pair(job.submitted, NameOrder(job.name)); });
-    const Duration first = jobs.front().submitted;
-    for (TraceJob& job : jobs) job.submitted -= first;
+    const Duration first = trace.jobs.front().submitted;
+    for (TraceJob& job : trace.jobs) job.submitted -= first;
+    if (has_dates || (first >= kLeastUnixTime && first <= kMostUnixTime)) trace.start = Time(first);
   }
-  NumberRepeatedNames(path, jobs, note);
+  NumberRepeatedNames(path, trace.jobs, note);
+  return trace;
 }
 
 }  // namespace
 
-std::vector<TraceJob> ReadTraceJobs(const std::string& path, const JobReading& reading, const TraceNotes& note) {
+Trace ReadTraceJobs(const std::string& path, const JobReading& reading, const TraceNotes& note) {
   const std::string text = ReadTextFile(path);
-  if (IsSchedulerLog(text)) {
-    std::vector<TraceJob> jobs = ReadJobLog(text, path, reading, note);
-    PutInOrder(path, reading, jobs, note);
-    return jobs;
-  }
+  if (IsSchedulerLog(text))
+    return TraceOfJobs(ReadJobLog(text, path, reading, note), /*has_dates=*/true, path, reading, note);
   const Columns file = OpenJobList(text, path, reading, note);
   const std::string_view naming = NamingField(file);
   JobShapes shapes(file, reading);
@@ -314,10 +317,10 @@ std::vector<TraceJob> ReadTraceJobs(const std::string& path, const JobReading& r
     pods += job.pods;
     if (pods > kMaxTracePods) file.csv().Fail(row, fmt::format("more than the limit of {} pods in all", kMaxTracePods));
   }
-  PutInOrder(path, reading, jobs, note);
+  Trace trace = TraceOfJobs(std::move(jobs), file.has_dates(), path, reading, note);
   clock.Note(note);
   shapes.Note(path, note);
-  return jobs;
+  return trace;
 }
 
 }  // namespace muster

@@ -24,7 +24,8 @@ struct JobReading {
   std::vector<std::string> node_models;
   std::optional<DateOrder> date_order;  // Unset, the file's dates must show it.
 };
-std::vector<TraceJob> ReadTraceJobs(const std::string& path, const JobReading& reading, const TraceNotes& note);
+// A trace with only its jobs and its start.
+Trace ReadTraceJobs(const std::string& path, const JobReading& reading, const TraceNotes& note);
 
 // The Queues among the manifests in files or folders. Notes where they and the jobs' queues do not match.
 std::vector<Queue> ReadTraceQueues(const std::vector<std::string>& paths, const std::vector<TraceJob>& jobs,

@@ -18,7 +18,8 @@ class Replayer {
         empty_(trace.nodes),
         cluster_(trace, std::move(settings), policy),
         courses_(trace.jobs.size()),
-        faults_by_node_(trace.nodes.size()) {
+        faults_by_node_(trace.nodes.size()),
+        up_milli_(trace.gpu_milli()) {
     // Only the reasons of jobs that never start are shown.
     cluster_.SetReasonInterval(std::chrono::hours(1));
     result_.jobs.resize(trace.jobs.size());
@@ -41,10 +42,15 @@ class Replayer {
       Schedule();
       if (options_.estimate_every > 0) EstimateStarts(first_new);
       if (!trace_.faults.empty()) gpus_kept_ = cluster_.GpusKeptForReplacements();
-      if (history_.empty() || history_.back().second != cluster_.tally()) history_.emplace_back(now_, cluster_.tally());
+      occupancy_.Set(now_, {cluster_.tally().allocated, cluster_.tally().free_on_used_nodes, up_milli_});
       progress(static_cast<double>(next_job_ - unfinished_) / static_cast<double>(trace_.jobs.size()));
     }
-    for (size_t job = 0; job < trace_.jobs.size(); ++job) cluster_.Describe(job, result_.outcome);
+    for (size_t job = 0; job < trace_.jobs.size(); ++job) {
+      cluster_.Describe(job, result_.outcome);
+      if (!courses_[job].submitted || result_.jobs[job].ended) continue;
+      result_.unfinished[job] =
+          (result_.jobs[job].started ? "it was stopped and could not start again: " : "") + cluster_.reason(job);
+    }
     Average();
     return std::move(result_);
   }
@@ -90,7 +96,7 @@ class Replayer {
       const size_t job = ends_.extract(ends_.begin()).value().second;
       cluster_.Describe(job, result_.outcome);
       cluster_.Withdraw(job);
-      result_.jobs[job].ended = result_.span = now_;
+      result_.jobs[job].ended = result_.span = result_.last_event = now_;
       --unfinished_;
     }
     while (next_fault_ < trace_.faults.size() && trace_.faults[next_fault_].at <= now_)
@@ -98,8 +104,10 @@ class Replayer {
     while (!restarts_.empty() && restarts_.begin()->first <= now_)
       Submit(restarts_.extract(restarts_.begin()).value().second, now_);
     for (; next_job_ < trace_.jobs.size() && trace_.jobs[next_job_].submitted <= now_; ++next_job_) {
+      result_.last_event = now_;
       // Under strict FIFO such a job would stop all that follow.
       if (std::string objection = empty_.Objection(trace_.jobs[next_job_]); !objection.empty()) {
+        result_.unfinished[next_job_] = objection;
         result_.outcome.pending.push_back({trace_.jobs[next_job_].name, std::move(objection)});
         continue;
       }
@@ -110,7 +118,9 @@ class Replayer {
 
   void Take(const NodeFault& fault) {
     int& faults = faults_by_node_[fault.node];
+    const bool was_down = faults > 0;
     faults = std::max(faults + (fault.begins ? 1 : -1), 0);
+    if (was_down != (faults > 0)) up_milli_ += (was_down ? 1 : -1) * trace_.nodes[fault.node].gpus * kWholeGpu;
     cluster_.SetDown(fault.node, faults > 0);
     if (!fault.begins) return;
     for (const auto& [end, job] : std::set(ends_)) {
@@ -154,6 +164,7 @@ class Replayer {
   void Start(size_t index) {
     ReplayResult::Job& job = result_.jobs[index];
     if (!job.started) job.started = now_;
+    occupancy_.AddWait(courses_[index].since, now_, trace_.jobs[index].gpu_milli());
     job.waited += now_ - std::exchange(courses_[index].since, now_);
     ends_.emplace(EndOf(index), index);
     if (const std::optional<Duration> failed_at = std::exchange(courses_[index].failed_at, std::nullopt))
@@ -170,39 +181,28 @@ class Replayer {
     job.spines = job.leaves > 0 ? static_cast<int>(spines.size()) : 0;
   }
 
-  double GpuHours(size_t job, Duration time) const {
-    return InHours(time) * static_cast<double>(trace_.jobs[job].gpu_milli()) / kWholeGpu;
-  }
+  double GpuHours(size_t job, Duration time) const { return InHours(time) * trace_.jobs[job].gpu_count(); }
 
   void Stop(size_t job, bool failed) {
     ends_.erase({EndOf(job), job});
     const Duration ran = now_ - courses_[job].since;
     const Duration lost = options_.checkpoint_interval > Duration{0} ? ran % options_.checkpoint_interval : ran;
     courses_[job].saved += ran - lost;
-    last_change_ = now_;
+    result_.last_event = last_change_ = now_;
     if (ran > lost) last_gain_ = now_;
     result_.lost_gpu_hours += GpuHours(job, lost);
     cluster_.Withdraw(job, /*ended=*/!failed);
   }
 
   void Average() {
-    constexpr int kParts = 120;
-    const double part = InHours(result_.span) / kParts;
-    if (part == 0 || trace_.gpu_milli() == 0) return;
-    const double to_percent = 100 / part / static_cast<double>(trace_.gpu_milli());
-    result_.allocated_by_time.resize(kParts);
-    for (size_t i = 0; i + 1 < history_.size(); ++i) {
-      const double from = InHours(history_[i].first);
-      const double to = InHours(history_[i + 1].first);
-      const TraceCluster::Tally& tally = history_[i].second;
-      for (auto at = static_cast<int64_t>(from / part); at < kParts && static_cast<double>(at) * part < to; ++at) {
-        const double begins = static_cast<double>(at) * part;
-        const double weight = (std::min(to, begins + part) - std::max(from, begins)) * to_percent;
-        result_.allocated_by_time[at] += weight * static_cast<double>(tally.allocated);
-        result_.allocated += weight * static_cast<double>(tally.allocated) / kParts;
-        result_.free_on_used_nodes += weight * static_cast<double>(tally.free_on_used_nodes) / kParts;
-      }
-    }
+    result_.occupancy = occupancy_.Steps();
+    const auto mean = [this](int64_t Occupancy::* amount, Duration end) {
+      return end > Duration{0} ? MeanGpus(result_.occupancy, amount, end, end).front() : 0;
+    };
+    const double to_percent = 100.0 * kWholeGpu / static_cast<double>(std::max<int64_t>(trace_.gpu_milli(), 1));
+    result_.allocated = mean(&Occupancy::allocated, result_.span) * to_percent;
+    result_.free_on_used_nodes = mean(&Occupancy::free_on_used_nodes, result_.span) * to_percent;
+    result_.idle_gpu_hours = mean(&Occupancy::idle, result_.last_event) * InHours(result_.last_event);
   }
 
   const Trace& trace_;
@@ -223,8 +223,9 @@ class Replayer {
   std::set<std::pair<Duration, size_t>> restarts_;  // Of the failed jobs that have no pods.
   std::vector<Course> courses_;
   std::vector<int> faults_by_node_;
+  int64_t up_milli_;                            // The GPUs of the nodes that have no fault.
   std::set<std::pair<Duration, size_t>> ends_;  // Of the running jobs.
-  std::vector<std::pair<Duration, TraceCluster::Tally>> history_;
+  OccupancyLog occupancy_;
 };
 
 }  // namespace

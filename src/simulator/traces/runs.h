@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "engine/base/plugins.h"
 #include "model/settings.h"
 #include "simulator/outcome.h"
+#include "simulator/traces/occupancy.h"
 #include "simulator/traces/trace.h"
 
 namespace muster {
@@ -25,13 +27,22 @@ const std::vector<TracePolicy>& TracePolicies();
 // Told now and then what part of a run is done.
 using RunProgress = std::function<void(double)>;
 
+// Why each job could not run, by its index in the trace.
+using JobReasons = std::map<size_t, std::string>;
+
 // Percentages are of the cluster's GPUs.
 struct FillResult {
+  struct AtLoad {
+    double allocated = 0;
+    double idle = 0;
+  };
   Outcome outcome;
-  std::vector<double> allocated_by_load;  // By the percentage offered so far; NaN where no pod arrived.
+  JobReasons unplaced;
+  std::vector<std::optional<AtLoad>> by_load;  // By the percentage offered so far; unset where no pod arrived.
   // At a load of 100%, or just after the job that took the load past it. Unset if the load stays below.
   std::optional<double> allocated_at_full_load;
   double allocated = 0;
+  double idle = 0;  // Free, but no more than the unplaced jobs asked for.
   double free_on_used_nodes = 0;
   double free_on_used_gpus = 0;
 };
@@ -62,11 +73,14 @@ struct ReplayResult {
   };
   Outcome outcome;
   std::vector<Job> jobs;
+  JobReasons unfinished;
   // Means over the time from the first arrival to the last end.
   double allocated = 0;
   double free_on_used_nodes = 0;
   Duration span{};
-  std::vector<double> allocated_by_time;  // In equal parts of the span.
+  Duration last_event{};  // When a job last came, ended or was stopped.
+  std::vector<Occupancy> occupancy;
+  double idle_gpu_hours = 0;  // As Occupancy::idle.
   int evictions = 0;
   int failures = 0;  // Jobs stopped by a node's fault.
   double lost_gpu_hours = 0;

@@ -52,6 +52,7 @@ struct TraceJob {
   std::optional<Duration> declared;
 
   int64_t gpu_milli() const { return int64_t{pods} * gpus.count * gpus.milli; }
+  double gpu_count() const { return static_cast<double>(gpu_milli()) / kWholeGpu; }
   bool operator==(const TraceJob&) const = default;
 };
 
@@ -67,6 +68,7 @@ struct Trace {
   std::vector<Queue> queues;         // From manifests. Any other that a job names has weight 1 and no limit.
   std::vector<NodeFault> faults;     // In time order.
   std::vector<TraceJob> drawn_from;  // The jobs of the file, if `jobs` is a sample of them.
+  std::optional<Time> start;         // When the first job came, if the file has dates.
 
   int64_t gpu_milli() const {
     int64_t milli = 0;

@@ -26,8 +26,10 @@ using testing::ThrowsMessage;
 constexpr const char* kSacctSample = "tests/simulator/traces/data/sacct.txt";
 
 struct History : testing::Test {
-  std::vector<TraceJob> Read(const std::string& text) { return ReadTraceJobs(TraceFile(text).path, reading, note); }
-  std::vector<TraceJob> ReadSample() { return ReadTraceJobs(kSacctSample, reading, note); }
+  std::vector<TraceJob> Read(const std::string& text) {
+    return ReadTraceJobs(TraceFile(text).path, reading, note).jobs;
+  }
+  std::vector<TraceJob> ReadSample() { return ReadTraceJobs(kSacctSample, reading, note).jobs; }
   TraceJob WithTres(const std::string& tres) { return Read("JobID|Submit|Elapsed|AllocTRES\n1|0|60|" + tres).at(0); }
   Duration Between(const char* first, const char* second) {
     return Read(fmt::format("gpus;duration;submit\n1;1;{}\n1;1;{}\n", first, second)).at(1).submitted;
@@ -171,6 +173,15 @@ TEST_F(History, AnyDateSettlesTheOrderOfAll) {
   EXPECT_EQ(Between("1/2/2025", "1/3/25"), days(1));
   EXPECT_THAT([&] { Between("1/2/2025", "13/2/2025"); },
               ThrowsMessage<InputError>(HasSubstr("but --date-order has the month")));
+}
+
+TEST_F(History, KnowsWhenItBeganFromDatesOrUnixTime) {
+  const auto start = [&](const char* submitted) {
+    return ReadTraceJobs(TraceFile(fmt::format("gpus,duration,submit\n1,1,{}\n", submitted)).path, reading, note).start;
+  };
+  EXPECT_EQ(start("2025-01-13 09:00"), ParseTime("2025-01-13T09:00:00Z"));
+  EXPECT_EQ(start("1736758800"), ParseTime("2025-01-13T09:00:00Z"));
+  EXPECT_EQ(start("1932025"), std::nullopt);
 }
 
 TEST_F(History, DoubtfulDatesAreRefused) {

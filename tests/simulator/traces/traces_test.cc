@@ -61,7 +61,8 @@ TEST(TraceReading, LayoutsGiveTheSameJobs) {
       {"name,cards,when,duration\na,16,0,3600\nb,.25,60,5400\n", {"gpus=Cards", "submitted=when"}},
   };
   for (const auto& [text, mappings] : cases) {
-    std::vector<TraceJob> jobs = ReadTraceJobs(TraceFile(text).path, {.mappings = mappings, .timed = true}, IgnoreNote);
+    std::vector<TraceJob> jobs =
+        ReadTraceJobs(TraceFile(text).path, {.mappings = mappings, .timed = true}, IgnoreNote).jobs;
     const bool only_ids = std::string_view(text).starts_with("job_id");
     for (TraceJob& job : jobs) EXPECT_EQ(std::exchange(job.history_name, ""), only_ids ? "" : job.name);
     EXPECT_EQ(jobs, expected) << text;
@@ -71,7 +72,7 @@ TEST(TraceReading, LayoutsGiveTheSameJobs) {
 TEST(TraceReading, AQuoteInSacctsOutputIsPartOfAName) {
   const TraceFile file(
       "JobID|JobName|Submit|Elapsed|AllocTRES\n1|\"my\" run|2025-01-13T09:00:00|01:00:00|gres/gpu=2\n");
-  const std::vector<TraceJob> jobs = ReadTraceJobs(file.path, {.timed = true}, IgnoreNote);
+  const std::vector<TraceJob> jobs = ReadTraceJobs(file.path, {.timed = true}, IgnoreNote).jobs;
   ASSERT_EQ(jobs.size(), 1U);
   EXPECT_EQ(jobs[0].history_name, "\"my\" run");
 }
@@ -147,7 +148,8 @@ TEST(TraceReading, NotesWhatItSkipsOrAssumes) {
     std::string notes;
     std::string names;
     const TraceNotes note = [&](const std::string& text) { notes += text; };
-    for (const TraceJob& job : ReadTraceJobs(TraceFile(c.text).path, {.timed = true}, note)) names += job.name + ' ';
+    for (const TraceJob& job : ReadTraceJobs(TraceFile(c.text).path, {.timed = true}, note).jobs)
+      names += job.name + ' ';
     EXPECT_EQ(names, c.jobs);
     EXPECT_THAT(notes, testing::HasSubstr(c.note));
     EXPECT_EQ(notes.empty(), *c.note == 0) << notes;
@@ -160,8 +162,9 @@ TEST(TraceReading, KnowsCommonHeadingsAndListsOfModels) {
                           .cpu = 1500,
                           .memory = int64_t{2} << 30,
                           .gpus = {.count = 1, .milli = 500, .models = {"A100", "T4"}}};
-  EXPECT_EQ(ReadTraceJobs(file.path, {}, IgnoreNote).at(0), expected);
-  EXPECT_THAT(ReadTraceJobs(file.path, {.mappings = {"models="}}, IgnoreNote).at(0).gpus.models, testing::IsEmpty());
+  EXPECT_EQ(ReadTraceJobs(file.path, {}, IgnoreNote).jobs.at(0), expected);
+  EXPECT_THAT(ReadTraceJobs(file.path, {.mappings = {"models="}}, IgnoreNote).jobs.at(0).gpus.models,
+              testing::IsEmpty());
 }
 
 TEST(TraceReading, LimitsThePodsOfAllJobsTogether) {
@@ -377,11 +380,10 @@ TEST(TraceReport, SaysWhatWasRun) {
   EXPECT_EQ(json["parameters"]["seed"].Int(), 7);
   EXPECT_EQ(json["parameters"]["declared_factor"].Number(), 1.5);
   for (const std::string& text : {ReportAsTables(report), ReportAsHtml(report)}) {
-    for (const char* part : {"1 job on 1 node", "checkpoint interval: 2h", "Fragmented %: free on nodes"}) {
+    for (const char* part : {"1 job on 1 node", "checkpoint interval: 2h", "free on nodes", "Jobs start at once"}) {
       EXPECT_THAT(text, testing::HasSubstr(part));
     }
   }
-  EXPECT_THAT(ReportAsHtml(report), testing::ContainsRegex("stroke-dasharray=\"[0-9]"));
 }
 
 TEST(TraceReport, ASeedFixesEveryByte) {
@@ -402,7 +404,7 @@ TEST(TraceReport, NamesStayTextInHtml) {
   AddJob(trace, {.count = 1}, hours(0), hours(1)).queue = "<b>ml";
   const std::string html = ReportAsHtml(CompareReplays(trace, {.policies = TracePolicies()}, [](double) {}));
   EXPECT_THAT(html, testing::HasSubstr("&#60;b&#62;ml"));
-  EXPECT_THAT(html, testing::HasSubstr("<polyline"));
+  EXPECT_THAT(html, testing::Not(testing::HasSubstr("<b>ml")));
 }
 
 }  // namespace
