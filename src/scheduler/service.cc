@@ -59,7 +59,10 @@ class SchedulerService {
     while (!loop_.RunUntil([this] { return signals_ > 0 || !fatal_.empty(); })) {
     }
     if (!fatal_.empty()) throw std::runtime_error(fatal_);
+    const SteadyClock::time_point answer_until = SteadyClock::now() + (webhook_ ? webhook_->Leave() : 0s);
     ShutDown();
+    loop_.RunUntil([&] { return signals_ > 1 || SteadyClock::now() >= answer_until; },
+                   answer_until - SteadyClock::now());
   }
 
  private:

@@ -114,7 +114,8 @@ class ServerConnection : public std::enable_shared_from_this<ServerConnection> {
     response_.set(http::field::content_type, answer.content_type);
     response_.set("X-Content-Type-Options", "nosniff");
     for (const auto& [name, value] : answer.headers) response_.set(name, value);
-    response_.keep_alive(keep_alive);
+    // A handler may have set `Connection: close`.
+    response_.keep_alive(keep_alive && response_.keep_alive());
     response_.content_length(answer.body.size());
     if (parser_->get().method() != http::verb::head) response_.body() = std::move(answer.body);
     RestartDeadline();

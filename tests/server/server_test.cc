@@ -125,6 +125,13 @@ TEST(Server, RefusesWhatIsTooLargeOrMalformed) {
   EXPECT_THAT(RawClient(server).Exchange("not http\r\n\r\n"), StartsWith("HTTP/1.1 400"));
 }
 
+TEST(Server, AHandlerMayCloseAConnectionThatTheClientWouldKeep) {
+  Server server({.timeout = std::chrono::hours(1)});
+  server.Route("GET", "/", [](const ServerRequest&) { return ServerResponse{.headers = {{"Connection", "close"}}}; });
+  server.Start();
+  EXPECT_THAT(RawClient(server).Exchange("GET / HTTP/1.1\r\n\r\n"), HasSubstr("Connection: close"));
+}
+
 TEST(Server, ClosesASilentConnection) {
   Server server({.timeout = std::chrono::milliseconds(20)});
   server.Start();

@@ -18,6 +18,7 @@ namespace muster {
 Webhook::Webhook(ApiClient& client, const WebhookOptions& options, const Settings& settings)
     : client_(client),
       scheduler_names_(settings.scheduler_names),
+      behind_service_(options.endpoint.url.empty()),
       stamp_rules_{settings.scheduler_names, options.trusted, std::bind_front(&OwnerStamps::Find, &owners_)},
       owners_([this](ApiRequest request) { return Call(std::move(request), std::chrono::seconds(3)); }),
       reviewer_(settings,
@@ -30,7 +31,11 @@ Webhook::Webhook(ApiClient& client, const WebhookOptions& options, const Setting
                       if (!serving_.exchange(true)) spdlog::info("the webhook is on port {}", server_.port());
                     }),
       server_({.listen = options.listen, .tls = true}) {
-  server_.Route("POST", "/admit/*", [this](const ServerRequest& request) { return Answer(request); });
+  server_.Route("POST", "/admit/*", [this](const ServerRequest& request) {
+    ServerResponse response = Answer(request);
+    if (leaving_) response.headers.emplace_back("Connection", "close");
+    return response;
+  });
   server_.Start();
 }
 
@@ -45,6 +50,11 @@ void Webhook::Configure(const Settings& settings) {
   if (started_) registration_.Keep(scheduler_names_);
   const std::lock_guard lock(mutex_);
   stamp_rules_.scheduler_names = scheduler_names_;
+}
+
+std::chrono::seconds Webhook::Leave() {
+  leaving_ = true;
+  return std::chrono::seconds(behind_service_ && serving_ ? 5 : 0);
 }
 
 ServerResponse Webhook::Answer(const ServerRequest& request) {

@@ -25,6 +25,9 @@ class Webhook {
   void ClusterWasRead();
   void Configure(const Settings& settings);
   bool serving() const { return serving_; }
+  // Has the API server connect anew after each answer, and so find another replica. Returns how long this one should
+  // go on answering: a Service sends requests to a pod for a moment after it is told to stop.
+  std::chrono::seconds Leave();
 
  private:
   // On the server's thread.
@@ -34,8 +37,10 @@ class Webhook {
 
   ApiClient& client_;
   std::vector<std::string> scheduler_names_;
+  const bool behind_service_;
   bool started_ = false;
   std::atomic<bool> serving_ = false;
+  std::atomic<bool> leaving_ = false;
   std::mutex mutex_;  // For the next two.
   std::string path_;
   StampRules stamp_rules_;
