@@ -1,13 +1,13 @@
+# `./dev image` builds the same image without Docker. scripts/image.sh reads USER, ENV, ENTRYPOINT and CMD from here,
+# one line of each.
 FROM debian:bookworm AS build
 WORKDIR /src
 COPY . .
-RUN ./dev package
+RUN ./dev image && scripts/image_root.sh build/muster /image
 
-FROM debian:bookworm-slim
-RUN --mount=from=build,source=/src/build/packages,target=/packages \
-    apt-get update && \
-    apt-get install -y --no-install-recommends ca-certificates /packages/muster_*.deb && \
-    rm -rf /var/lib/apt/lists/*
+FROM scratch
+COPY --from=build /image /
 USER 65532:65532
+ENV PATH=/usr/local/bin:/usr/bin
 ENTRYPOINT ["muster"]
 CMD ["run"]
