@@ -79,7 +79,8 @@ function(muster_test name)
     endif()
     # Tests name their data relative to the repository's root.
     add_test(NAME ${test} COMMAND ${name}_test --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(${test} PROPERTIES LABELS ${ARG_LABEL} TIMEOUT 900
+    # `./dev test` builds the unit tests in a fixture, while others run.
+    set_tests_properties(${test} PROPERTIES LABELS ${ARG_LABEL} TIMEOUT 900 FIXTURES_REQUIRED ${ARG_LABEL}_built
                          ENVIRONMENT "GTEST_TOTAL_SHARDS=${ARG_SHARDS};GTEST_SHARD_INDEX=${shard}")
   endforeach()
 endfunction()

@@ -10,7 +10,7 @@ check_format() {
 
 check_shell() {
   say "shellcheck"
-  shellcheck --external-sources dev .ci/run scripts/*.sh bench/*.sh examples/tutorial/*.sh
+  shellcheck --external-sources dev .ci/run scripts/*.sh bench/*.sh examples/tutorial/*.sh tests/node/*.sh tests/node/cluster/*.sh
 }
 
 check_pages() {

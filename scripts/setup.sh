@@ -1,7 +1,15 @@
-# shellcheck shell=bash disable=SC2154
-# Installs what `dev` needs. Sourced by it; reads its $cache.
+# shellcheck shell=bash disable=SC2034
+# Installs what `dev` needs. Sourced by it.
 
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/muster
 control_plane_packages=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd kubernetes-helm)
+# The oldest that the chart claims, and the oldest whose DRA Muster speaks.
+oldest_kubernetes=1.30.3
+oldest_kubernetes_with_dra=1.32.3
+node_programs=$cache/node
+# The tests upgrade from this commit.
+earlier_commit=b3c493b
+earlier_release=$cache/release-$earlier_commit
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -34,6 +42,13 @@ first_available() {
   echo "$name"
 }
 
+update_package_lists() {
+  [[ -z ${package_lists_updated:-} ]] || return 0
+  package_lists_updated=true
+  # One unreachable source fails the update, though the others may have all that is needed.
+  as_root apt-get update -qq >&2 || true
+}
+
 need_packages() {
   if ! have dpkg-query || ! have apt-get; then
     say "This system has no apt-get. If the build fails, install its counterparts of: $*"
@@ -47,8 +62,7 @@ need_packages() {
 
   [[ $EUID -eq 0 ]] || have sudo || die "There is no sudo. Have root install these packages: ${missing[*]}"
   say "Installing ${missing[*]}"
-  # One unreachable source fails the update, though the others may have all that is needed.
-  as_root apt-get update -qq >&2 || true
+  update_package_lists
   for choices in "${missing[@]}"; do names+=("$(first_available "$choices")"); done
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${names[@]}" >&2 ||
     die "Could not install ${names[*]}."
@@ -59,25 +73,32 @@ missing_programs() {
   for program in "$@"; do have "$program" || printf '%s ' "$program"; done
 }
 
+# conda_install PREFIX PACKAGE...
+conda_install() {
+  local installer
+  for installer in micromamba mamba conda; do
+    have "$installer" || continue
+    say "Installing ${*:2} in $1 with $installer"
+    rm -rf "$1"
+    mkdir -p "$cache"
+    if "$installer" create -y -q -p "$1" --override-channels -c conda-forge "${@:2}" >&2; then return 0; fi
+  done
+  return 1
+}
+
 # need_control_plane PROGRAM...
 # Puts the programs on PATH: from KUBEBUILDER_ASSETS, PATH itself or the cache, in that order, filling the cache if
 # any is missing. Says how to get them if it cannot.
 need_control_plane() {
-  local prefix=$cache/control-plane missing installer
+  local prefix=$cache/control-plane missing
   export PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH:$prefix/bin
   missing=$(missing_programs "$@")
   [[ -n $missing ]] || return 0
 
-  for installer in micromamba mamba conda; do
-    have "$installer" || continue
-    say "Installing a Kubernetes control plane in $prefix with $installer"
-    rm -rf "$prefix"
-    mkdir -p "$cache"
-    if "$installer" create -y -q -p "$prefix" --override-channels -c conda-forge "${control_plane_packages[@]}" >&2; then
-      missing=$(missing_programs "$@")
-      [[ -n $missing ]] || return 0
-    fi
-  done
+  if conda_install "$prefix" "${control_plane_packages[@]}"; then
+    missing=$(missing_programs "$@")
+    [[ -n $missing ]] || return 0
+  fi
   cat >&2 <<END
 Found no ${missing% }. To get a control plane, do one of these and run this again:
   - install micromamba, mamba or conda, which this script then uses to fetch one from conda-forge;
@@ -86,19 +107,36 @@ END
   return 1
 }
 
-# Puts Debian's Prometheus server and promtool on PATH. They are unpacked into the cache, as installing them would start
-# a service that listens on every interface.
-need_prometheus() {
-  local prefix=$cache/prometheus package
-  export PATH=$PATH:$prefix/usr/bin
-  have prometheus && have promtool && return 0
+# need_kubernetes VERSION
+# Puts that version's servers in $cache/kubernetes-VERSION/bin.
+need_kubernetes() {
+  [[ -x $cache/kubernetes-$1/bin/kube-apiserver ]] || conda_install "$cache/kubernetes-$1" "kubernetes-server=$1"
+}
+
+# unpack_packages PREFIX 'a|b'...
+# For Debian's servers, since installing them would start them. PREFIX appears only once it is complete.
+unpack_packages() {
+  local prefix=$1 choices names=() file
   have apt-get || return 1
-  say "Unpacking Prometheus in $prefix"
-  mkdir -p "$prefix"
-  as_root apt-get update -qq >&2 || true
-  # Debian 13 moved promtool to a package of its own.
-  for package in prometheus "$(first_available 'promtool|prometheus')"; do
-    (cd "$prefix" && rm -f ./*.deb && apt-get download -qq "$package" && dpkg-deb -x ./*.deb . && rm ./*.deb) >&2 || return 1
-    have promtool && break
+  say "Unpacking ${*:2} in $prefix"
+  update_package_lists
+  for choices in "${@:2}"; do names+=("$(first_available "$choices")"); done
+  rm -rf "$prefix" "$prefix.new"
+  mkdir -p "$prefix.new"
+  (cd "$prefix.new" && apt-get download -qq "${names[@]}") >&2 || return 1
+  for file in "$prefix.new"/*.deb; do
+    dpkg-deb -x "$file" "$prefix.new" || return 1
+    rm "$file"
   done
+  mv "$prefix.new" "$prefix"
+}
+
+# Puts Prometheus and promtool on PATH. Debian 13 moved promtool to a package of its own.
+need_prometheus() {
+  export PATH=$PATH:$cache/prometheus/usr/bin
+  { have prometheus && have promtool; } || unpack_packages "$cache/prometheus" prometheus 'promtool|prometheus'
+}
+
+need_node_programs() {
+  [[ -d $node_programs ]] || unpack_packages "$node_programs" containerd runc containernetworking-plugins busybox-static
 }

@@ -442,11 +442,14 @@ spec: {versions: [{name: v1, served: true, storage: true,
              {"POST", pods, pod({.scheduler = "other", .requests = {{"nvidia.com/mig-1g.5gb", "1"}}}), "schedulerName"},
              {"POST", pods, pod({.scheduler = "other", .annotations = {{"muster.dev/gpu-fraction", "0.5"}}}),
               "schedulerName"},
-             {"POST", pods, pod({.scheduler = "other", .spec = "resourceClaims: [{name: a, resourceClaimName: a}]"}),
-              "schedulerName"},
              {"POST", pods, pod({.gpus = 1, .spec = "nodeName: n1"}), "nodeName"},
              {"POST", pods, pod({.gpus = 1, .labels = {{"muster.dev/queue", "any"}}})},
              {"POST", pods, pod({.scheduler = "other", .requests = {{"nvidia.com/gpu", "0"}}})}});
+  // This test also runs on a server without DRA, which drops a pod's claims.
+  if (api().Call("GET", "/apis/resource.k8s.io").ok()) {
+    const TestPod claiming = {.scheduler = "other", .spec = "resourceClaims: [{name: a, resourceClaimName: a}]"};
+    ExpectOutcomes(user, {{"POST", pods, pod(claiming), "schedulerName"}});
+  }
   ExpectOutcomes(control_plane().kubeconfig(),
                  {{"POST", "/api/v1/namespaces/kube-system/pods",
                    json(PodManifest({.name = "kube-system/new", .gpus = 1, .scheduler = "other"}))}});

@@ -58,7 +58,10 @@ std::optional<std::string> FindProgram(const std::string& name) {
 }
 
 ControlPlane::ControlPlane(ControlPlaneOptions options)
-    : options_(std::move(options)), port_(FreePort()), url_(LoopbackUrl("https", port_)) {
+    : options_(std::move(options)),
+      address_(options_.real_nodes ? "10.0.0.1" : "127.0.0.1"),
+      port_(options_.real_nodes ? 443 : FreePort()),
+      url_(fmt::format("https://{}:{}", address_, port_)) {
   const std::string token = RandomToken();
   dir_.Write("tokens.csv", token + ",admin,admin,system:masters\n");
   WriteSigningKey(dir_.path() / "signing.key");
@@ -93,8 +96,8 @@ void ControlPlane::StartApiServer() {
   std::vector<std::string> flags = {
       "--etcd-servers=" + etcd_url_,
       "--cert-dir=" + dir + "/certs",
-      "--bind-address=127.0.0.1",
-      "--advertise-address=127.0.0.1",
+      "--bind-address=" + address_,
+      "--advertise-address=" + address_,
       "--endpoint-reconciler-type=none",
       fmt::format("--secure-port={}", port_),
       "--permit-address-sharing",  // SO_REUSEADDR, for FreePort and for restarts.
@@ -104,9 +107,14 @@ void ControlPlane::StartApiServer() {
       "--service-account-signing-key-file=" + dir + "/signing.key",
       "--service-account-issuer=https://kubernetes.default.svc",
       "--service-cluster-ip-range=10.0.0.0/24",
-      // These wait for controllers that do not run here.
-      "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection",
   };
+  if (options_.real_nodes) {
+    flags.insert(flags.end(),
+                 {"--kubelet-preferred-address-types=InternalIP", "--enable-aggregator-routing", "--allow-privileged"});
+  } else {
+    // These wait for controllers that do not run here.
+    flags.emplace_back("--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection");
+  }
   flags.insert(flags.end(), options_.api_server_flags.begin(), options_.api_server_flags.end());
   api_server_ = StartComponent("kube-apiserver", std::move(flags));
 
@@ -185,11 +193,14 @@ clientConnection: {{kubeconfig: "{}", qps: 100000, burst: 100000}}
   return StartComponent("kube-scheduler", {"--config=" + file, "--secure-port=0"});
 }
 
-std::unique_ptr<Process> ControlPlane::StartControllerManager(const std::string& controllers) {
-  return StartComponent("kube-controller-manager", {"--kubeconfig=" + kubeconfig_, "--controllers=" + controllers,
-                                                    "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000",
-                                                    "--kube-api-burst=1000", "--pvclaimbinder-sync-period=1s",
-                                                    "--flex-volume-plugin-dir=" + dir_.path().string() + "/flex"});
+std::unique_ptr<Process> ControlPlane::StartControllerManager(const std::string& controllers,
+                                                              std::vector<std::string> flags) {
+  const std::string dir = dir_.path();
+  flags.insert(flags.end(),
+               {"--kubeconfig=" + kubeconfig_, "--controllers=" + controllers, "--leader-elect=false",
+                "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=1000", "--pvclaimbinder-sync-period=1s",
+                "--root-ca-file=" + dir + "/certs/apiserver.crt", "--flex-volume-plugin-dir=" + dir + "/flex"});
+  return StartComponent("kube-controller-manager", std::move(flags));
 }
 
 }  // namespace muster

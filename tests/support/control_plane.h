@@ -17,6 +17,9 @@ std::optional<std::string> FindProgram(const std::string& name);
 struct ControlPlaneOptions {
   std::string feature_gates;  // As for --feature-gates. Every component gets them.
   std::vector<std::string> api_server_flags;
+  // For a sandbox with a network of its own and every controller: the API server listens at the address of the Service
+  // `kubernetes`, 10.0.0.1:443, and reaches kubelets and webhooks at theirs.
+  bool real_nodes = false;
 };
 
 // A real etcd and kube-apiserver on free loopback ports, ready when the constructor returns. They end with this object
@@ -55,7 +58,7 @@ class ControlPlane {
   std::unique_ptr<Process> StartKubeScheduler(const std::string& config = {});
   // The real kube-controller-manager, running only these controllers:
   // `job-controller,persistentvolume-binder-controller`.
-  std::unique_ptr<Process> StartControllerManager(const std::string& controllers);
+  std::unique_ptr<Process> StartControllerManager(const std::string& controllers, std::vector<std::string> flags = {});
 
  private:
   void StartEtcd();
@@ -66,6 +69,7 @@ class ControlPlane {
   TempDir dir_;
   int files_ = 0;
   std::string etcd_url_;
+  std::string address_;
   int port_;
   std::string url_;
   std::string kubeconfig_;
