@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <csignal>
+
 #include "formats/document.h"
 #include "kube/client.h"
 #include "objects/kinds.h"
@@ -385,7 +387,15 @@ TEST_F(Chart, GoesFromADryRunToSchedulingUnderItsOwnAccounts) {
   ExpectWebhookRewritesShares();
 
   Process& standby = StartScheduler(webhook_on(FreePort()));
-  EXPECT_EQ(leader.Stop(), 0);
+  const auto lease_holder = [&] {
+    return std::string(api().Get("leases.coordination.k8s.io", "ml/muster")["spec"]["holderIdentity"].String());
+  };
+  const std::string first_holder = lease_holder();
+  leader.Signal(SIGTERM);
+  WaitUntil("the Lease is freed", [&] { return lease_holder() != first_holder; });
+  // The Service still leads to the replica that is stopping.
+  ExpectWebhookRewritesShares();
+  EXPECT_EQ(leader.Wait(), 0);
   Apply("{apiVersion: muster.dev/v1, kind: Queue, metadata: {name: default}, spec: {}}" +
         PodManifest({.name = "high", .gpus = 8, .spec = "priorityClassName: high"}));
   WaitForEvent("high", "Scheduled");
