@@ -49,6 +49,7 @@ void Inventory::Merge(Time now, const GpuReading& reading) {
     if (!sample.model.empty()) gpu.model = PlainAscii(sample.model);
     // dcgm-exporter's rounded parts add up differently from one scrape to the next.
     if (std::abs(reading.memory - gpu.memory) > FromMebibytes(4) && reading.memory > 0) gpu.memory = reading.memory;
+    gpu.mig = reading.mig.value_or(gpu.mig);
     if (reading.links) gpu.links = *reading.links;
   }
   if (!reading.bus_id.empty()) entry->bus_id = reading.bus_id;

@@ -42,7 +42,7 @@ TEST(Amd, APartitionsUserAndFaultAreItsGpus) {
   EXPECT_EQ(gpus.at(1).gpu.cause, "UncorrectableEcc");
   const Gpu& divided = gpus.at(2).gpu;
   EXPECT_EQ(divided.cause, "ReportedUnhealthy");
-  EXPECT_EQ(divided.memory, 0);
+  EXPECT_TRUE(divided.mig && divided.memory == 0);
   EXPECT_THAT(divided.users, testing::Optional(testing::ElementsAre("ml/chat-0")));
 }
 

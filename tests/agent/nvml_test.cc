@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <boost/json/value.hpp>
 #include <cstdlib>
 
 #include "agent/inventory.h"
@@ -90,8 +91,18 @@ TEST_F(Nvml, PublishesOnlyALastingIdleness) {
 TEST_F(Nvml, FollowsMigModeAndItsPartitions) {
   const std::string description = "GPU-a mig=2\nGPU-b mig=0\nGPU-c";
   EXPECT_THAT(Read(description).gpus.at(0).partitions, ElementsAre("MIG-a0", "MIG-a1"));
-  const Reading changed = Read("GPU-a mig=0\nGPU-b mig=1\nGPU-c");
-  EXPECT_TRUE(changed.gpus.at(0).mig == false && changed.gpus.at(1).mig == true && changed.gpus.at(2).mig == false);
+  const auto published = [&] {
+    const boost::json::object status = WriteGpuStatuses(inventory_.Statuses());
+    std::vector<bool> modes;
+    for (const auto& gpu : status.at("gpus").as_array()) modes.push_back(gpu.as_object().contains("mig"));
+    return modes;
+  };
+  EXPECT_EQ(Causes(description), "- - - ");
+  EXPECT_THAT(published(), ElementsAre(true, false, false));
+  Causes("GPU-a mig=2 lost=1\nGPU-b mig=1\nGPU-c");
+  EXPECT_THAT(published(), ElementsAre(true, true, false));
+  Causes("GPU-a mig=0\nGPU-b mig=1\nGPU-c");
+  EXPECT_THAT(published(), ElementsAre(false, true, false));
 }
 
 TEST_F(Nvml, OutlastsTheDriver) {

@@ -111,6 +111,7 @@ TEST_F(RealSamples, GiveTheRightInventoryAndVerdict) {
     for (const GpuStatus& status : Verdicts(reading)) {
       EXPECT_EQ(status.gpu.model, c.model);
       EXPECT_EQ(status.gpu.memory, c.mebibytes << 20);
+      EXPECT_EQ(status.gpu.mig, c.file == "smi-xml/a100-sxm4-v12.xml");
       EXPECT_EQ(status.gpu.health, c.quarantined_for ? GpuHealth::kQuarantined : GpuHealth::kHealthy);
       EXPECT_THAT(status.gpu.reason, testing::HasSubstr(c.quarantined_for ? c.quarantined_for : ""));
     }

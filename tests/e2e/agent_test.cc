@@ -206,10 +206,13 @@ TEST_F(NodeAgent, PublishesMigModeAndTheUsersOfPartitions) {
   gpus_.Set("GPU-a mig=2\nGPU-b mig=0");
   Start({"--pod-resources-socket", kubelet.path()});
   const ApiObject gpu_node = WaitForHealth("Healthy Healthy");
+  EXPECT_TRUE(First(gpu_node)["mig"].Bool());
   EXPECT_EQ(First(gpu_node)["users"].Dump(), R"(["default/slice"])");
   const Json whole = gpu_node["status"]["gpus"].Items().at(1);
   EXPECT_FALSE(whole["mig"]);
   EXPECT_EQ(whole["users"].Dump(), R"(["default/share"])");
+  gpus_.Set("GPU-a mig=0\nGPU-b mig=0");
+  Eventually("MIG mode is off", [&] { return !First(api().Get(kKind, "n1"))["mig"]; });
 }
 
 TEST_F(NodeAgent, FindsTheExporterOfItsOwnNodeAndNamespace) {

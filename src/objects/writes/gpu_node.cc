@@ -29,6 +29,7 @@ boost::json::object WriteGpu(const Gpu& gpu) {
   if (gpu.since != Time{}) entry["since"] = FormatTime(gpu.since);
   if (gpu.users) entry["users"] = boost::json::array(gpu.users->begin(), gpu.users->end());
   if (gpu.idle_since) entry["idleSince"] = FormatTime(Time(std::chrono::seconds(*gpu.idle_since)));
+  if (gpu.mig) entry["mig"] = true;
   return entry;
 }
 
