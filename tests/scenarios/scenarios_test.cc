@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "simulator/scenario.h"
 #include "simulator/simulated_world.h"
+#include "tests/scenarios/files.h"
 
 namespace muster {
 namespace {
@@ -21,26 +21,12 @@ void ExpectPasses(const Scenario& scenario) {
   }
 }
 
-std::vector<std::string> ScenarioNames() {
-  std::vector<std::string> names;
-  for (const auto& entry : std::filesystem::directory_iterator("tests/scenarios")) {
-    if (entry.path().extension() == ".yaml") names.push_back(entry.path().stem());
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
-std::string AsTestName(const testing::TestParamInfo<std::string>& info) {
-  std::string name = info.param;
-  std::ranges::replace(name, '-', '_');
-  return name;
-}
-
 class ScenarioFile : public testing::TestWithParam<std::string> {};
 
 TEST_P(ScenarioFile, Passes) { ExpectPasses(LoadScenario("tests/scenarios/" + GetParam() + ".yaml")); }
 
-INSTANTIATE_TEST_SUITE_P(Simulated, ScenarioFile, testing::ValuesIn(ScenarioNames()), AsTestName);
+INSTANTIATE_TEST_SUITE_P(Simulated, ScenarioFile, testing::ValuesIn(ScenariosIn("tests/scenarios")),
+                         ScenarioAsTestName);
 
 TEST(UnequalMembers, FitInEveryOrder) {
   std::array gpus = {2, 3, 5, 6};

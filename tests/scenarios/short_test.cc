@@ -11,12 +11,15 @@
 #include "formats/document.h"
 #include "simulator/scenario.h"
 #include "simulator/simulated_world.h"
+#include "tests/scenarios/files.h"
 
 namespace muster {
 namespace {
 
-void ExpectEachPasses(const std::string& topic) {
-  const std::string path = "tests/engine/scenarios/" + topic + ".yaml";
+class ShortScenarios : public testing::TestWithParam<std::string> {};
+
+TEST_P(ShortScenarios, EachPasses) {
+  const std::string path = "tests/engine/scenarios/" + GetParam() + ".yaml";
   std::stringstream text;
   ASSERT_TRUE(text << std::ifstream(path).rdbuf()) << path;
   for (const auto& document : ParseDocuments(text.str(), path)) {
@@ -28,10 +31,8 @@ void ExpectEachPasses(const std::string& topic) {
   }
 }
 
-TEST(ShortScenarios, Gangs) { ExpectEachPasses("gangs"); }
-TEST(ShortScenarios, Preemption) { ExpectEachPasses("preemption"); }
-TEST(ShortScenarios, Queues) { ExpectEachPasses("queues"); }
-TEST(ShortScenarios, Reservations) { ExpectEachPasses("reservations"); }
+INSTANTIATE_TEST_SUITE_P(Simulated, ShortScenarios, testing::ValuesIn(ScenariosIn("tests/engine/scenarios")),
+                         ScenarioAsTestName);
 
 }  // namespace
 }  // namespace muster
