@@ -126,7 +126,8 @@ bool Requeuer::Drain(Requeue& requeue) {
   if (overdue) std::ranges::move(std::exchange(requeue.running, {}), std::back_inserter(fallout_.lingering));
 
   std::erase_if(requeue.pods, [this](const ObjectRef& pod) { return HasGone(pod); });
-  if (!requeue.pods.empty()) return true;
+  // After a suspension that was long unanswered, a pod that is yet to be deleted can be past its time to drain.
+  if (!requeue.pods.empty() || !requeue.running.empty()) return true;
   // Those that never ran, or went for another cause, must go too: its controller would take them for its own.
   const GroupRecord* job = Find(requeue.job);
   if (job && job->lifecycle()->suspended && !overdue) {
