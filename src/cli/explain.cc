@@ -142,7 +142,8 @@ Subjects SubjectsNamed(const ClusterCopy& copy, const NameInNamespace& name) {
   };
   const Group* workload = WorkloadNamed(copy, name.ns, name.name);
   if (workload == nullptr || std::ranges::any_of(subjects.objects, is_live_pod)) return subjects;
-  for (PodlessJob& job : PodlessJobs(copy)) {
+  // Whose settings apply follows from the job, so only the built-in accelerators are known yet.
+  for (PodlessJob& job : PodlessJobs(copy, Accelerators())) {
     const std::string key = job.view.object.Key();
     if (key == workload->ref.Key() || key == workload->links.parent.Key()) subjects.podless = std::move(job);
   }

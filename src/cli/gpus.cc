@@ -46,7 +46,8 @@ std::string GpusAsTable(const std::vector<NodeView>& nodes) {
       const GpuView& gpu = node.gpus[i];
       assumed = assumed || std::ranges::any_of(gpu.holders, &HolderView::assumed);
       table.Add(
-          {node.name, fmt::to_string(i), or_dash(gpu.uuid.empty() ? gpu.device : gpu.uuid), or_dash(gpu.model),
+          {node.name, fmt::to_string(i), or_dash(gpu.uuid.empty() ? gpu.device : gpu.uuid),
+           or_dash(gpu.model) + (gpu.mig ? " (in slices)" : ""),
            fmt::format("{}{}{}", HealthOf(gpu), gpu.cordoned ? ",Cordoned" : "", node.cordoned ? ",NodeCordoned" : ""),
            HolderCell(gpu), or_dash(gpu.reason)});
     }

@@ -93,9 +93,12 @@ void LoadRunSettings(const RunFlags& flags, ServiceOptions& options) {
   options.settings = file.parse(file.text);
   options.config_text = file.text;
   DescribeKinds(options.settings.kinds);
-  file.parse = [parse = file.parse, kinds = options.settings.kinds](std::string_view text) {
+  file.parse = [parse = file.parse, kinds = options.settings.kinds,
+                accelerators = options.settings.accelerators](std::string_view text) {
     Settings settings = parse(text);
     if (settings.kinds != kinds) spdlog::warn("the change to `kinds` takes effect when the scheduler is restarted");
+    if (std::exchange(settings.accelerators, accelerators) != accelerators)
+      spdlog::warn("the change to `accelerators` takes effect when the scheduler is restarted");
     return settings;
   };
   // A pipe would be empty the second time.

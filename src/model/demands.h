@@ -23,7 +23,7 @@ struct PreferredNodes {
 inline constexpr std::string_view kMissedWebhook =
     "but missed Muster's admission webhook, so it would start without its GPUs. Create it again while the webhook runs";
 
-// Whether a container takes NVIDIA_VISIBLE_DEVICES from the `muster.dev/gpus` annotation.
+// Whether a container takes NVIDIA_VISIBLE_DEVICES from an annotation that Muster writes with the bind.
 enum class GpuVariable : uint8_t {
   kUnused,
   kPresent,
@@ -35,7 +35,10 @@ struct Demands {
   Resources requests;  // As the kubelet counts them, with `pods: 1` and no zero amounts.
   GpuRequest direct_gpus;
   std::string gpu_class;     // The resource name of the class that admission turned into a request, on any route.
-  GpuSelector gpu_selector;  // For `direct_gpus` and `nvidia.com/gpu`.
+  GpuSelector gpu_selector;  // For `direct_gpus` and the accelerators in `requests`.
+  // Set if its class has several routes. Its manifest then asks for kGpu, but where the direct route is one of them
+  // that request is in `direct_gpus` and not in `requests`.
+  GpuRouteSet gpu_routes;
   GpuVariable gpu_variable = GpuVariable::kUnused;
 
   LabelSelector node_selector;
@@ -46,6 +49,8 @@ struct Demands {
   std::vector<std::string> prefers;
   std::vector<std::string> node_features;  // The kubelet must declare them.
 
+  // It takes `direct_gpus` on a node of the direct route, and as many of kGpu on any other.
+  bool direct_or_named() const { return direct_gpus.count > 0 && gpu_routes.several(); }
   bool operator==(const Demands&) const = default;
 };
 

@@ -21,4 +21,11 @@ bool GpuSelector::Matches(std::string_view model_words, int64_t memory) const {
          (models.empty() || std::ranges::any_of(models, named));
 }
 
+GpuRouteSet ResourceClass::RoutesOfShare(GpuRoute preferred) const {
+  for (const GpuRoute route : {preferred, GpuRoute::kDirect, GpuRoute::kDra}) {
+    if (routes.Has(route)) return {route};
+  }
+  return routes;
+}
+
 }  // namespace muster

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,6 +11,7 @@
 
 #include "model/labels.h"
 #include "model/object_ref.h"
+#include "model/resources.h"
 #include "model/time.h"
 
 namespace muster {
@@ -18,6 +21,24 @@ inline constexpr int kWholeGpu = 1000;
 
 // How a choice of GPU reaches the container.
 enum class GpuRoute : uint8_t { kDevicePlugin, kDra, kDirect };
+
+class GpuRouteSet {
+ public:
+  GpuRouteSet() = default;
+  GpuRouteSet(std::initializer_list<GpuRoute> routes) {
+    for (const GpuRoute route : routes) Add(route);
+  }
+  void Add(GpuRoute route) { bits_ |= BitOf(route); }
+  bool Has(GpuRoute route) const { return (bits_ & BitOf(route)) != 0; }
+  bool Is(GpuRoute route) const { return bits_ == BitOf(route); }
+  bool several() const { return std::popcount(bits_) > 1; }
+  bool operator==(const GpuRouteSet&) const = default;
+
+ private:
+  static uint8_t BitOf(GpuRoute route) { return static_cast<uint8_t>(1U << static_cast<unsigned>(route)); }
+
+  uint8_t bits_ = 0;
+};
 
 enum class GpuHealth : uint8_t { kHealthy, kSuspect, kQuarantined };
 
@@ -44,6 +65,7 @@ struct Gpu {
   // `namespace/name` of the pods that the node says use it; unset when the node cannot tell.
   std::optional<std::vector<std::string>> users;
   std::optional<int64_t> idle_since;  // Unix seconds; unset while it works.
+  bool mig = false;                   // In MIG mode, so that only its slices can be used.
 
   // It takes no work until it has passed its first burn-in, but nothing is wrong with it.
   bool awaits_burn_in() const { return health == GpuHealth::kSuspect && cause == "BurnInPending"; }
@@ -103,11 +125,15 @@ inline constexpr std::string_view kGpuDriver = "gpu.nvidia.com";
 struct ResourceClass {
   ObjectRef ref;
   std::string resource_name;
-  GpuRoute route = GpuRoute::kDevicePlugin;
+  std::string accelerator{kGpu};  // The resource that its GPUs go by.
+  GpuRouteSet routes = {GpuRoute::kDevicePlugin};
   GpuSelector gpus;
   LabelSelector node_labels;
   std::string selector_json;  // Both of those, as written.
   std::string problem;
+
+  // A share takes one route, `preferred` if the class has it. That is the device plugin only if there is no other.
+  GpuRouteSet RoutesOfShare(GpuRoute preferred) const;
 };
 
 }  // namespace muster

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/accelerators.h"
 #include "model/described_kind.h"
 #include "model/gpu.h"
 #include "model/labels.h"
@@ -60,6 +61,14 @@ struct Settings {
       {"ssd", {.labels = {"feature.node.kubernetes.io/storage-nonrotationaldisk"}}}};
 
   std::vector<DescribedKind> kinds;  // They take effect through DescribeKinds.
+
+  Accelerators accelerators;  // An engine keeps those that it was made with.
+
+  // How admission prepares a pod for the direct route.
+  struct DirectRoute {
+    bool cdi_names = true;                 // NVIDIA_VISIBLE_DEVICES gets CDI names rather than bare UUIDs.
+    std::string runtime_class = "nvidia";  // Given to pods that name none, if it exists. Empty for none.
+  } direct_route;
 
   struct GpuShares {
     GpuRoute route = GpuRoute::kDirect;  // Or kDra.

@@ -92,6 +92,35 @@ void ReadShareSettings(const Json& section, Settings::GpuShares& shares) {
                        });
 }
 
+// Adds to the built-in accelerators, or changes what it says of one.
+void ReadAccelerators(const Json& section, Accelerators& accelerators) {
+  const auto check_name = [](std::string_view name, const Json& place) {
+    const size_t slash = name.find('/');
+    if (slash != 0 && slash != std::string_view::npos && slash + 1 < name.size()) return;
+    place.Fail("expected a resource name with a domain, such as example.com/npu, found \"" + std::string(name) + '"');
+  };
+  for (const auto& [resource, fields] : section.Fields()) {
+    Accelerator& accelerator = accelerators[resource];
+    ReadSection(fields, {
+                            {"modelLabels", [&](const Json& v) { accelerator.model_labels = v.Strings(); }},
+                            {"memoryLabel", [&](const Json& v) { accelerator.memory_label = v.String(); }},
+                            {"otherNames", [&](const Json& v) { accelerator.other_names = v.Strings(); }},
+                        });
+    check_name(resource, fields);
+    for (const Json& name : fields["otherNames"].Items()) check_name(name.String(), name);
+    if (resource == kGpu && (fields["modelLabels"] || fields["memoryLabel"]))
+      fields.Fail("NVIDIA's labels are those of GPU Feature Discovery; only otherNames can be set");
+  }
+}
+
+void ReadDirectRouteSettings(const Json& section, Settings::DirectRoute& direct) {
+  const auto is_cdi = [](const Json& v) { return ReadChoice(v, true, {{"cdi", true}, {"uuid", false}}); };
+  ReadSection(section, {
+                           {"deviceNames", [&](const Json& v) { direct.cdi_names = is_cdi(v); }},
+                           {"runtimeClass", [&](const Json& v) { direct.runtime_class = v.String(); }},
+                       });
+}
+
 Autoscaler ReadAutoscaler(const Json& value) {
   using enum Autoscaler;
   return ReadChoice(value, kNone,
@@ -108,6 +137,8 @@ void ReadTopSettings(const Json& root, Settings& settings) {
                   {"topologyLevels", [&](const Json& v) { settings.topology_levels = v.Strings(); }},
                   {"traits", [&](const Json& v) { ReadTraits(v, settings.traits); }},
                   {"kinds", [&](const Json& v) { settings.kinds = ReadDescribedKinds(v); }},
+                  {"accelerators", [&](const Json& v) { ReadAccelerators(v, settings.accelerators); }},
+                  {"directRoute", [&](const Json& v) { ReadDirectRouteSettings(v, settings.direct_route); }},
                   {"gpuShares", [&](const Json& v) { ReadShareSettings(v, settings.gpu_shares); }},
                   {"gangTimeout", [&](const Json& v) { settings.gang_timeout = ReadPositiveDuration(v); }},
                   {"brokenGangTimeout", [&](const Json& v) { settings.broken_gang_timeout = ReadTimeoutOrNever(v); }},

@@ -17,6 +17,7 @@ constexpr size_t kLongestKeyName = 63;  // As in Kubernetes.
 // Every key that Muster reads or writes, on any kind.
 constexpr auto kKnownKeyNames = std::to_array<std::string_view>({"allowed-queues",
                                                                  "bumped",
+                                                                 "cdi-devices",
                                                                  "exclusive-domain",
                                                                  "gang",
                                                                  "gpu-class",
@@ -24,6 +25,7 @@ constexpr auto kKnownKeyNames = std::to_array<std::string_view>({"allowed-queues
                                                                  "gpu-fraction",
                                                                  "gpu-memory",
                                                                  "gpu-route",
+                                                                 "gpu-routes",
                                                                  "gpu-selector",
                                                                  "gpus",
                                                                  "hold",

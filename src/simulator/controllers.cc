@@ -16,7 +16,8 @@ constexpr const char* kVolcanoGroupKind = "scheduling.volcano.sh/PodGroup";
 
 // Takes from a pod what its life so far has added.
 constexpr std::string_view kAsNew = R"({"status": null, "spec": {"nodeName": null}, "metadata": {"uid": null,
-    "creationTimestamp": null, "deletionTimestamp": null, "resourceVersion": null, "annotations": {"muster.dev/gpus": null}}})";
+    "creationTimestamp": null, "deletionTimestamp": null, "resourceVersion": null,
+    "annotations": {"muster.dev/gpus": null, "muster.dev/cdi-devices": null}}})";
 
 }  // namespace
 

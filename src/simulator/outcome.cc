@@ -59,7 +59,9 @@ void ListPods(SimulatedWorld& world, const Settings& settings, const std::set<st
     }
     if (const auto bind = world.binds().find(pod->ref.uid); bind != world.binds().end()) {
       Outcome::Placement& placement = outcome.placements.emplace_back(Outcome::Placement{
-          .pod = pod->ref.Path(), .node = pod->node_name, .whole_gpus = pod->demands->requests.Get(kGpu)});
+          .pod = pod->ref.Path(),
+          .node = pod->node_name,
+          .whole_gpus = settings.accelerators.CountIn(pod->demands->requests) + pod->demands->direct_gpus.count});
       for (const GpuGrant& gpu : bind->second.grants.gpus) placement.gpus.push_back(gpu.index);
       for (const ClaimGrant& claim : bind->second.grants.claims) {
         for (const AllocatedDevice& device : claim.allocation.devices) placement.devices.push_back(device.id);

@@ -19,7 +19,7 @@ struct Outcome {
     std::string pod;
     std::string node;
     std::vector<int> gpus;          // Indexes; empty where the kubelet picks.
-    int64_t whole_gpus = 0;         // How many the kubelet is to pick.
+    int64_t whole_gpus = 0;         // How many it has, for where the kubelet picks them.
     std::vector<DeviceId> devices;  // Those of its ResourceClaims.
   };
   struct Pending {

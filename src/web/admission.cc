@@ -26,6 +26,11 @@ void AddPatch(const std::string& patch, boost::json::object& response) {
   response["patch"] = PatchInBase64(patch);
 }
 
+std::string WithRuntimeClass(const std::string& patch, const std::string& name) {
+  const boost::json::object operation{{"op", "add"}, {"path", "/spec/runtimeClassName"}, {"value", name}};
+  return patch.substr(0, patch.rfind(']')) + ',' + boost::json::serialize(operation) + ']';
+}
+
 // `judge` adds to the response, and throws to refuse.
 ServerResponse AnswerReview(const std::string& body,
                             const std::function<void(const Json& request, boost::json::object& response)>& judge) {
@@ -86,6 +91,9 @@ std::optional<AdmittedPod> AdmissionReviewer::Admit(const Json& request) {
   std::unique_lock lock(mutex_);
   std::optional<AdmittedPod> admitted = current_.Admit(request["object"], ns);
   lock.unlock();
+  // The API server refuses a pod that names a RuntimeClass which does not exist.
+  if (admitted && !admitted->runtime_class.empty() && has_runtime_class_(admitted->runtime_class))
+    admitted->patch = WithRuntimeClass(admitted->patch, admitted->runtime_class);
   if (!admitted || admitted->claim_template.empty() || request["dryRun"].Bool()) return admitted;
   if (const std::string failure = create_template_(ns, admitted->claim_template); !failure.empty()) {
     throw std::runtime_error("cannot create a ResourceClaimTemplate for the pod's GPUs: " + failure);

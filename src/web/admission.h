@@ -18,8 +18,13 @@ class AdmissionReviewer {
   // Sees to it that the ResourceClaimTemplate exists, and may block. Returns why it could not; empty on success.
   using CreateTemplate = std::function<std::string(const std::string& ns, const std::string& manifest)>;
 
-  AdmissionReviewer(const Settings& settings, CreateTemplate create_template)
-      : create_template_(std::move(create_template)), current_(settings) {}
+  // Whether the cluster has this RuntimeClass. It may block, and throws std::runtime_error if it cannot tell.
+  using HasRuntimeClass = std::function<bool(const std::string& name)>;
+
+  AdmissionReviewer(const Settings& settings, CreateTemplate create_template, HasRuntimeClass has_runtime_class)
+      : create_template_(std::move(create_template)),
+        has_runtime_class_(std::move(has_runtime_class)),
+        current_(settings) {}
 
   void Configure(const Settings& settings);
   void Observe(const Object& object, bool present);
@@ -34,6 +39,7 @@ class AdmissionReviewer {
   std::optional<AdmittedPod> Admit(const Json& request);
 
   const CreateTemplate create_template_;
+  const HasRuntimeClass has_runtime_class_;
   std::mutex mutex_;
   GpuAdmission current_;
   std::optional<GpuAdmission> next_;

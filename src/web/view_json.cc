@@ -54,6 +54,8 @@ boost::json::object ViewAsJson(const GpuView& gpu) {
   PutText(json, "uuid", gpu.uuid);
   PutText(json, "device", gpu.device);
   PutText(json, "model", gpu.model);
+  if (gpu.resource != kGpu) json["resource"] = gpu.resource;
+  if (gpu.mig) json["mig"] = true;
   if (gpu.memory > 0) json["memory"] = gpu.memory;
   json["health"] = HealthOf(gpu);
   PutText(json, "reason", gpu.reason);

@@ -170,10 +170,11 @@ void Chart::ExpectAnnotationIsGuarded() {
   ExpectOutcomes(scheduler,
                  {{"PATCH", pods + "/p-1", R"({"spec": {"activeDeadlineSeconds": 1}})", "may not change a pod's spec"},
                   {"PATCH", pods + "/p-1", R"({"metadata": {"annotations": {"muster.dev/stop-at": "soon"}}})"}});
-  ExpectOutcomes(user,
-                 {{"PATCH", pods + "/p-1", R"({"metadata": {"annotations": {"muster.dev/gpus": "all"}}})", kRefusal},
-                  {"PATCH", pods + "/p-1", R"({"metadata": {"annotations": null}})", kRefusal},
-                  {"PATCH", pods + "/p-1", R"({"metadata": {"annotations": {"other": "fine"}}})"}});
+  ExpectOutcomes(
+      user, {{"PATCH", pods + "/p-1", R"({"metadata": {"annotations": {"muster.dev/gpus": "all"}}})", kRefusal},
+             {"PATCH", pods + "/p-1", R"({"metadata": {"annotations": {"muster.dev/cdi-devices": ""}}})", kRefusal},
+             {"PATCH", pods + "/p-1", R"({"metadata": {"annotations": null}})", kRefusal},
+             {"PATCH", pods + "/p-1", R"({"metadata": {"annotations": {"other": "fine"}}})"}});
 }
 
 void Chart::ExpectAgentIsConfined() {

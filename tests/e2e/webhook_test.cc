@@ -54,8 +54,15 @@ TEST_F(AdmissionWebhook, RewritesOnlyMustersPodsForTheirRoute) {
   const ApiObject direct = api().Get("pods", "direct");
   EXPECT_EQ(direct["metadata"]["annotations"]["muster.dev/gpus"].String(), "GPU-1");
   EXPECT_THAT(direct["spec"]["containers"].Dump(),
-              testing::AllOf(testing::HasSubstr("metadata.annotations['muster.dev/gpus']"),
+              testing::AllOf(testing::HasSubstr("metadata.annotations['muster.dev/cdi-devices']"),
                              testing::Not(testing::HasSubstr("example.com/direct"))));
+  EXPECT_EQ(direct["metadata"]["annotations"]["muster.dev/cdi-devices"].String(), "runtime.nvidia.com/gpu=GPU-1");
+  EXPECT_FALSE(direct["spec"]["runtimeClassName"]) << "the cluster has none";
+
+  Apply("{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: nvidia}, handler: nvidia}");
+  Apply(PodManifest({.name = "share", .annotations = {{"muster.dev/gpu-fraction", "0.5"}}}));
+  EXPECT_EQ(api().Get("pods", "share")["spec"]["runtimeClassName"].String(), "nvidia");
+  api().Delete("runtimeclasses.node.k8s.io", "nvidia");
 
   Apply(PodManifest({.name = "claimed", .requests = {{"example.com/claimed", "1"}}}));
   const ApiObject claimed = api().Get("pods", "claimed");
@@ -67,6 +74,47 @@ TEST_F(AdmissionWebhook, RewritesOnlyMustersPodsForTheirRoute) {
               testing::ThrowsMessage<std::exception>(testing::HasSubstr("at most 1")));
   WaitForReason("missed", "missed Muster's admission webhook");
   WaitForReason("missed-hami", "missed Muster's admission webhook");
+}
+
+TEST_F(AdmissionWebhook, OtherAcceleratorsAreGpusToClassesCommandsAndMetrics) {
+  StartWithWebhook();
+  Apply(R"(
+apiVersion: v1
+kind: Node
+metadata: {name: amd, labels: {amd.com/gpu.product-name: MI300X}}
+status: {allocatable: {cpu: 8, memory: 8Gi, pods: 110, amd.com/gpu: 4}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: mixed}
+status: {allocatable: {cpu: 8, memory: 8Gi, pods: 110, habana.ai/gaudi: 1, nvidia.com/gpu: 1}}
+---
+apiVersion: muster.dev/v1
+kind: ResourceClass
+metadata: {name: mi300x}
+spec: {resourceName: example.com/large, selector: {models: [MI300X]}}
+)");
+  Settle();
+  Apply(PodManifest({.name = "rocm", .requests = {{"example.com/large", "3"}}}) +
+        PodManifest({.name = "hpu", .requests = {{"habana.ai/gaudi", "1"}}}));
+  WaitBound({"rocm", "hpu"});
+  EXPECT_EQ(api().Get("pods", "rocm")["spec"]["containers"].Items().at(0)["resources"]["limits"].Dump(),
+            R"({"amd.com/gpu":"3"})");
+  const auto output_of = [&](const char* command, const char* format) {
+    return RunCommand({BuiltProgram("muster"), command, format, "--kubeconfig=" + control_plane().kubeconfig()}).output;
+  };
+  EXPECT_THAT(output_of("gpus", "--namespace=default"),
+              testing::AllOf(testing::ContainsRegex("amd +2 +- +MI300X +Unknown +default/rocm"),
+                             testing::ContainsRegex("amd +3 +- +MI300X +Unknown +- "),
+                             testing::ContainsRegex("mixed +0 +- +- +Unknown +- "),
+                             testing::ContainsRegex("mixed +1 +- +habana.ai/gaudi +Unknown +default/hpu")));
+  EXPECT_THAT(output_of("gpus", "-ojson"), testing::HasSubstr(R"("resource":"amd.com/gpu")"));
+  EXPECT_THAT(output_of("jobs", "-ojson"), testing::HasSubstr(R"("gpus":3)"));
+  for (const char* series :
+       {R"(muster_capacity_gpus{model="MI300X"} 4)", R"(muster_capacity_gpus{model="habana.ai/gaudi"} 1)",
+        R"(muster_gpu_seconds_total{queue="default",model="MI300X"})"})
+    Eventually(series, [&] { return GetFromMuster("/metrics").body.find(series) != std::string::npos; });
+  Eventually("usage is stored", [&] { return output_of("usage", "--by=model").find("MI300X") != std::string::npos; });
 }
 
 TEST_F(AdmissionWebhook, AStandbyServesAndRenewsTheCertificate) {

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -8,8 +9,10 @@
 #include <vector>
 
 #include "engine/devices/link_choice.h"
-#include "engine/nodes/node_traits.h"
+#include "engine/engine.h"
+#include "engine/nodes/gpu_offers.h"
 #include "objects/gpus/vendors.h"
+#include "tests/engine/builders.h"
 
 namespace muster {
 namespace {
@@ -128,8 +131,36 @@ TEST(GpuKinds, PartsOfGpusMatchNoClass) {
                          {"nvidia.com/gpu.replicas", c.replicas}},
               .allocatable = {{kGpu, c.advertised}}};
     node.gpus = AdvertisedGpusOf(node);
-    for (const GpuNode* known : {&inventory, static_cast<const GpuNode*>(nullptr)})
-      EXPECT_EQ(AllGpusMatch(node, known, {.models = {" a100 "}}), c.matches) << &c - cases;
+    const Accelerators all;
+    for (const GpuNode* known : {&inventory, static_cast<const GpuNode*>(nullptr)}) {
+      const GpuOffer offer = DescribeOffer(node, known, {}, all, *all.Find(kGpu));
+      EXPECT_EQ(offer.AllMatch({.models = {" a100 "}}), c.matches) << &c - cases;
+    }
+  }
+}
+
+// Small jobs go where they are not in the way of those that can run on one model only.
+TEST(Accelerators, PackingSparesTheModelThatIsInDemand) {
+  for (const bool scarce_first : {true, false}) {
+    Engine engine({});
+    for (int i = 0; i < 8; ++i) {
+      Node node = GpuMachine("n" + std::to_string(i), 0);
+      node.allocatable.Set("amd.com/gpu", 8);
+      node.labels = {{"amd.com/gpu.product-name", (i < 4) == scarce_first ? "MI300X" : "MI250"}};
+      engine.Set(std::move(node));
+    }
+    Demands any = *Asking(0);
+    any.requests.Set("amd.com/gpu", 1);
+    Demands choosy = any;
+    choosy.gpu_selector.models = {" mi300x "};
+    for (int i = 0; i < 56; ++i)
+      engine.Set(WaitingPod(fmt::format("p{:02}", i), std::make_shared<const Demands>(i < 24 ? any : choosy)));
+    int bound = 0;
+    for (int second = 1; second < 10; ++second) {
+      for (const Decision& decision : engine.Decide(Time{} + std::chrono::seconds(second)))
+        bound += std::holds_alternative<Bind>(decision) ? 1 : 0;
+    }
+    EXPECT_EQ(bound, 56) << scarce_first;
   }
 }
 

@@ -57,6 +57,11 @@ TEST(Config, FaultsNameTheirLineAndCause) {
       {"preemption:\n  mode: always", "c.yaml:2:", "expected off, exceptVolcano or on"},
       {"maxBindsInFlight: 0", "c.yaml:1:", "at least 1"},
       {"schedulerNames: []", "c.yaml:1:", "at least one name"},
+      {"accelerators:\n  npu: {}", "c.yaml:2:", "a resource name with a domain"},
+      {"accelerators:\n  a.io/npu:\n    otherNames: ['*']", "c.yaml:3:", "a resource name with a domain"},
+      {"accelerators:\n  a.io/npu: {modelLabel: m}", "c.yaml:2:", "did you mean \"modelLabels\"?"},
+      {"accelerators:\n  nvidia.com/gpu: {memoryLabel: m}", "c.yaml:2:", "only otherNames"},
+      {"directRoute: {deviceNames: index}", "c.yaml:1:", "expected cdi or uuid"},
       {"kind: Queue", "c.yaml:1:", "expected Config"},
       {"kind: Config\n---\nkind: Config", "c.yaml:3:", "one document"},
   };

@@ -21,7 +21,8 @@ TEST(Writes, BindingAndEvictionNameTheUid) {
   const Write binding = BindingWrite({kWrittenPod, "n1", {.gpus = {{.uuid = "GPU-a"}, {.uuid = "GPU-b"}}}});
   EXPECT_EQ(binding.path, "/api/v1/namespaces/ns/pods/p/binding");
   ExpectWriteBody(binding.body, R"({apiVersion: v1, kind: Binding, target: {kind: Node, name: n1},
-      metadata: {name: p, namespace: ns, uid: U, annotations: {muster.dev/gpus: "GPU-a,GPU-b"}}})");
+      metadata: {name: p, namespace: ns, uid: U, annotations: {muster.dev/gpus: "GPU-a,GPU-b",
+          muster.dev/cdi-devices: "runtime.nvidia.com/gpu=GPU-a,runtime.nvidia.com/gpu=GPU-b"}}})");
   ExpectWriteBody(EvictionWrite({kWrittenPod}).body, R"({apiVersion: policy/v1, kind: Eviction,
       metadata: {name: p, namespace: ns}, deleteOptions: {preconditions: {uid: U}}})");
 }

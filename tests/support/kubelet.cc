@@ -70,7 +70,10 @@ void Kubelets::Admit(const ApiObject& pod, Resources& used) {
   if (!node) return;
   const Resources allocatable = Amounts((*node)["status"]["allocatable"]);
   const Resources requests = KubeletRequests(pod.json());
+  const bool direct = (*node)["metadata"]["labels"]["muster.dev/gpu-route"].String() == "direct";
   for (const auto& [name, amount] : requests) {
+    // A real kubelet overlooks every extended resource that its node does not list. Elsewhere that would hide a fault.
+    if (direct && name == kGpu && !allocatable.Find(name)) continue;
     if (amount == 0 || used.Get(name) + amount <= allocatable.Get(name)) continue;
     // The device manager refuses a pod before the kubelet's own check does.
     const std::string reason = name == kGpu ? "UnexpectedAdmissionError" : "OutOf" + name;

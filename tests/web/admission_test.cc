@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "objects/config.h"
 #include "tests/objects/reading.h"
 
 namespace muster {
@@ -22,6 +23,10 @@ ResourceClass ClassOnRoute(std::string_view route) {
   return read;
 }
 
+ResourceClass ClassWithSpec(std::string_view spec) {
+  return ReadAs<ResourceClass>(Yaml("muster.dev/v1", "ResourceClass", fmt::format("spec: {{{}}}", spec)));
+}
+
 std::string PodAsking(std::string_view limits, std::string_view annotations = "", std::string_view spec = "") {
   const std::string yaml = fmt::format(
       "{{metadata: {{name: x, annotations: {{{}}}}}, spec: {{schedulerName: muster, "
@@ -34,6 +39,7 @@ class Admission : public testing::Test {
  protected:
   Admission() {
     for (const char* route : {"devicePlugin", "direct", "dra"}) reviewer_.Observe(ClassOnRoute(route), true);
+    reviewer_.Observe(ClassWithSpec("resourceName: a.io/npu.big, accelerator: a.io/npu"), true);
   }
   std::string Review(const std::string& pod, bool dry_run = false) {
     return reviewer_
@@ -45,10 +51,12 @@ class Admission : public testing::Test {
 
   std::string template_;
   std::string template_failure_;
-  AdmissionReviewer reviewer_{{}, [this](const std::string&, const std::string& manifest) {
+  AdmissionReviewer reviewer_{{},
+                              [this](const std::string&, const std::string& manifest) {
                                 template_ = manifest;
                                 return template_failure_;
-                              }};
+                              },
+                              [](const std::string&) { return false; }};
 };
 
 TEST(ShareSpellings, AllComeToOneRequest) {
@@ -77,10 +85,57 @@ TEST(ShareSpellings, AllComeToOneRequest) {
   }
 }
 
+TEST(ResourceClasses, AreForTheVendorThatTheyName) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"resourceName: a.io/fast", "nvidia.com/gpu"},
+      {"resourceName: a.io/a100-amd64", "nvidia.com/gpu"},
+      {"resourceName: google.com/inference, selector: {models: [A100-MIG]}", "nvidia.com/gpu"},
+      {"resourceName: amd.com/large", "amd.com/gpu"},
+      {"resourceName: nvidia.com/gpu.large, selector: {models: [MI300X]}", "amd.com/gpu"},
+      {"resourceName: a.io/gaudi3", "habana.ai/gaudi"},
+      {"resourceName: a.io/v5, selector: {models: [tpu-v5p-slice]}", "google.com/tpu"},
+      {"resourceName: a.io/large, selector: {models: [trn1]}", "aws.amazon.com/neuron"},
+      {"resourceName: amd.com/large, accelerator: google.com/tpu", "google.com/tpu"},
+  };
+  for (const auto& [spec, accelerator] : cases) EXPECT_EQ(ClassWithSpec(spec).accelerator, accelerator) << spec;
+}
+
+TEST(ResourceClasses, FaultsNameTheirCause) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"resourceName: amd.com/gpu", "expected a new name"},
+      {"resourceName: a.io/npu, accelerator: a.io/npu", "a name of its own"},
+      {"resourceName: amd.com/large, route: direct", "only take the route devicePlugin"},
+      {"resourceName: amd.com/large, routes: [devicePlugin, dra]", "only take the route devicePlugin"},
+      {"resourceName: a.io/x, routes: []", "at least one route"},
+      {"resourceName: a.io/x, routes: [plugin]", "expected devicePlugin, dra or direct"},
+      {"resourceName: a.io/x, route: dra, routes: [direct]", "is not one of routes"},
+  };
+  for (const auto& c : cases)
+    EXPECT_THAT([&] { ClassWithSpec(c.first); }, testing::ThrowsMessage<std::exception>(HasSubstr(c.second)));
+}
+
+TEST(DirectRoute, FollowsItsSettingsAndThePodsOwnRuntimeClass) {
+  const auto admit = [](const char* config, std::string_view spec = "") {
+    JsonParser parser;
+    const std::string pod = PodAsking("", "gpu-fraction: '0.5', muster.dev/cdi-devices: forged", spec);
+    return GpuAdmission(ParseSettings(config, "c.yaml")).Admit(parser.Parse(pod), "ml").value_or(AdmittedPod{});
+  };
+  EXPECT_THAT(admit("{}").json,
+              testing::AllOf(HasSubstr("['muster.dev/cdi-devices']"), testing::Not(HasSubstr("forged"))));
+  EXPECT_THAT(admit("directRoute: {deviceNames: uuid}").json, HasSubstr("['muster.dev/gpus']"));
+  EXPECT_EQ(admit("{}").runtime_class, "nvidia");
+  EXPECT_EQ(admit("{}", "runtimeClassName: own").runtime_class, "");
+  EXPECT_EQ(admit("directRoute: {runtimeClass: nvidia-cdi}").runtime_class, "nvidia-cdi");
+  EXPECT_EQ(admit("directRoute: {runtimeClass: ''}").runtime_class, "");
+}
+
 TEST_F(Admission, RefusesWhatCannotBeHonoured) {
   const std::pair<std::string, const char*> cases[] = {
       {PodAsking("a.io/direct: 1, a.io/dra: 1"), "one class only"},
       {PodAsking("a.io/direct: 1, nvidia.com/gpu: 1"), "remove one"},
+      {PodAsking("a.io/direct: 1, amd.com/gpu: 1"), "remove one"},
+      {PodAsking("amd.com/gpu: 1", "gpu-fraction: '0.5'"), "remove one"},
+      {PodAsking("a.io/npu.big: 1"), "not among the `accelerators`"},
       {PodAsking("a.io/devicePlugin: 1", "gpu-fraction: '0.5'"), "cannot share"},
       {PodAsking("a.io/dra: 1", "gpu-fraction: '0.5'"), "sharesPerGpu"},
       {PodAsking("a.io/direct: 1", "", "nodeName: n1"), "bypasses Muster"},

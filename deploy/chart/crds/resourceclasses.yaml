@@ -13,6 +13,7 @@ spec:
       additionalPrinterColumns:
         - {name: Resource, type: string, jsonPath: .spec.resourceName}
         - {name: Route, type: string, jsonPath: .spec.route}
+        - {name: Routes, type: string, jsonPath: .spec.routes}
         - {name: Models, type: string, jsonPath: .spec.selector.models}
         - {name: Min memory, type: string, jsonPath: .spec.selector.minMemory}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
@@ -32,12 +33,29 @@ spec:
                   maxLength: 317
                   pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?/[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
                   x-kubernetes-validations:
-                    - {rule: "self != 'nvidia.com/gpu'", message: a class needs a name of its own}
+                    - rule: >-
+                        !(self in ['nvidia.com/gpu', 'amd.com/gpu', 'habana.ai/gaudi', 'google.com/tpu',
+                        'aws.amazon.com/neuron'])
+                      message: a class needs a name of its own
+                accelerator:
+                  description: >-
+                    The resource that nodes offer its GPUs as, such as amd.com/gpu. Left out, it follows from the
+                    vendor that the models or the resourceName name, and is nvidia.com/gpu if they name none.
+                  type: string
+                  pattern: "^[^/]+/[^/]+$"
                 route:
-                  description: How the GPUs reach the container.
+                  description: How the GPUs reach the container, unless routes is set.
                   type: string
                   enum: [devicePlugin, dra, direct]
                   default: devicePlugin
+                routes:
+                  description: >-
+                    Several routes, of which a pod takes the one that its node is on. Beside another route, dra needs the
+                    feature gate DRAExtendedResource. Beside direct, the device plugin must pass devices by CDI.
+                  type: array
+                  minItems: 1
+                  x-kubernetes-list-type: set
+                  items: {type: string, enum: [devicePlugin, dra, direct]}
                 selector:
                   description: A GPU belongs to the class if it meets all that is given.
                   type: object

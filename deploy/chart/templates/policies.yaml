@@ -8,7 +8,7 @@ spec:
 {{- end }}
 
 {{- if and .Values.admissionPolicies.enabled (not .Values.dryRun) }}
-# On the direct route this annotation decides which GPUs a container sees.
+# On the direct route these annotations decide which GPUs a container sees.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 {{ include "muster.clusterMetadata" (list $ "gpus") }}
@@ -24,15 +24,15 @@ spec:
   matchConditions:
     - name: changes-the-annotation
       expression: >-
-        object.metadata.?annotations[?'muster.dev/gpus'] !=
-        (oldObject == null ? optional.none() : oldObject.metadata.?annotations[?'muster.dev/gpus'])
+        ['muster.dev/gpus', 'muster.dev/cdi-devices'].exists(key, object.metadata.?annotations[?key] !=
+        (oldObject == null ? optional.none() : oldObject.metadata.?annotations[?key]))
   validations:
     # A permission rather than a name, so that the releases of other node pools pass too.
     - expression: >-
         request.kind.kind == 'Binding' &&
         authorizer.group('muster.dev').resource('gpunodes').check('assign').allowed()
       reason: Forbidden
-      message: only Muster sets the annotation muster.dev/gpus, when it binds the pod
+      message: only Muster sets the annotation muster.dev/gpus, and muster.dev/cdi-devices, when it binds the pod
 ---
 {{ include "muster.policyBinding" (list $ "gpus") }}
 ---

@@ -95,6 +95,7 @@ rules:
   {{- if .Values.webhook.enabled }}
 
   - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [create]}
+  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get]}
   # To read the user of a new object's owner.
   {{- range $group, $resources := include "muster.workloads" . | fromJson }}
   - {apiGroups: [{{ quote $group }}], resources: {{ toJson $resources }}, verbs: [get]}

@@ -22,8 +22,8 @@ namespace {
 // What a list needs of the copy, beside what the engine or the Standing says.
 class JobRows {
  public:
-  JobRows(const ClusterCopy& copy, const LabelSelector& selector)
-      : podless_(PodlessJobs(copy)), selects_all_(selector.requirements.empty()) {
+  JobRows(const ClusterCopy& copy, const LabelSelector& selector, const Accelerators& accelerators)
+      : podless_(PodlessJobs(copy, accelerators)), selects_all_(selector.requirements.empty()) {
     for (const auto& [key, group] : copy.GroupsByKey()) {
       if (group->status) owners_of_pod_groups_[key] = group->links.parent.Key();
     }
@@ -86,7 +86,7 @@ std::vector<QueueView> QueuesFor(const Inspector& inspector, const std::vector<J
 }
 
 JobList ListFromCluster(ClusterCopy copy, LiveSettings live, const JobQuery& query) {
-  JobRows rows(copy, query.selector);
+  JobRows rows(copy, query.selector, live.settings.accelerators);
   Settings settings = live.settings;
   settings.max_binds_in_flight = 0;  // What waits is to be counted as waiting, even if it fits.
   Engine engine = EngineOver(std::move(copy), std::move(settings));
@@ -101,7 +101,7 @@ JobList ListFromCluster(ClusterCopy copy, LiveSettings live, const JobQuery& que
 }
 
 // For pods that the Standing does not have yet, or has no room for.
-void CountPodIn(JobView& job, const Pod& pod) {
+void CountPodIn(JobView& job, const Pod& pod, const Accelerators& accelerators) {
   if (job.gang.title.empty()) {
     job = {.gang = {.title = TitleOfGang(pod), .priority = pod.priority, .created = pod.created},
            .object = pod.membership ? pod.membership->group : pod.ref};
@@ -109,7 +109,8 @@ void CountPodIn(JobView& job, const Pod& pod) {
   if (pod.wishes && job.user.empty()) job.user = pod.wishes->user;
   if (pod.wishes && job.gang.queue.empty()) job.gang.queue = pod.wishes->queue;
   if (pod.node_name.empty() && job.gang.reason.empty()) job.gang.reason = pod.waiting_message;
-  job.gpus += static_cast<double>(pod.demands->requests.Get(kGpu));
+  job.gpus += static_cast<double>(accelerators.CountIn(pod.demands->requests));
+  if (pod.demands->direct_or_named()) job.gpus += pod.demands->direct_gpus.count;
   if (!pod.terminating) ++(pod.node_name.empty() ? job.gang.waiting : job.gang.bound);
   using enum GangView::State;
   job.gang.state = job.gang.bound > 0 ? kRunning : job.gang.waiting > 0 ? kWaiting : kTerminating;
@@ -118,6 +119,7 @@ void CountPodIn(JobView& job, const Pod& pod) {
 JobList ListFromStanding(ApiClient& client, const JobQuery& query) {
   const ClusterCopy copy = CopyCluster(client, query.own_ns);
   if (!copy.usable) throw std::runtime_error(Printable("you may not list pods in namespace " + query.own_ns));
+  const Accelerators built_in;  // This user may not read the scheduler's settings.
   const std::optional<NamespaceStanding> fetched = FetchStanding(client, query.own_ns);
   const NamespaceStanding standing = fetched.value_or(NamespaceStanding{});
   const auto is_ours = [&](const std::string& scheduler) {
@@ -127,7 +129,7 @@ JobList ListFromStanding(ApiClient& client, const JobQuery& query) {
   for (const Object& object : copy.objects) {
     const auto* pod = std::get_if<Pod>(&object);
     if (pod != nullptr && !pod->finished() && is_ours(pod->scheduler_name))
-      CountPodIn(by_pods[TitleOfGang(*pod)], *pod);
+      CountPodIn(by_pods[TitleOfGang(*pod)], *pod, built_in);
   }
   const std::map<std::string, const Group*> groups = copy.GroupsByKey();
   std::vector<JobView> jobs;
@@ -136,7 +138,7 @@ JobList ListFromStanding(ApiClient& client, const JobQuery& query) {
     if (by_pods.erase(job.gang.title) > 0 || (!had_pods && groups.contains(job.object.Key()))) jobs.push_back(job);
   }
   for (auto& [title, job] : by_pods) jobs.push_back(std::move(job));
-  JobRows rows(copy, query.selector);
+  JobRows rows(copy, query.selector, built_in);
   std::erase_if(rows.podless(), [&](const PodlessJob& job) { return !is_ours(job.scheduler_name); });
   JobList list{.jobs = std::move(rows).With(std::move(jobs), query.own_ns)};
   if (fetched) list.queues = standing.queues;

@@ -39,7 +39,7 @@ void AddFuturePods(const std::string& manifest, const Blueprints& blueprints, st
 }
 
 std::optional<PodlessJob> DescribePodless(const ClusterCopy& copy, const Group& workload, const std::string& manifest,
-                                          const Blueprints& blueprints) {
+                                          const Blueprints& blueprints, const Accelerators& accelerators) {
   std::vector<Pod> pods;
   try {
     AddFuturePods(manifest, blueprints, pods);
@@ -57,7 +57,8 @@ std::optional<PodlessJob> DescribePodless(const ClusterCopy& copy, const Group& 
   double gpus = 0;
   for (const Pod& pod : pods) {
     const GpuRequest& share = pod.demands->direct_gpus;
-    gpus += static_cast<double>(pod.demands->requests.Get(kGpu)) + share.count * share.milli / double{kWholeGpu};
+    gpus += static_cast<double>(accelerators.CountIn(pod.demands->requests)) +
+            share.count * share.milli / double{kWholeGpu};
   }
   job.view = {.gang = {.title = fmt::format("{} {}", LowerCase(ShortKindOf(workload.ref)), workload.ref.Path()),
                        .queue = job.wishes.queue,
@@ -98,7 +99,7 @@ std::optional<Stoppage> WhySuspended(const ClusterCopy& copy, const Group& workl
   return Stoppage{"Suspended", name + " is suspended", "Resume it, by setting its suspend field to false."};
 }
 
-std::vector<PodlessJob> PodlessJobs(const ClusterCopy& copy) {
+std::vector<PodlessJob> PodlessJobs(const ClusterCopy& copy, const Accelerators& accelerators) {
   const std::map<std::string, const Group*> groups = copy.GroupsByKey();
   std::set<std::string> with_pods;
   const auto mark = [&](const ObjectRef& owner) {
@@ -117,7 +118,8 @@ std::vector<PodlessJob> PodlessJobs(const ClusterCopy& copy) {
   std::map<std::string, PodlessJob> found;
   for (const auto& [key, extras] : copy.workloads) {
     if (extras.manifest.empty() || with_pods.contains(key)) continue;
-    if (std::optional<PodlessJob> job = DescribePodless(copy, *groups.at(key), extras.manifest, blueprints))
+    if (std::optional<PodlessJob> job =
+            DescribePodless(copy, *groups.at(key), extras.manifest, blueprints, accelerators))
       found.emplace(key, std::move(*job));
   }
   std::vector<PodlessJob> jobs;

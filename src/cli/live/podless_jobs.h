@@ -8,6 +8,7 @@
 
 #include "cli/live/cluster_copy.h"
 #include "engine/explain/views.h"
+#include "model/accelerators.h"
 
 namespace muster {
 
@@ -28,6 +29,6 @@ struct PodlessJob {
 };
 
 // Those that have not ended, whichever scheduler they name. Of a workload and those that it has made, the topmost.
-std::vector<PodlessJob> PodlessJobs(const ClusterCopy& copy);
+std::vector<PodlessJob> PodlessJobs(const ClusterCopy& copy, const Accelerators& accelerators);
 
 }  // namespace muster

@@ -36,6 +36,16 @@ std::string_view GpuModelOn(const Ledger& ledger, std::optional<NodeId> id, int 
   return kUnknown;
 }
 
+// A pod with the GPUs of two vendors is charged for all under the one that is not NVIDIA.
+std::string_view ModelOfPod(const Ledger& ledger, const Allocation& pod, std::optional<NodeId> node) {
+  for (const ResourceId name : pod.shape->gpu_names) {
+    if (name == kGpuId || !ledger.resources().IsGpu(name)) continue;
+    const GpuOffer* offer = node ? ledger.state(*node).routes.OfferOf(name) : nullptr;
+    return offer ? offer->model : ledger.resources().name(name);
+  }
+  return GpuModelOn(ledger, node, pod.grants.gpus.empty() ? 0 : pod.grants.gpus[0].index);
+}
+
 // `NVIDIA H100` from an agent and `NVIDIA-H100` from a node's label are one model.
 std::string ModelName(std::string_view model) {
   std::string name = CutName(model);
@@ -99,11 +109,11 @@ bool Meter::Follow(Gang& gang) {
 
 int64_t Meter::MilliOf(const Member& member, Quota& of_gang) const {
   if (!member.shape().uses_devices && member.allocation.shared_claims.empty()) return 0;
-  const int64_t before = of_gang.Find(kGpuId).value_or(0);
+  const int64_t before = GpuMilliIn(of_gang, cluster_.ledger.resources());
   cluster_.ledger.AddQuota(member.allocation, of_gang);
   // A manifest that binds itself can ask for any number, and sums of a day must not overflow.
   constexpr int64_t kMostOfAPod = 1024 * kWholeGpu;
-  return std::min(of_gang.Find(kGpuId).value_or(0) - before, kMostOfAPod);
+  return std::min(GpuMilliIn(of_gang, cluster_.ledger.resources()) - before, kMostOfAPod);
 }
 
 void Meter::Start(Member& member, int64_t milli) {
@@ -133,12 +143,10 @@ void Meter::Stop(Member& member) {
 }
 
 UsageLine& Meter::LineOf(const Member& member, std::optional<NodeId> node) {
-  const std::vector<GpuGrant>& gpus = member.allocation.grants.gpus;
-  UsageLine& line =
-      book_.LineOf({.queue = member.gang->queue->name,
-                    .user = ChargedUserOf(member),
-                    .ns = member.pod.ref.ns,
-                    .model = ModelName(GpuModelOn(cluster_.ledger, node, gpus.empty() ? 0 : gpus[0].index))});
+  UsageLine& line = book_.LineOf({.queue = member.gang->queue->name,
+                                  .user = ChargedUserOf(member),
+                                  .ns = member.pod.ref.ns,
+                                  .model = ModelName(ModelOfPod(cluster_.ledger, member.allocation, node))});
   if (line.seconds) return line;
   std::pair series(line.key->queue, line.key->model);
   if (seconds_.size() >= kMostSeries && !seconds_.contains(series)) series.first = series.second = kOtherNames;
@@ -156,7 +164,10 @@ void Meter::AddTotals(UsageTotals& totals) {
     const Node* node = ledger.nodes().Get(id);
     if (!node || !cluster_.settings.node_pool.Matches(node->labels)) continue;
     const NodeState& state = ledger.state(id);
-    if (const int64_t has = state.GpuMilli(state.empty); has > 0) milli[GpuModelOn(ledger, id)] += has;
+    if (const int64_t has = state.GpuMilli(state.empty, kGpuId); has > 0) milli[GpuModelOn(ledger, id)] += has;
+    for (const GpuOffer& offer : state.routes.offers) {
+      if (offer.resource != kGpuId) milli[offer.model] += state.GpuMilli(state.empty, offer.resource);
+    }
   }
   for (const auto& [model, amount] : milli) totals.gpus[ModelName(model)] += static_cast<double>(amount) / kWholeGpu;
 }

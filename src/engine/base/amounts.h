@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/base/ids.h"
+#include "model/accelerators.h"
 #include "model/resources.h"
 
 namespace muster {
@@ -38,16 +40,36 @@ inline constexpr ResourceId kClaimedGpuId{4};
 // Before the name of a ResourceClass, it names the GPUs of that class, however they were asked for.
 inline constexpr std::string_view kClassResourcePrefix = "class.muster.dev/";
 
-class ResourceNames : public NameTable<ResourceId> {
+class ResourceNames {
  public:
-  ResourceNames() {
+  explicit ResourceNames(Accelerators accelerators = {}) : accelerators_(std::move(accelerators)) {
     for (std::string_view name : {kCpu, kMemory, kPods, kGpu}) Intern(name);
     Intern("claimed GPUs");
   }
+  ResourceNames(const ResourceNames&) = delete;
+  ResourceNames& operator=(const ResourceNames&) = delete;
+
+  ResourceId Intern(std::string_view name) {
+    const ResourceId id = names_.Intern(name);
+    if (Index(id) == behind_.size()) behind_.push_back(accelerators_.Behind(name));
+    return id;
+  }
+  const std::string& name(ResourceId id) const { return names_.name(id); }
+
+  const Accelerators& accelerators() const { return accelerators_; }
+  // The accelerator that goes by the name, whole or in parts; null if none does.
+  const Accelerator* AcceleratorOf(ResourceId id) const { return behind_[Index(id)]; }
+  // Whole GPUs, of any vendor.
+  bool IsGpu(ResourceId id) const { return AcceleratorOf(id) && AcceleratorOf(id)->resource == name(id); }
   // Devices and the like, as opposed to what every node has.
   bool IsExtended(ResourceId id) const {
     return id == kGpuId || id == kClaimedGpuId || (id > kGpuId && name(id).find('/') != std::string::npos);
   }
+
+ private:
+  const Accelerators accelerators_;
+  NameTable<ResourceId> names_;
+  std::vector<const Accelerator*> behind_;  // By id.
 };
 
 struct Need {

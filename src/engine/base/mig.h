@@ -6,6 +6,8 @@
 
 namespace muster {
 
+inline bool IsMigResource(std::string_view name) { return name.starts_with("nvidia.com/mig-"); }
+
 // The thousandths of a GPU that a MIG slice is, from a name such as `nvidia.com/mig-3g.40gb` or `gpu-0-mig-3g40gb-9-0`.
 // It is rounded down, so that the slices of one GPU never add up to more. 0 for any other name.
 inline int64_t MigSliceMilli(std::string_view name) {

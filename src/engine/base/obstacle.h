@@ -19,6 +19,8 @@ enum class Obstacle : uint8_t {
   kLacksTrait,
   kOtherGpus,
   kNoDirectRoute,
+  kOtherRoute,
+  kListsGpuResource,
   kImpossible,
   kBadGpu,
 

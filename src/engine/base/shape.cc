@@ -44,8 +44,15 @@ Shape ShapeTable::Compile(const std::shared_ptr<const Demands>& demands, const C
   std::ranges::stable_partition(shape.requests, extended);
   const GpuRequest& direct = shape.direct_gpus();
   for (const std::string& model : direct.models) shape.models.push_back(gpu_models_.Intern(model));
-  shape.gpu_milli =
-      shape.Request(kGpuId) * kWholeGpu + int64_t{direct.count} * std::max(direct.milli, 1) + claims.most_milli;
+  shape.direct_or_named = demands->direct_or_named();
+  if (shape.direct_or_named) shape.gpu_names.push_back(kGpuId);
+  for (const auto& [resource, amount] : shape.requests) {
+    if (resources_.AcceleratorOf(resource)) shape.gpu_names.push_back(resource);
+    if (resource != kGpuId && resources_.IsGpu(resource))
+      shape.other_gpu_milli += std::min<int64_t>(amount, INT32_MAX) * kWholeGpu;
+  }
+  shape.gpu_milli = shape.Request(kGpuId) * kWholeGpu + shape.other_gpu_milli +
+                    int64_t{direct.count} * std::max(direct.milli, 1) + claims.most_milli;
   shape.uses_devices = claims.any || direct.count > 0 || std::ranges::any_of(shape.requests, extended);
   shape.needs_linked_gpus =
       direct.count > 1 && direct.milli == kWholeGpu && std::ranges::count(shape.demands->needs, "nvlink") > 0;

@@ -30,12 +30,15 @@ struct Shape {
   uint64_t serial = 0;  // In order of first use; breaks ties.
   std::shared_ptr<const Demands> demands;
   ClaimDemand claims;
-  std::vector<Need> requests;      // Extended resources first, as they are the likeliest to run out.
-  std::vector<GpuModelId> models;  // Of `demands->direct_gpus`.
-  int64_t gpu_milli = 0;           // On any route. A share given only as memory counts as one thousandth.
-  bool uses_devices = false;       // Asks for GPUs, another extended resource or a claim.
-  bool takes_any_gpu = false;      // Its request on the direct route is a count and a fraction, and no more.
-  bool needs_linked_gpus = false;  // Several whole ones on the direct route, and `needs: nvlink`.
+  std::vector<Need> requests;         // Extended resources first, as they are the likeliest to run out.
+  std::vector<GpuModelId> models;     // Of `demands->direct_gpus`.
+  int64_t gpu_milli = 0;              // On any route, of any vendor. A share given only as memory is one thousandth.
+  int64_t other_gpu_milli = 0;        // The part of that which is not NVIDIA's.
+  bool uses_devices = false;          // Asks for GPUs, another extended resource or a claim.
+  bool takes_any_gpu = false;         // Its request on the direct route is a count and a fraction, and no more.
+  bool needs_linked_gpus = false;     // Several whole ones on the direct route, and `needs: nvlink`.
+  bool direct_or_named = false;       // As in its demands.
+  std::vector<ResourceId> gpu_names;  // Under which it may get accelerators from a device plugin, whole or in parts.
 
   const GpuRequest& direct_gpus() const { return demands->direct_gpus; }
   // Of its own node's, wherever it goes.
@@ -53,6 +56,8 @@ using ShapeRef = std::shared_ptr<const Shape>;
 // Interns shapes, and forgets those that nobody refers to.
 class ShapeTable {
  public:
+  explicit ShapeTable(Accelerators accelerators = {}) : resources_(std::move(accelerators)) {}
+
   ShapeRef Intern(const std::shared_ptr<const Demands>& demands, const ClaimDemand& claims = {});
   ShapeRef Intern(Demands demands, const ClaimDemand& claims = {}) {
     return Intern(std::make_shared<const Demands>(std::move(demands)), claims);

@@ -21,9 +21,9 @@ class GangLinksCheck final : public NodeCheck {
 
   Obstacle Refusal(NodeId node) const override {
     const GangGpus gang = GangGpusOf(ledger_, allocation_, node, 0);
-    if (gang.placed.empty()) return Obstacle::kNone;
     const NodeState& state = ledger_.state(node);
     const Shape& shape = *allocation_.shape;
+    if (gang.placed.empty() || state.free.NamedInstead(shape) > 0) return Obstacle::kNone;
     std::vector<int> open;
     for (size_t i = 0; i < state.devices.size(); ++i) {
       if (PodsOn(state, state.free, shape, i) > 0) open.push_back(static_cast<int>(i));

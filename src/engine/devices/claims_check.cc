@@ -31,6 +31,12 @@ std::string_view WhyUnusable(const ClaimRecord& record, const Pod& pod) {
   return {};
 }
 
+// Whether neither a device plugin nor the direct route serves the extended resource on the node.
+bool NeedsClaimFor(const std::string& resource, const Shape& shape, const Node& node) {
+  const bool direct = shape.direct_or_named && resource == kGpu && node.labels.Find(kGpuRouteLabel) == "direct";
+  return !direct && node.allocatable.Get(resource) == 0;
+}
+
 // Leaves aside what other pods have taken of it.
 bool CouldRunOn(const Demands& demands, const Node& node) {
   const auto tolerates_cordon = [](const Toleration& t) {
@@ -119,7 +125,7 @@ const DeviceSearch::Result& ClaimsCheck::Search(NodeId node) const {
   if (searched_ == node) return found_;
   wants_on_node_.clear();
   for (const DeviceWant& want : wants_) {
-    if (want.claim != &extended_ || world_.nodes.Get(node)->allocatable.Get(want.options[0].request->name) == 0) {
+    if (want.claim != &extended_ || NeedsClaimFor(want.options[0].request->name, shape_, *world_.nodes.Get(node))) {
       wants_on_node_.push_back(&want);
     }
   }

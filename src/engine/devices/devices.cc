@@ -11,6 +11,15 @@
 #include "engine/devices/selections.h"
 
 namespace muster {
+namespace {
+
+void AddKindOf(const DeviceState& gpu, std::vector<GpuKind>& kinds) {
+  const auto* model = std::get_if<std::string>(gpu.spec->Attribute(gpu.slice->driver + "/productName"));
+  GpuKind kind{GpuModelWords(model ? *model : ""), static_cast<int64_t>(gpu.memory / kNanosPerUnit)};
+  if (std::ranges::count(kinds, kind) == 0) kinds.push_back(std::move(kind));
+}
+
+}  // namespace
 
 bool Devices::Set(const Object& object) {
   in_use_ |= std::holds_alternative<ResourceClaim>(object) || std::holds_alternative<ClaimTemplate>(object);
@@ -72,6 +81,7 @@ std::optional<std::vector<DeviceSupply>> Devices::Refresh() {
     if (!device.node) continue;
     supplies[Index(*device.node)].gpus += device.spec->kind == Device::Kind::kGpu ? 1 : 0;
     supplies[Index(*device.node)].any_gpus |= device.spec->kind != Device::Kind::kOther;
+    if (device.spec->kind == Device::Kind::kGpu) AddKindOf(device, supplies[Index(*device.node)].kinds);
   }
   for (const auto& [resource, device_class] : class_of_resource_) {
     const std::shared_ptr<const Selection> selection = world_.selections.Select(device_class->selectors, {});
@@ -88,14 +98,16 @@ std::optional<std::vector<DeviceSupply>> Devices::Refresh() {
 
 std::vector<DeviceRequest> Devices::ExtendedRequests(const Pod& pod) {
   std::vector<DeviceRequest> requests;
-  for (const auto& [resource, amount] : pod.demands->requests) {
+  const auto add = [&](const std::string& resource, int64_t amount) {
     const auto backed = class_of_resource_.find(resource);
     if (backed == class_of_resource_.end() || !world_.selections.Select(backed->second->selectors, {})->matches_any)
-      continue;
+      return;
     requests.push_back({.name = resource,
                         .device_class = backed->second->ref.name,
                         .count = static_cast<int>(std::min<int64_t>(amount, INT_MAX))});
-  }
+  };
+  for (const auto& [resource, amount] : pod.demands->requests) add(resource, amount);
+  if (pod.demands->direct_or_named()) add(std::string(kGpu), pod.demands->direct_gpus.count);
   return requests;
 }
 

@@ -16,6 +16,7 @@
 #include "engine/devices/device_world.h"
 #include "engine/devices/inventory.h"
 #include "engine/devices/link_choice.h"
+#include "engine/nodes/gpu_offers.h"
 #include "engine/nodes/node_table.h"
 #include "model/allocation.h"
 #include "model/claims.h"
@@ -32,6 +33,7 @@ struct DeviceSupply {
   Resources extended;  // Devices that stand in for an extended resource.
   int64_t gpus = 0;    // Of Device::Kind::kGpu.
   bool any_gpus = false;
+  std::vector<GpuKind> kinds;  // Of those `gpus`, each once.
 
   bool operator==(const DeviceSupply&) const = default;
 };

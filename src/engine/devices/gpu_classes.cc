@@ -23,20 +23,23 @@ const ResourceClass* GpuClasses::NamedIn(const Demands& demands) const {
 
 std::shared_ptr<const Demands> GpuClasses::Foresee(std::shared_ptr<const Demands> demands) const {
   const ResourceClass* named = NamedIn(*demands);
-  if (named == nullptr && demands->direct_gpus.count == 0) return demands;
+  if (named == nullptr && (demands->direct_gpus.count == 0 || demands->direct_or_named())) return demands;
   Demands admitted = *demands;
-  const GpuRoute route = named != nullptr ? named->route : settings_.gpu_shares.route;
+  GpuRouteSet routes = {settings_.gpu_shares.route};
   if (named != nullptr) {
+    routes = admitted.direct_gpus.count > 0 ? named->RoutesOfShare(settings_.gpu_shares.route) : named->routes;
     const int64_t count = admitted.requests.Get(named->resource_name);
     admitted.requests.Erase(named->resource_name);
-    if (route == GpuRoute::kDevicePlugin) admitted.requests.Set(kGpu, count);
+    if (routes.Has(GpuRoute::kDevicePlugin) && !routes.Has(GpuRoute::kDirect))
+      admitted.requests.Set(named->accelerator, count);
     admitted.direct_gpus.count = static_cast<int>(std::min<int64_t>(count, INT16_MAX));
     admitted.gpu_class = named->resource_name;
     admitted.gpu_selector = named->gpus;
+    if (routes.several()) admitted.gpu_routes = routes;
     std::ranges::copy(named->node_labels.requirements, std::back_inserter(admitted.node_selector.requirements));
   }
-  if (route != GpuRoute::kDirect) admitted.direct_gpus = {};
-  admitted.gpu_variable = route == GpuRoute::kDirect ? GpuVariable::kPresent : GpuVariable::kUnused;
+  if (!routes.Has(GpuRoute::kDirect)) admitted.direct_gpus = {};
+  admitted.gpu_variable = routes.Has(GpuRoute::kDirect) ? GpuVariable::kPresent : GpuVariable::kUnused;
   return std::make_shared<const Demands>(std::move(admitted));
 }
 

@@ -28,10 +28,10 @@ class GpuClasses {
   std::shared_ptr<const Demands> Foresee(std::shared_ptr<const Demands> demands) const;
   // Why a pod with these demands can have no node, if it names a class that admission did not rewrite.
   std::string Problem(const Demands& demands) const;
-
- private:
+  // The class whose resource name is among the requests; null if there is none.
   const ResourceClass* NamedIn(const Demands& demands) const;
 
+ private:
   const Settings& settings_;
   std::map<std::string, ResourceClass> classes_;  // By name.
 };

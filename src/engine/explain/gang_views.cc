@@ -191,11 +191,12 @@ JobView JobViewOf(const Cluster& cluster, const Gang& gang) {
   // Its queue's books also know of MIG slices and shared claims.
   int64_t charged = 0;
   for (const Usage::Posting& posting : gang.usage.postings)
-    charged +=
-        posting.resource == kGpuId && posting.account != Account::kPinned && posting.account != Account::kPromised
-            ? posting.amount
-            : 0;
-  if (gang.members.empty() && gang.definition()) charged = gang.definition()->min_resources.Get(kGpu) * kWholeGpu;
+    charged += cluster.ledger.resources().IsGpu(posting.resource) && posting.account != Account::kPinned &&
+                       posting.account != Account::kPromised
+                   ? posting.amount
+                   : 0;
+  if (gang.members.empty() && gang.definition())
+    charged = cluster.settings.accelerators.CountIn(gang.definition()->min_resources) * kWholeGpu;
   job.gpus = std::max(job.gang.waiting_gpus + static_cast<double>(milli) / kWholeGpu,
                       static_cast<double>(charged) / kWholeGpu);
   return job;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <map>
 #include <set>
 #include <string>
 #include <tuple>
@@ -10,6 +11,7 @@
 
 #include "engine/base/amounts.h"
 #include "engine/base/ids.h"
+#include "engine/base/mig.h"
 #include "engine/devices/devices.h"
 #include "engine/devices/inventory.h"
 #include "engine/explain/inspector.h"
@@ -56,15 +58,10 @@ class NodeViewer {
     AddPublishedDevices();
     AddAdvertised();
     if (view_.gpus.empty()) return {};
-    std::vector<std::pair<const Allocation*, int64_t>> unplaced;
+    for (const Allocation* allocation : allocations_) AddKnownHolder(*allocation);
     for (const Allocation* allocation : allocations_) {
-      const int64_t known = AddKnownHolder(*allocation);
-      if (!claimants_.contains(allocation))
-        unplaced.emplace_back(allocation,
-                              allocation->shape->Request(kGpuId) +
-                                  (allocation->held ? allocation->shape->claims.least_milli / kWholeGpu : 0) - known);
+      if (!claimants_.contains(allocation)) AddAssumedHolder(*allocation);
     }
-    for (const auto& [allocation, count] : unplaced) AddAssumedHolder(*allocation, count);
     view_.name = node_.ref.name;
     view_.domain = Domain();
     view_.cordoned = node_.cordoned;
@@ -89,7 +86,9 @@ class NodeViewer {
                             .memory = gpu.memory,
                             .health = gpu.health,
                             .reason = gpu.reason,
-                            .cordoned = std::ranges::count(state_.inventory->cordoned, gpu.uuid) > 0});
+                            .cordoned = std::ranges::count(state_.inventory->cordoned, gpu.uuid) > 0,
+                            .resource = names_.accelerators().Of(gpu, node_).resource,
+                            .mig = gpu.mig});
       const auto cordon = state_.inventory->cordons.find(gpu.uuid);
       if (cordon == state_.inventory->cordons.end() || cordon->second.reason.empty()) continue;
       view_.gpus.back().reason += (gpu.reason.empty() ? "" : "; ") + cordon->second.reason;
@@ -105,6 +104,8 @@ class NodeViewer {
       GpuView* gpu = uuid.empty() ? nullptr : Find(uuid);
       if (!gpu) gpu = &view_.gpus.emplace_back(GpuView{.uuid = uuid, .model = TextAttribute(*device, "productName")});
       gpu->device = device->spec->name;
+      if (const Accelerator* vendor = names_.accelerators().NamedIn(device->slice->driver))
+        gpu->resource = vendor->resource;
       for (const Allocation* user : allocations_) {
         if (!device->in_use() || !devices.Uses(*user->pod, user->grants, device->Id())) continue;
         gpu->holders.push_back(HolderOf(*user));
@@ -114,34 +115,55 @@ class NodeViewer {
   }
 
   void AddAdvertised() {
-    if (!view_.gpus.empty()) return;
-    view_.gpus.assign(std::min(node_.allocatable.Get(kGpu), kMostGpusShown), {.model = node_.gpus.model});
+    for (const GpuOffer& offer : state_.routes.offers) {
+      const std::string& resource = names_.name(offer.resource);
+      if (std::ranges::count(view_.gpus, resource, &GpuView::resource) > 0) continue;
+      view_.gpus.insert(view_.gpus.end(), std::min(node_.allocatable.Get(resource), kMostGpusShown),
+                        GpuView{.model = offer.model, .resource = resource});
+    }
   }
 
-  // Returns on how many of the device plugin's GPUs the node itself has seen the pod.
-  int64_t AddKnownHolder(const Allocation& allocation) {
+  void AddKnownHolder(const Allocation& allocation) {
     for (const GpuGrant& grant : allocation.grants.gpus) {
       if (GpuView* gpu = Find(grant.uuid)) gpu->holders.emplace_back(HolderOf(allocation)).milli = grant.milli;
     }
-    if (allocation.held || !state_.inventory || allocation.shape->Request(kGpuId) == 0 ||
+    if (allocation.held || !state_.inventory || state_.routes.direct || allocation.shape->gpu_names.empty() ||
         claimants_.contains(&allocation))
-      return 0;
-    int64_t seen = 0;
+      return;
+    std::vector<GpuView*> used;
     for (const Gpu& gpu : state_.inventory->gpus) {
-      if (!gpu.users || std::ranges::count(*gpu.users, allocation.pod->ref.Path()) == 0) continue;
-      Find(gpu.uuid)->holders.push_back(HolderOf(allocation));
-      ++seen;
+      if (gpu.users && std::ranges::count(*gpu.users, allocation.pod->ref.Path()) > 0) used.push_back(Find(gpu.uuid));
     }
-    return seen;
+    int64_t in_slices = 0;
+    for (const auto& [resource, amount] : allocation.shape->requests)
+      in_slices += std::min(amount, kMostGpusShown) * MigSliceMilli(names_.name(resource));
+    for (GpuView* gpu : used) {
+      HolderView& holder = gpu->holders.emplace_back(HolderOf(allocation));
+      if (in_slices > 0) holder.milli = static_cast<int>(std::min<int64_t>(in_slices / std::ssize(used), kWholeGpu));
+      ++seen_[{&allocation, gpu->resource}];
+    }
   }
 
-  // On the least used GPUs, the sound ones first.
-  void AddAssumedHolder(const Allocation& allocation, int64_t count) {
-    const auto load = [](const GpuView& gpu) {
+  void AddAssumedHolder(const Allocation& allocation) {
+    const Shape& shape = *allocation.shape;
+    AssumeHolder(allocation, names_.name(kGpuId),
+                 shape.Request(kGpuId) + state_.empty.NamedInstead(shape) +
+                     (allocation.held ? shape.claims.least_milli / kWholeGpu : 0));
+    for (const ResourceId name : shape.gpu_names) {
+      if (name != kGpuId && names_.IsGpu(name)) AssumeHolder(allocation, names_.name(name), shape.Request(name));
+    }
+  }
+
+  // On the least used GPUs of the accelerator, the sound ones first.
+  void AssumeHolder(const Allocation& allocation, const std::string& resource, int64_t count) {
+    if (count == 0) return;
+    const auto load = [&](const GpuView& gpu) {
       const auto holds = std::ranges::count_if(gpu.holders, [](const HolderView& h) { return h.pod.empty(); });
-      return std::tuple(holds, gpu.holders.size(), gpu.cordoned || gpu.health == GpuHealth::kQuarantined);
+      return std::tuple(gpu.resource != resource, gpu.mig, holds, gpu.holders.size(),
+                        gpu.cordoned || gpu.health == GpuHealth::kQuarantined);
     };
-    for (int64_t i = 0; i < std::min(count, std::ssize(view_.gpus)); ++i)
+    const int64_t shown = std::ranges::count(view_.gpus, resource, &GpuView::resource);
+    for (int64_t left = std::min(count - seen_[{&allocation, resource}], shown); left > 0; --left)
       std::ranges::min_element(view_.gpus, {}, load)->holders.emplace_back(HolderOf(allocation)).assumed = true;
   }
 
@@ -161,8 +183,11 @@ class NodeViewer {
   NodeId id_;
   const Node& node_;
   const NodeState& state_;
+  const ResourceNames& names_ = cluster_.ledger.resources();
   std::vector<const Allocation*> allocations_;
   std::set<const Allocation*> claimants_;
+  // On how many GPUs of each accelerator the node itself has seen a pod.
+  std::map<std::pair<const Allocation*, std::string>, int64_t> seen_;
   NodeView view_;
 };
 

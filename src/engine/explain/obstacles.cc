@@ -27,7 +27,7 @@ Obstacle WhyNoGpus(const NodeState& node, const Shape& shape) {
                                    : kLacksGpus;
   if (std::ssize(node.devices) < direct.count || DeviceRoom(node, node.empty, shape) > 0) return kLacksGpus;
   const auto enough = [&](auto will_do) { return std::ranges::count_if(node.devices, will_do) >= direct.count; };
-  if (!enough([](const DirectGpu& gpu) { return gpu.usable; })) return kLacksSoundGpus;
+  if (!enough([](const DirectGpu& gpu) { return gpu.usable || gpu.mig; })) return kLacksSoundGpus;
   return enough([&](const DirectGpu& gpu) { return gpu.memory >= direct.memory; }) ? kLacksGpuKind : kLacksGpuMemory;
 }
 
@@ -67,7 +67,7 @@ Finding Examine(Ledger& ledger, NodeId id, const Shape& shape, const Ranking* ra
 bool Obstacles::OfOtherGpus() const {
   return std::ranges::any_of(counts, [](const auto& item) {
     const Obstacle obstacle = item.first.first;
-    return obstacle == Obstacle::kNoDirectRoute ||
+    return (obstacle >= Obstacle::kNoDirectRoute && obstacle <= Obstacle::kListsGpuResource) ||
            (obstacle >= Obstacle::kOnlyDirectGpus && obstacle <= Obstacle::kNoMatchingDevice);
   });
 }

@@ -119,7 +119,7 @@ void AddWorkInTheWay(Cluster& cluster, const Gang& gang, const GroupRequest& gro
 
 int RoomWithEveryGpu(const NodeState& state, const Shape& shape) {
   NodeState mended{.devices = state.devices};
-  for (DirectGpu& device : mended.devices) device.usable = true;
+  for (DirectGpu& device : mended.devices) device.usable = !device.mig;
   return Room(mended, state.empty, shape);
 }
 

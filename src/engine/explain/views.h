@@ -34,6 +34,8 @@ struct GpuView {
   std::string reason;
   bool cordoned = false;
   std::vector<HolderView> holders;
+  std::string resource{kGpu};  // Of its accelerator.
+  bool mig = false;
 };
 
 struct NodeView {

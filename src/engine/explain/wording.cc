@@ -53,6 +53,8 @@ std::string Describe(Obstacle obstacle, std::string_view resource) {
       {kLacksTrait, "lack a trait that it needs"},
       {kOtherGpus, "have GPUs of another or an unknown kind"},
       {kNoDirectRoute, "do not serve the direct route"},
+      {kOtherRoute, "are on a GPU route that its class does not list"},
+      {kListsGpuResource, "are on the direct route but still list nvidia.com/gpu"},
       {kBadGpu, "have a quarantined or cordoned GPU that the kubelet could hand out"},
       {kHeld, "are held for other work"},
       {kLacksGpus, "lack GPUs"},

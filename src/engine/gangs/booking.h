@@ -24,7 +24,7 @@ ShapeRef BookedShape(Ledger& ledger, Demands demands, GpuRoute route);
 struct Booking final : HoldOwner {
   struct Place {
     std::array<ShapeRef, 3> shapes;  // By GpuRoute. The first has what is booked, as kGpu.
-    std::optional<GpuRoute> route;   // Of its class.
+    std::optional<GpuRoute> route;   // Of its class, if that has only one.
     std::optional<NodeId> node;
     bool serves = false;  // Its node can take it. One that cannot is kept until another is found.
     bool sure = false;    // Nor will anything be in its way there.

@@ -40,11 +40,11 @@ std::vector<NodeId> NodesWithin(Ledger& ledger, const LimitedClasses::Class& gpu
   });
   std::ranges::stable_sort(of_class, std::greater(), [&](NodeId node) {
     const NodeState& state = ledger.state(node);
-    return std::pair(std::ranges::binary_search(held, node), state.GpuMilli(state.free));
+    return std::pair(std::ranges::binary_search(held, node), state.GpuMilli(state.free, gpu_class.accelerator));
   });
   for (const NodeId node : of_class) {
     const NodeState& state = ledger.state(node);
-    const int64_t all = state.GpuMilli(state.empty);
+    const int64_t all = state.GpuMilli(state.empty, gpu_class.accelerator);
     if (all == 0 || all > left) continue;
     left -= all;
     nodes.push_back(node);
@@ -71,9 +71,11 @@ void FindLimitedClasses(Cluster& cluster) {
       limited.emplace(gpu_class, cluster.definitions.gpu_classes.Find(gpu_class));
   }
   std::vector<LimitedClasses::Class> classes;
+  ResourceNames& names = cluster.ledger.shapes().resources();
   for (const auto& [name, spec] : limited) {
     if (spec && spec->problem.empty())
-      classes.push_back({cluster.ledger.shapes().resources().Intern(std::string(kClassResourcePrefix) + name), *spec});
+      classes.push_back(
+          {names.Intern(std::string(kClassResourcePrefix) + name), names.Intern(spec->accelerator), *spec});
   }
   cluster.ledger.limited_classes().Set(std::move(classes));
 }
@@ -81,9 +83,9 @@ void FindLimitedClasses(Cluster& cluster) {
 std::optional<QuotaRefusal> SteerAroundClassLimits(Cluster& cluster, const Gang& gang, const Quota& given_back,
                                                    GroupRequest& group, Quota& quota) {
   std::optional<QuotaRefusal> steered;
-  const int64_t gpus = quota.Find(kGpuId).value_or(0);
   for (const LimitedClasses::Class& gpu_class : cluster.ledger.limited_classes().all()) {
     const ResourceId resource = gpu_class.resource;
+    const int64_t gpus = quota.Find(gpu_class.accelerator).value_or(0);
     const int64_t named = quota.Find(resource).value_or(0);
     std::optional<QuotaRefusal> limit = TightestLimit(*gang.queue, resource, given_back.Find(resource).value_or(0));
     if (!limit || gpus <= named || limit->taken + gpus <= limit->bound) continue;

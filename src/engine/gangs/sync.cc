@@ -88,7 +88,8 @@ void ApplyGroupDemands(Cluster& cluster, const Gang& gang) {
       Demands demands = *member->pod.demands;
       if (demands.needs.empty()) demands.needs = wishes.needs;
       if (demands.prefers.empty()) demands.prefers = wishes.prefers;
-      const bool has_gpus = own.second || demands.direct_gpus.count > 0 || demands.requests.Get(kGpu) > 0;
+      const bool has_gpus =
+          own.second || demands.direct_gpus.count > 0 || cluster.settings.accelerators.CountIn(demands.requests) > 0;
       if (wishes.gpu_share && !has_gpus) {
         demands.direct_gpus = *wishes.gpu_share;
         if (demands.gpu_variable == GpuVariable::kUnused) demands.gpu_variable = GpuVariable::kMissing;
@@ -215,11 +216,11 @@ Quota AdmissionPromise(Cluster& cluster, Gang& gang) {
   return Quota::Of(group->min_resources, cluster.ledger.shapes().resources());
 }
 
-int64_t UsedGpus(const Usage& usage) {
-  const auto used = std::ranges::find_if(usage.postings, [](const Usage::Posting& posting) {
-    return posting.account == Account::kUsed && posting.resource == kGpuId;
-  });
-  return used == usage.postings.end() ? 0 : used->amount;
+int64_t UsedGpus(const Usage& usage, const ResourceNames& names) {
+  int64_t milli = 0;
+  for (const Usage::Posting& posting : usage.postings)
+    milli += posting.account == Account::kUsed && names.IsGpu(posting.resource) ? posting.amount : 0;
+  return milli;
 }
 
 // A gang that says only after its start that it cannot be preempted must pass the test that it would have had before.
@@ -257,7 +258,8 @@ void PostUsage(Cluster& cluster, Gang& gang, QueueNode* queue) {
   const std::string& ns = gang.group ? gang.group->ref.ns : gang.members[0]->pod.ref.ns;
   gang.user = cluster.ledger.queues().UserNamed(gang.wishes().user.empty() ? ns : gang.wishes().user);
   // A queue that grows may come to have more than its share.
-  if (cluster.settings.preemption.fair_share && used.Find(kGpuId) > UsedGpus(gang.usage))
+  const ResourceNames& names = cluster.ledger.resources();
+  if (cluster.settings.preemption.fair_share && GpuMilliIn(used, names) > UsedGpus(gang.usage, names))
     cluster.events.Raise(Event::kVictims);
   Usage usage{.user = gang.user, .running_gangs = used.empty() ? 0 : 1, .waiting_gangs = waiting.empty() ? 0 : 1};
   usage.Add(Account::kUsed, used);

@@ -167,16 +167,18 @@ std::vector<LateMembers> LateMembersByResources(const Gang& gang) {
   for (const auto& [name, amount] : gang.definition()->min_resources) {
     if (name != kPods && amount > own.Get(name)) rest.Set(name, amount - own.Get(name));
   }
+  static const Accelerators kBuiltIn;
+  const auto gpus = std::ranges::find_if(rest, [](const Resources::Item& item) { return kBuiltIn.Find(item.first); });
   int64_t followers = gang.spec.min_members() > gang.definition()->min_members ? gang.spec.min_members() - 1 : 0;
   if ((*first)->pod.membership->spawns_members && !rest.empty()) {
     // Executors commonly have one GPU each; with none, take them to be of the driver's size.
     const int64_t cpu_each = std::max<int64_t>(own.Get(kCpu), 1000);
-    followers = rest.Get(kGpu) > 0 ? rest.Get(kGpu) : std::max<int64_t>((rest.Get(kCpu) + cpu_each - 1) / cpu_each, 1);
+    followers = gpus != rest.end() ? gpus->second : std::max<int64_t>((rest.Get(kCpu) + cpu_each - 1) / cpu_each, 1);
   }
   int64_t missing = std::min(followers, kMostLateMembers) + 1 - std::ranges::count_if(gang.members, IsLive);
   if ((*first)->pod.membership->spawns_members && !rest.empty()) {
     // The executors that have come may be larger than was guessed.
-    const std::string_view chief = rest.Get(kGpu) > 0 ? kGpu : kCpu;
+    const std::string_view chief = gpus != rest.end() ? std::string_view(gpus->first) : kCpu;
     int64_t left = rest.Get(chief);
     for (const Member* member : gang.members)
       left -= member != *first && IsLive(member) ? member->pod.demands->requests.Get(chief) : 0;

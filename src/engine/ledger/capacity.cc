@@ -51,6 +51,7 @@ int PodsOn(const NodeState& node, const Capacity& capacity, const Shape& shape, 
 
 void Capacity::Apply(const Allocation& allocation, int sign) {
   for (const Need& need : allocation.shape->requests) amounts.Add(need.resource, sign * need.amount);
+  if (const int64_t named = NamedInstead(*allocation.shape); named > 0) amounts.Add(kGpuId, sign * named);
   for (const GpuGrant& gpu : allocation.grants.gpus) {
     if (gpu.index < 0) continue;
     gpu_milli[gpu.index] += sign * gpu.milli;
@@ -61,6 +62,15 @@ void Capacity::Apply(const Allocation& allocation, int sign) {
 }
 
 int64_t NodeState::GpuMilli(const Capacity& capacity) const {
+  int64_t milli = GpuMilli(capacity, kGpuId);
+  if (!any_other_gpus) return milli;
+  for (const GpuOffer& offer : routes.offers)
+    milli += offer.resource == kGpuId ? 0 : GpuMilli(capacity, offer.resource);
+  return milli;
+}
+
+int64_t NodeState::GpuMilli(const Capacity& capacity, ResourceId resource) const {
+  if (resource != kGpuId) return std::clamp<int64_t>(capacity.amounts[resource], 0, INT32_MAX) * kWholeGpu;
   int64_t milli = std::max<int64_t>(capacity.amounts[kGpuId], 0) * kWholeGpu;
   if (any_claimed_gpus)
     milli = std::max<int64_t>(milli + std::max<int64_t>(capacity.amounts[kClaimedGpuId], 0) - milli_on_two_routes, 0);
@@ -116,6 +126,8 @@ std::optional<int> ShareOn(const DirectGpu& device, const Shape& shape) {
 int DeviceRoom(const NodeState& node, const Capacity& capacity, const Shape& shape) {
   const int count = shape.direct_gpus().count;
   if (count == 0) return kBoundlessRoom;
+  if (capacity.NamedInstead(shape) > 0)
+    return static_cast<int>(std::clamp<int64_t>(capacity.amounts[kGpuId] / count, 0, kBoundlessRoom));
   if (shape.needs_linked_gpus && node.has_nvlinks) return LinkedRoom(node, capacity, shape);
   const int milli = shape.direct_gpus().milli;
   // The commonest case by far, which needs no look at the devices themselves.
@@ -157,6 +169,7 @@ bool FallsShort(const NodeState& node, const Capacity& left, const Allocation& a
   };
   return std::ranges::any_of(allocation.shape->requests,
                              [&](const Need& need) { return left.amounts[need.resource] < 0; }) ||
+         (left.NamedInstead(*allocation.shape) > 0 && left.amounts[kGpuId] < 0) ||
          std::ranges::any_of(allocation.grants.gpus, short_of_gpu);
 }
 

@@ -23,6 +23,7 @@ struct DirectGpu {
   std::string model_words;
   bool usable = true;
   bool suspect = false;
+  bool mig = false;  // Nor is it usable then.
 };
 
 // What is left of a node on some reckoning. Amounts fall below 0 where more is promised than the node has.
@@ -33,6 +34,10 @@ struct Capacity {
   std::vector<int64_t> gpu_dust;
 
   int64_t DustOn(size_t device) const { return device < gpu_dust.size() ? gpu_dust[device] : 0; }
+  // What a pod of the shape takes of kGpu here in place of its request on the direct route.
+  int NamedInstead(const Shape& shape) const {
+    return shape.direct_or_named && gpu_milli.empty() ? shape.direct_gpus().count : 0;
+  }
   // Gives the allocation's amounts back (+1) or takes them (-1).
   void Apply(const Allocation& allocation, int sign);
 };
@@ -44,8 +49,8 @@ struct NodeState {
   bool has_suspect_gpu = false;
   bool has_nvlinks = false;
   bool any_claimed_gpus = false;  // DRA drivers publish GPUs here, of any kind.
-  GpuRoutes routes;
-  uint32_t spec_version = 0;  // Changes with anything but the allocations.
+  bool any_other_gpus = false;    // Some offer in `routes` is not NVIDIA's.
+  uint32_t spec_version = 0;      // Changes with anything but the allocations.
   int held_allocations = 0;
   int ending_allocations = 0;       // Those whose interval has an end.
   int64_t idle_gpu_milli = 0;       // At least what no pod has, whether or not it is held.
@@ -54,10 +59,13 @@ struct NodeState {
   std::vector<Allocation*> allocations;  // In no particular order.
   const GpuNode* inventory = nullptr;
   Capacity empty;  // Allocatable.
+  GpuRoutes routes;
 
   bool Usable(size_t device) const { return plain_devices || devices[device].usable; }
-  // The GPUs of every route together, in thousandths.
+  // The GPUs of every route and vendor together, in thousandths.
   int64_t GpuMilli(const Capacity& capacity) const;
+  // Those of one accelerator's resource. NVIDIA's count as kGpu on every route.
+  int64_t GpuMilli(const Capacity& capacity, ResourceId resource) const;
   // As `free`, if there were no holds.
   Capacity Unheld() const;
   // The least that is left at any time within `interval`.

@@ -14,10 +14,6 @@ namespace {
 // Thousandths of a byte of it, summed over a node's pods, must not overflow.
 constexpr int64_t kMostGpuMemory = int64_t{1} << 42;
 
-bool ServesDirectRoute(const Node& node) {
-  return node.labels.Find(kGpuRouteLabel) == "direct" && node.allocatable.Get(kGpu) == 0;
-}
-
 // Kubernetes taints a node that is not ready, unreachable or under pressure.
 bool InService(const Node& node, const Settings& settings) {
   const auto ailing = [](const Taint& taint) { return taint.key.starts_with("node.kubernetes.io/"); };
@@ -65,9 +61,9 @@ void Ledger::SetInventory(std::string_view name, std::optional<GpuNode> inventor
   Rebuild(id);
 }
 
-void Ledger::SetBadGpuExposed(std::string_view name, bool exposed) {
+void Ledger::SetExposed(std::string_view name, const std::vector<ResourceId>& exposed) {
   const std::optional<NodeId> id = nodes_.Find(name);
-  if (id && std::exchange(states_[Index(*id)].routes.bad_gpu_exposed, exposed) != exposed) Rebuild(*id);
+  if (id && std::exchange(states_[Index(*id)].routes.exposed, exposed) != exposed) Rebuild(*id);
 }
 
 void Ledger::Reconsider() {
@@ -92,6 +88,7 @@ void Ledger::CountSupply(const NodeState& state, int sign) {
   const int64_t milli = state.GpuMilli(state.empty);
   allocatable_.Add(state.empty.amounts, sign);
   gpu_milli_ += sign * milli;
+  nvidia_milli_ += sign * state.GpuMilli(state.empty, kGpuId);
   mig_milli_ += sign * MigMilliOf(state.empty.amounts);
   if (milli <= 0) return;
   int& nodes = nodes_by_gpu_milli_[milli];
@@ -109,6 +106,7 @@ void Ledger::Rebuild(NodeId id) {
   state.devices.clear();
   state.inventory = nodes_.GpusOf(id);
   state.milli_on_two_routes = 0;
+  state.routes = {.exposed = std::move(state.routes.exposed)};
   out_of_service_.erase(id);
   if (node) {
     for (const auto& [name, amount] : node->allocatable)
@@ -119,7 +117,9 @@ void Ledger::Rebuild(NodeId id) {
       if (name == kGpu) state.milli_on_two_routes = std::min(amount, supply.gpus) * kWholeGpu;
     }
     state.empty.amounts.Add(kClaimedGpuId, supply.gpus * kWholeGpu);
-    if (state.inventory && ServesDirectRoute(*node)) ListDirectGpus(state);
+    ListOffers(*node, supply, state);
+    if (state.inventory && ServesDirectRoute(*node, *state.inventory, resources().accelerators()))
+      ListDirectGpus(state);
     if (!InService(*node, settings_)) out_of_service_.insert(id);
   } else {
     maybe_gone_.push_back(id);
@@ -133,7 +133,9 @@ void Ledger::Rebuild(NodeId id) {
   state.any_claimed_gpus = node && supply.any_gpus;
   state.routes.direct = !state.devices.empty();
   state.routes.plugin = state.empty.amounts[kGpuId] > 0;
-  state.routes.any = node && (state.inventory || state.routes.plugin || supply.any_gpus || node->gpus.any);
+  state.any_other_gpus = std::ssize(state.routes.offers) > (state.routes.plugin ? 1 : 0);
+  state.routes.any = node && (state.inventory || !state.routes.offers.empty() || state.routes.kubelet_picks ||
+                              supply.any_gpus || node->gpus.any);
 
   CountSupply(state, +1);
   for (Allocation* allocation : state.allocations) ResolveGpus(state, *allocation);
@@ -147,6 +149,21 @@ void Ledger::Rebuild(NodeId id) {
   Disturb(id);
 }
 
+void Ledger::ListOffers(const Node& node, const DeviceSupply& supply, NodeState& state) const {
+  const ResourceNames& names = resources();
+  state.routes.published = supply.gpus > 0;
+  for (size_t i = 0; i < state.empty.amounts.size(); ++i) {
+    const auto resource = static_cast<ResourceId>(i);
+    const Accelerator* accelerator = state.empty.amounts[resource] > 0 ? names.AcceleratorOf(resource) : nullptr;
+    if (!accelerator) continue;
+    state.routes.kubelet_picks |= node.allocatable.Get(names.name(resource)) > 0;
+    if (!names.IsGpu(resource)) continue;
+    state.routes.offers.push_back(
+        DescribeOffer(node, state.inventory, supply.kinds, names.accelerators(), *accelerator));
+    state.routes.offers.back().resource = resource;
+  }
+}
+
 void Ledger::ListDirectGpus(NodeState& state) {
   const std::vector<std::string>& cordoned = state.inventory->cordoned;
   for (const Gpu& gpu : state.inventory->gpus) {
@@ -155,8 +172,9 @@ void Ledger::ListDirectGpus(NodeState& state) {
     state.devices.push_back({.memory = std::min(gpu.memory, kMostGpuMemory),
                              .model = shapes_.gpu_models().Intern(gpu.model),
                              .model_words = GpuModelWords(gpu.model),
-                             .usable = !out_of_use,
-                             .suspect = gpu.health == GpuHealth::kSuspect});
+                             .usable = !out_of_use && !gpu.mig,
+                             .suspect = gpu.health == GpuHealth::kSuspect,
+                             .mig = gpu.mig});
     const auto size = std::ranges::lower_bound(device_sizes_, gpu.memory);
     if (size == device_sizes_.end() || *size != gpu.memory) device_sizes_.insert(size, gpu.memory);
   }
@@ -260,8 +278,8 @@ void Ledger::AddQuota(const Allocation& allocation, Quota& quota) {
   const std::string& named_class = shape.demands->gpu_class;
   if (named_class.empty() && limited_classes_.all().empty()) return;
   milli += InQuotaUnits(kGpuId, shape.Request(kGpuId), resources());
-  if (!named_class.empty()) quota.Add(shapes_.resources().Intern(named_class), milli);
-  if (milli > 0) limited_classes_.AddQuota(allocation, milli, quota);
+  if (!named_class.empty()) quota.Add(shapes_.resources().Intern(named_class), milli + shape.other_gpu_milli);
+  if (milli + shape.other_gpu_milli > 0) limited_classes_.AddQuota(allocation, milli, quota);
 }
 
 int64_t Ledger::MigMilliOf(const Amounts& amounts) const {
@@ -275,18 +293,25 @@ int64_t Ledger::MigMilliOf(const Amounts& amounts) const {
 }
 
 int64_t Ledger::Total(ResourceId resource) const {
-  if (resource == kGpuId) return gpu_milli_ + mig_milli_;
+  if (resource == kGpuId) return nvidia_milli_ + mig_milli_;
   const int64_t scale = QuotaScale(resource, resources());
   return std::clamp<int64_t>(allocatable_[resource], 0, kMaxAmount * 512 / scale) * scale;
 }
 
-int64_t Ledger::IdleOutOfService(ResourceId resource) const {
+int64_t Ledger::IdleOutOfService(ResourceId resource, bool after_drain) const {
   int64_t idle = 0;
   for (NodeId id : out_of_service_) {
     const NodeState& node = state(id);
+    Capacity left = node.free;
+    for (const Allocation* allocation : node.allocations) {
+      const Pod& pod = *allocation->pod;
+      if (after_drain && !allocation->held && pod.terminating &&
+          std::ranges::count(settings_.scheduler_names, pod.scheduler_name) > 0)
+        left.Apply(*allocation, +1);
+    }
     const int64_t free = resource == kGpuId
-                             ? node.GpuMilli(node.free)
-                             : InQuotaUnits(resource, std::max<int64_t>(node.free.amounts[resource], 0), resources());
+                             ? node.GpuMilli(left, kGpuId)
+                             : InQuotaUnits(resource, std::max<int64_t>(left.amounts[resource], 0), resources());
     idle = std::min(idle + std::min(free, kMaxAmount), kMaxAmount);
   }
   return idle;

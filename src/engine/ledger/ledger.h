@@ -57,7 +57,8 @@ class Ledger final : private ClusterSupply {
   NodeId NodeNamed(std::string_view name);
   void SetNode(std::string_view name, std::optional<Node> node);
   void SetInventory(std::string_view name, std::optional<GpuNode> inventory);
-  void SetBadGpuExposed(std::string_view name, bool exposed);
+  // As GpuRoutes::exposed.
+  void SetExposed(std::string_view name, const std::vector<ResourceId>& exposed);
   // Has every node judged afresh, after a change to the settings.
   void Reconsider();
   // Catches up with the DRA objects that `devices()` was given. True if published devices or their classes changed.
@@ -101,7 +102,7 @@ class Ledger final : private ClusterSupply {
   Suitability Filter(NodeId node, const Shape& shape) const {
     return FilterNode(nodes_, node, state(node).routes, settings_, shape);
   }
-  // Over all nodes that exist. `gpu_milli` covers every route.
+  // Over all nodes that exist. `gpu_milli` covers every route and vendor.
   const Amounts& allocatable() const { return allocatable_; }
   int64_t gpu_milli() const { return gpu_milli_; }
   int64_t largest_node_gpu_milli() const {
@@ -123,11 +124,12 @@ class Ledger final : private ClusterSupply {
 
  private:
   int64_t Total(ResourceId resource) const override;
-  int64_t IdleOutOfService(ResourceId resource) const override;
+  int64_t IdleOutOfService(ResourceId resource, bool after_drain) const override;
   void Apply(Allocation& allocation, int sign);
   void Rebuild(NodeId id);
   void CountSupply(const NodeState& state, int sign);
   int64_t MigMilliOf(const Amounts& amounts) const;
+  void ListOffers(const Node& node, const DeviceSupply& supply, NodeState& state) const;
   void ListDirectGpus(NodeState& state);
   void Log(NodeId node);
 
@@ -135,7 +137,7 @@ class Ledger final : private ClusterSupply {
   WorkMeter& work_;
   LedgerObserver* observer_ = nullptr;
   NodeTable nodes_;
-  ShapeTable shapes_;
+  ShapeTable shapes_{settings_.accelerators};
   Devices devices_{nodes_, work_};
   QueueTree queues_{*this, shapes_.resources(), settings_};
   LimitedClasses limited_classes_{*this};
@@ -151,6 +153,7 @@ class Ledger final : private ClusterSupply {
   std::set<NodeId> out_of_service_;
   Amounts allocatable_;
   int64_t gpu_milli_ = 0;
+  int64_t nvidia_milli_ = 0;
   std::map<int64_t, int> nodes_by_gpu_milli_;  // How many have each amount above 0.
   int64_t mig_milli_ = 0;                      // The slices that nodes advertise as resources, as parts of GPUs.
   std::vector<int64_t> device_sizes_;          // Every size seen, ascending.

@@ -11,6 +11,13 @@ bool LimitedClasses::Has(const Class& gpu_class, NodeId node, const Shape& shape
   const Node* object = ledger_.nodes().Get(node);
   if (!object || !gpu_class.spec.node_labels.Matches(object->labels)) return false;
   const GpuSelector& selector = gpu_class.spec.gpus;
+  if (gpu_class.accelerator != kGpuId) {
+    const GpuOffer* offer = ledger_.state(node).routes.OfferOf(gpu_class.accelerator);
+    return offer && shape.Request(gpu_class.accelerator) > 0 &&
+           std::ranges::any_of(offer->kinds,
+                               [&](const GpuKind& kind) { return selector.Matches(kind.model_words, kind.memory); });
+  }
+  if (shape.other_gpu_milli > 0 && shape.other_gpu_milli == shape.gpu_milli && !shape.claims.any) return false;
   const auto matches = [&](const std::string& model, int64_t memory) {
     const std::string words = GpuModelWords(model);
     return selector.Matches(words, memory) && shape.demands->gpu_selector.Matches(words, memory);
@@ -40,7 +47,12 @@ int64_t LimitedClasses::MilliOf(const Class& gpu_class, const Allocation& alloca
 
 void LimitedClasses::AddQuota(const Allocation& allocation, int64_t milli, Quota& quota) const {
   for (const Class& gpu_class : classes_) {
-    if (const int64_t part = MilliOf(gpu_class, allocation, milli); part > 0) quota.Add(gpu_class.resource, part);
+    const ResourceId accelerator = gpu_class.accelerator;
+    const int64_t all = accelerator == kGpuId
+                            ? milli
+                            : InQuotaUnits(accelerator, allocation.shape->Request(accelerator), ledger_.resources());
+    if (const int64_t part = all > 0 ? MilliOf(gpu_class, allocation, all) : 0; part > 0)
+      quota.Add(gpu_class.resource, part);
   }
 }
 

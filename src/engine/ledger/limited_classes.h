@@ -16,6 +16,7 @@ class LimitedClasses {
  public:
   struct Class {
     ResourceId resource{};
+    ResourceId accelerator = kGpuId;
     ResourceClass spec;
   };
 
@@ -26,7 +27,8 @@ class LimitedClasses {
 
   // Whether a pod of the shape may get a GPU of the class on the node.
   bool Has(const Class& gpu_class, NodeId node, const Shape& shape) const;
-  // Adds the part of its `milli` that is of each class. Before it has a node, only the class that it names is known.
+  // Adds the part of its GPUs that is of each class; `milli` are those of NVIDIA. Before it has a node, only the class
+  // that it names is known.
   void AddQuota(const Allocation& allocation, int64_t milli, Quota& quota) const;
 
  private:

@@ -51,16 +51,33 @@ int CountTraits(const Node& node, const GpuNode* gpus, const Settings& settings,
       names, [&](const std::string& name) { return HasTrait(node, gpus, settings.traits.at(name)); }));
 }
 
+// For a pod whose class has several routes.
+Obstacle RouteObjection(const Node& node, const GpuRoutes& routes, const Shape& shape) {
+  using enum GpuRoute;
+  if (!routes.direct && !routes.plugin) return routes.published ? Obstacle::kOnlyClaimedGpus : Obstacle::kNone;
+  const GpuRoute route = routes.direct ? kDirect : node.allocatable.Get(kGpu) > 0 ? kDevicePlugin : kDra;
+  // No claim is made on a node that has opted in to the direct route.
+  if (!shape.demands->gpu_routes.Has(route) || (route == kDra && node.labels.Find(kGpuRouteLabel) == "direct"))
+    return Obstacle::kOtherRoute;
+  // A kubelet overlooks a request only for a name that it does not list, even as 0.
+  return route == kDirect && node.allocatable.Find(kGpu) ? Obstacle::kListsGpuResource : Obstacle::kNone;
+}
+
 Obstacle HardwareObjection(const Node& node, const GpuNode* gpus, const GpuRoutes& routes, const Settings& settings,
                            const Shape& shape) {
   const Demands& demands = *shape.demands;
   if (CountTraits(node, gpus, settings, demands.needs) < std::ssize(demands.needs)) return Obstacle::kLacksTrait;
-  if (demands.direct_gpus.count > 0 && routes.any && !routes.direct) return Obstacle::kNoDirectRoute;
-  if (shape.Request(kGpuId) == 0) return Obstacle::kNone;
-  // The kubelet picks the device, so every one of them must do.
-  if (!demands.gpu_selector.empty() && routes.plugin && !AllGpusMatch(node, gpus, demands.gpu_selector))
-    return Obstacle::kOtherGpus;
-  return routes.bad_gpu_exposed ? Obstacle::kBadGpu : Obstacle::kNone;
+  if (demands.gpu_routes.several()) {
+    if (const Obstacle obstacle = RouteObjection(node, routes, shape); obstacle != Obstacle::kNone) return obstacle;
+  } else if (demands.direct_gpus.count > 0 && routes.any && !routes.direct) {
+    return Obstacle::kNoDirectRoute;
+  }
+  for (const ResourceId name : shape.gpu_names) {
+    const GpuOffer* offer = demands.gpu_selector.empty() ? nullptr : routes.OfferOf(name);
+    if (offer && !offer->AllMatch(demands.gpu_selector)) return Obstacle::kOtherGpus;
+    if (std::ranges::count(routes.exposed, name) > 0) return Obstacle::kBadGpu;
+  }
+  return Obstacle::kNone;
 }
 
 }  // namespace
@@ -98,13 +115,11 @@ Suitability FilterNode(const NodeTable& nodes, NodeId id, const GpuRoutes& route
 
 bool FilterAlike(const Shape& a, const Shape& b) {
   const auto read = [](const Demands& d) {
-    return std::tie(d.gpu_variable, d.gpu_selector, d.node_selector, d.node_affinity, d.preferred_nodes, d.tolerations,
-                    d.needs, d.prefers, d.node_features);
+    return std::tie(d.gpu_variable, d.gpu_selector, d.gpu_routes, d.node_selector, d.node_affinity, d.preferred_nodes,
+                    d.tolerations, d.needs, d.prefers, d.node_features);
   };
-  const auto routes = [](const Shape& shape) {
-    return std::tuple(shape.uses_devices, shape.direct_gpus().count > 0, shape.Request(kGpuId) > 0);
-  };
-  return routes(a) == routes(b) && read(*a.demands) == read(*b.demands);
+  const auto routes = [](const Shape& shape) { return std::tuple(shape.uses_devices, shape.direct_gpus().count > 0); };
+  return routes(a) == routes(b) && a.gpu_names == b.gpu_names && read(*a.demands) == read(*b.demands);
 }
 
 }  // namespace muster

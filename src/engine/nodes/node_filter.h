@@ -5,6 +5,7 @@
 #include "engine/base/ids.h"
 #include "engine/base/obstacle.h"
 #include "engine/base/shape.h"
+#include "engine/nodes/gpu_offers.h"
 #include "engine/nodes/node_table.h"
 #include "model/demands.h"
 #include "model/settings.h"
@@ -12,14 +13,6 @@
 namespace muster {
 
 // The static filter: what a pod makes of a node, whatever runs there.
-
-// How a node hands out GPUs, as far as the filter needs to know.
-struct GpuRoutes {
-  bool any = false;
-  bool direct = false;
-  bool plugin = false;
-  bool bad_gpu_exposed = false;  // Its kubelet could hand out a GPU that is out of use.
-};
 
 struct Suitability {
   Obstacle obstacle = Obstacle::kNone;

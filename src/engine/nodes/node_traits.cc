@@ -36,15 +36,4 @@ bool HasTrait(const Node& node, const GpuNode* inventory, const NodeTrait& trait
          (trait.nvlinks && inventory != nullptr && HasNvlinks(*inventory));
 }
 
-bool AllGpusMatch(const Node& node, const GpuNode* inventory, const GpuSelector& selector) {
-  if (node.gpus.in_parts) return false;
-  const int64_t advertised = node.allocatable.Get(kGpu);
-  if (inventory != nullptr && !inventory->gpus.empty()) {
-    const auto matches = [&](const Gpu& gpu) { return selector.Matches(GpuModelWords(gpu.model), gpu.memory); };
-    return std::ssize(inventory->gpus) >= advertised && std::ranges::all_of(inventory->gpus, matches);
-  }
-  return node.gpus.count > 0 && node.gpus.count >= advertised &&
-         selector.Matches(GpuModelWords(node.gpus.model), node.gpus.memory);
-}
-
 }  // namespace muster

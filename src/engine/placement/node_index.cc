@@ -24,7 +24,10 @@ void HashCapacity(size_t& hash, const Capacity& capacity) {
 
 NodeIndex::Gpus NodeIndex::Gpus::NeededBy(const Shape& shape) {
   const GpuRequest& direct = shape.direct_gpus();
-  const int64_t milli = std::min<int64_t>(shape.Request(kGpuId), INT16_MAX) * kWholeGpu + shape.claims.least_milli;
+  const int64_t named = shape.Request(kGpuId) + (shape.direct_or_named ? direct.count : 0);
+  const int64_t milli =
+      std::min<int64_t>(named, INT16_MAX) * kWholeGpu + shape.other_gpu_milli + shape.claims.least_milli;
+  if (shape.direct_or_named) return {static_cast<int32_t>(std::min<int64_t>(milli, INT32_MAX))};
   return {static_cast<int32_t>(std::min<int64_t>(milli, INT32_MAX)),
           static_cast<int16_t>(direct.count > 0 ? std::max(direct.milli, 1) : 0),
           static_cast<int16_t>(direct.milli == kWholeGpu ? std::min(direct.count, int{INT16_MAX}) : 0)};

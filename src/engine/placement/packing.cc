@@ -202,8 +202,9 @@ const Packing::Baseline& Packing::BaselineOf(NodeId id) const {
     known.pool = &model_->PoolOf(id);
     known.gpus = static_cast<int>(node.GpuMilli(node.empty) / kWholeGpu);
   }
+  const int64_t others = node.any_other_gpus ? (known.free_milli - node.GpuMilli(node.free, kGpuId)) / kWholeGpu : 0;
   known.whole = static_cast<int>(std::clamp<int64_t>(
-      node.free.amounts[kGpuId] + (node.free.amounts[kClaimedGpuId] - node.milli_on_two_routes) / kWholeGpu, 0,
+      others + node.free.amounts[kGpuId] + (node.free.amounts[kClaimedGpuId] - node.milli_on_two_routes) / kWholeGpu, 0,
       known.gpus));
   for (size_t i = 0; i < node.devices.size(); ++i) {
     known.whole += node.Usable(i) && node.free.gpu_milli[i] == kWholeGpu ? 1 : 0;
@@ -227,8 +228,8 @@ int64_t Packing::Cost(NodeId id, const Shape& shape) const {
 
 std::vector<GpuGrant> Packing::ChooseGpus(NodeId id, const Shape& shape, const GangGpus& gang) const {
   std::vector<GpuGrant> grants;
-  if (shape.direct_gpus().count == 0) return grants;
   const NodeState& node = ledger_.state(id);
+  if (shape.direct_gpus().count == 0 || node.free.NamedInstead(shape) > 0) return grants;
   std::optional<Change> change;
   if (model_ && TakesOneShare(shape)) change.emplace(*model_, node, BaselineOf(id), shape);
   const auto cost = [&](int free, int milli) -> std::pair<int64_t, int> {

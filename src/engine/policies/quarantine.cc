@@ -9,9 +9,11 @@
 #include <string_view>
 
 #include "engine/base/amounts.h"
+#include "engine/base/mig.h"
 #include "engine/gangs/member.h"
 #include "engine/ledger/allocation.h"
 #include "engine/ledger/capacity.h"
+#include "engine/nodes/gpu_offers.h"
 
 namespace muster {
 namespace {
@@ -34,27 +36,65 @@ bool PluginMayWithdraw(const Gpu& gpu) {
   return std::ranges::count(kCauses, gpu.cause) > 0;
 }
 
-// The device plugin knows nothing of a quarantine, so the kubelet may pick any GPU that is free and advertised.
-bool CouldHandOutBadGpu(const Node& node, const GpuReports::Report& report, const std::set<const Gpu*>& occupied) {
-  const int64_t advertised = node.allocatable.Get(kGpu);
-  const int64_t present = std::ssize(report.said.gpus);
-  const int64_t bad = std::ranges::count_if(report.said.gpus, [&](const Gpu& gpu) { return report.OutOfUse(gpu); });
-  if (advertised == 0 || bad == 0) return false;
-  // Under time-slicing an occupied GPU is still on offer.
-  if (advertised > present) return true;
+// One of the resource names under which a node's device plugin offers GPUs.
+class OfferedName {
+ public:
+  OfferedName(const Node& node, const GpuReports::Report& report, const ResourceNames& names, ResourceId name)
+      : report_(report), advertised_(node.allocatable.Get(names.name(name))) {
+    const Accelerator& accelerator = *names.AcceleratorOf(name);
+    for (const Gpu& gpu : report.said.gpus) {
+      if (&names.accelerators().Of(gpu, node) == &accelerator && IsOfferedAs(gpu, report.said, node, names.name(name)))
+        gpus_.push_back(&gpu);
+    }
+    in_parts_ = !names.IsGpu(name) || advertised_ > std::ssize(gpus_) || std::ranges::any_of(gpus_, &Gpu::mig);
+    const bool knows_mig = std::ranges::any_of(report.said.gpus, &Gpu::mig);
+    shares_gpus_ = std::ranges::any_of(node.allocatable, [&](const Resources::Item& other) {
+      return other.second > 0 && other.first != names.name(name) && accelerator.GoesBy(other.first) &&
+             (!knows_mig || !IsMigResource(other.first));
+    });
+  }
 
-  const int64_t vacant = bad - std::ssize(occupied);
-  // The count does not say which GPUs were withdrawn, and an occupied one must not be counted twice.
-  const int64_t withdrawn =
-      present - advertised - std::ranges::count_if(occupied, [](const Gpu* gpu) { return PluginMayWithdraw(*gpu); });
-  // Partitioned GPUs are missing from the count too, without having been withdrawn.
-  return vacant > 0 && (node.gpus.some_partitioned || withdrawn < vacant);
+  bool HasUntestedGpu() const { return std::ranges::any_of(gpus_, &Gpu::awaits_burn_in); }
+
+  // The device plugin knows nothing of a quarantine, so the kubelet may pick any GPU that is free and advertised.
+  bool CouldHandOutBadGpu(const std::set<const Gpu*>& occupied) const {
+    int64_t vacant = 0;
+    int64_t withdrawn = std::ssize(gpus_) - advertised_;
+    for (const Gpu* gpu : gpus_) {
+      if (!report_.OutOfUse(*gpu)) continue;
+      if (in_parts_) return true;
+      // The count does not say which GPUs were withdrawn, and an occupied one must not be counted twice.
+      if (!occupied.contains(gpu)) {
+        ++vacant;
+      } else if (PluginMayWithdraw(*gpu)) {
+        --withdrawn;
+      }
+    }
+    return vacant > 0 && (shares_gpus_ || withdrawn < vacant);
+  }
+
+ private:
+  const GpuReports::Report& report_;
+  int64_t advertised_;
+  std::vector<const Gpu*> gpus_;  // That a pod could get by asking for it.
+  bool in_parts_ = false;         // It stands for slices or turns, so an occupied GPU is still on offer.
+  bool shares_gpus_ = false;      // Some of them may go by other names, and be missing from the count for that reason.
+};
+
+std::map<ResourceId, OfferedName> NamesOfferedBy(const Node& node, const GpuReports::Report& report,
+                                                 ResourceNames& names) {
+  std::map<ResourceId, OfferedName> offered;
+  for (const auto& [name, amount] : node.allocatable) {
+    const ResourceId id = names.Intern(name);
+    if (amount > 0 && names.AcceleratorOf(id)) offered.try_emplace(id, node, report, names, id);
+  }
+  return offered;
 }
 
 // Whether some pod may have a bad GPU from the device plugin, with nobody to say which.
 bool UsersUnknown(const NodeState& node, const GpuReports::Report& report) {
-  const auto from_plugin = [](const Allocation* allocation) {
-    return MemberOf(*allocation) && allocation->shape->Request(kGpuId) > 0;
+  const auto from_plugin = [&node](const Allocation* allocation) {
+    return MemberOf(*allocation) && !allocation->shape->gpu_names.empty() && !node.routes.direct;
   };
   return std::ranges::any_of(report.said.gpus, [&](const Gpu& gpu) { return report.OutOfUse(gpu); }) &&
          std::ranges::none_of(report.said.gpus, [](const Gpu& gpu) { return gpu.users.has_value(); }) &&
@@ -65,7 +105,7 @@ bool UsersUnknown(const NodeState& node, const GpuReports::Report& report) {
 
 void Quarantine::Assess() {
   retry_at_ = kNever;
-  std::set<std::string> exposed;
+  std::map<std::string, std::vector<ResourceId>> exposed;
   std::set<uint64_t> plugs;
   std::map<Listing, std::string> listed;
   const bool resuming = !std::exchange(started_, true);
@@ -77,7 +117,9 @@ void Quarantine::Assess() {
     const Report& report = reports_.all().at(name);
     if (resuming) RecallListings(report);
     if (UsersUnknown(cluster_.ledger.state(*id), report)) TellUsersUnknown(report);
-    const bool needs_plugs = CouldHandOutBadGpu(*node, report, {});
+    const auto offered = NamesOfferedBy(*node, report, cluster_.ledger.shapes().resources());
+    const bool needs_plugs =
+        std::ranges::any_of(offered, [](const auto& item) { return item.second.CouldHandOutBadGpu({}); });
     std::set<const Gpu*> occupied;
     const Member* last_moved = nullptr;
     for (const Use& use : BadUses(report, listed)) {
@@ -90,17 +132,20 @@ void Quarantine::Assess() {
         if (needs_plugs) plugs.insert(use.member->serial);
       }
     }
-    const bool untested =
-        node->allocatable.Get(kGpu) > 0 && std::ranges::any_of(report.said.gpus, &Gpu::awaits_burn_in);
-    if (untested || CouldHandOutBadGpu(*node, report, occupied)) exposed.insert(name);
+    for (const auto& [resource, offer] : offered) {
+      if (offer.HasUntestedGpu() || offer.CouldHandOutBadGpu(occupied)) exposed[name].push_back(resource);
+    }
     if (AwaitsEviction(cluster_.ledger.state(*id))) retry_at_ = std::min(retry_at_, cluster_.now + kEvictionCheck);
   }
   listed_ = std::move(listed);
   cluster_.eviction_limits.SetPlugs(std::move(plugs));
 
   // Before any destination is chosen.
-  for (const std::string& name : std::exchange(exposed_, exposed)) exposed.insert(name);
-  for (const std::string& name : exposed) cluster_.ledger.SetBadGpuExposed(name, exposed_.contains(name));
+  for (const std::string& name : std::exchange(exposed_, {})) exposed.try_emplace(name);
+  for (const auto& [name, resources] : exposed) {
+    cluster_.ledger.SetExposed(name, resources);
+    if (!resources.empty()) exposed_.insert(name);
+  }
 }
 
 Time Quarantine::MovePods() {

@@ -36,7 +36,7 @@ bool NeedsSeveralNodes(const Cluster& cluster, const Gang& gang) {
 bool MayHoldMore(Cluster& cluster, const Gang& gang, const Quota& wanted) {
   Holds& holds = cluster.ledger.holds();
   const int64_t held = holds.queued_gpu_milli();
-  if (held == 0 || held + wanted.Find(kGpuId).value_or(0) <=
+  if (held == 0 || held + GpuMilliIn(wanted, cluster.ledger.resources()) <=
                        cluster.ledger.gpu_milli() / 100 * cluster.settings.holds.starvation_percent)
     return true;
   const auto spans_nodes = [](const Hold& hold) {

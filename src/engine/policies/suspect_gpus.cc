@@ -26,11 +26,11 @@ void SuspectGpus::Look() {
   }
   if (moves.empty()) return;
 
-  // Only on the direct route is it certain that a node's other GPUs are the ones that a pod gets.
+  // Only where Muster picks the devices is it certain that a node's other GPUs are the ones that a pod gets.
   std::vector<NodeId> sound;
   ForEachNode(nullptr, cluster_.ledger.nodes().size(), [&](NodeId node) {
     const NodeState& state = cluster_.ledger.state(node);
-    if (!state.has_suspect_gpu || state.routes.direct || !state.routes.plugin) sound.push_back(node);
+    if (!state.has_suspect_gpu || !state.routes.kubelet_picks) sound.push_back(node);
   });
   const WorkMeter::Limit limit(cluster_.work, std::max(cluster_.settings.work_per_decide, Settings{}.work_per_decide));
   for (auto& [serial, move] : moves) {

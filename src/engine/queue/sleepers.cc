@@ -175,6 +175,8 @@ int64_t Sleepers::Credit(const Watch& watch, bool backfills, const Opening& open
       credit = std::max(credit, (freed + need.amount - 1) / need.amount);
     }
     const bool frees_devices = (shape.direct_gpus().count > 0 && opening.shape->direct_gpus().count > 0) ||
+                               (shape.direct_or_named && opening.shape->Request(kGpuId) > 0) ||
+                               (opening.shape->direct_or_named && shape.Request(kGpuId) > 0) ||
                                (shape.claims.any && opening.shape->claims.any);
     if (frees_devices) credit = most;
   }

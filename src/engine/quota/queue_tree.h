@@ -62,8 +62,8 @@ class ClusterSupply {
  public:
   virtual ~ClusterSupply() = default;
   virtual int64_t Total(ResourceId resource) const = 0;
-  // On nodes that take no work.
-  virtual int64_t IdleOutOfService(ResourceId resource) const = 0;
+  // On nodes that take no work. `after_drain` adds what the terminating pods of its queues will leave there.
+  virtual int64_t IdleOutOfService(ResourceId resource, bool after_drain) const = 0;
 };
 
 // The queues in force and what each has taken.

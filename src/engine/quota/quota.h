@@ -15,7 +15,7 @@
 namespace muster {
 
 // Amounts as queues count them: extended resources in thousandths, so that shares add up, and a GPU under
-// kGpu whatever its route, and under its class as well.
+// its vendor's resource whatever its route, and under its class as well.
 class Quota {
  public:
   static Quota Of(const Resources& resources, ResourceNames& names);
@@ -39,6 +39,13 @@ inline int64_t QuotaScale(ResourceId resource, const ResourceNames& names) {
 }
 inline int64_t InQuotaUnits(ResourceId resource, int64_t amount, const ResourceNames& names) {
   return std::min(amount * QuotaScale(resource, names), kMaxAmount);
+}
+
+// The thousandths of GPUs, of every vendor together.
+inline int64_t GpuMilliIn(const Quota& quota, const ResourceNames& names) {
+  int64_t milli = 0;
+  for (const Need& need : quota) milli = std::min(milli + (names.IsGpu(need.resource) ? need.amount : 0), kMaxAmount);
+  return milli;
 }
 
 enum class Account : uint8_t {

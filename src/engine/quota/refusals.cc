@@ -55,7 +55,7 @@ std::optional<QuotaRefusal> QueueTree::LimitRefusal(const QueueNode& above, cons
   std::optional<int64_t> limit = above.limit.Find(resource);
   if (&above == &root_ && refusal.withheld > 0 && supply_.Total(resource) > 0) {
     limit = supply_.Total(resource);
-    refusal.out_of_service = supply_.IdleOutOfService(resource);
+    refusal.out_of_service = supply_.IdleOutOfService(resource, ask.after_drain);
     refusal.withheld += refusal.out_of_service;
     refusal.taken += std::min(outsiders_[resource], kMaxAmount);
   }

@@ -35,7 +35,8 @@ Gpu ReadGpu(const Json& entry) {
           .reason = std::string(entry["reason"].String()),
           .cause = std::string(entry["cause"].String()),
           .since = ReadTime(entry["since"]).value_or(Time{}),
-          .idle_since = ReadIdleSince(entry["idleSince"])};
+          .idle_since = ReadIdleSince(entry["idleSince"]),
+          .mig = entry["mig"].Bool()};
   for (const Json& link : entry["links"].Items()) gpu.links.push_back(ReadGpuLink(link));
   if (entry["users"]) gpu.users = entry["users"].Strings();
   return gpu;

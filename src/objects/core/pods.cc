@@ -183,6 +183,20 @@ class PodReader {
         throw UnsupportedField(spec_["containers"], fmt::format("the pod asks for {} {}", name, kMissedWebhook));
     }
     if (demands_.requests.Find(kGpu) || wishes_.gpu_share) ReadHamiFilters(metadata.annotations);
+    if (demands_.requests.Find(kGpu) && !wishes_.gpu_share) ReadGpuRoutes(metadata.annotations);
+  }
+
+  void ReadGpuRoutes(const Json& annotations) {
+    const Json routes = annotations[kGpuRoutesKey];
+    for (const std::string& name : ReadCommaList(routes)) demands_.gpu_routes.Add(ReadGpuRoute(name, routes));
+    if (!demands_.gpu_routes.several() || !demands_.gpu_routes.Has(GpuRoute::kDirect) ||
+        demands_.gpu_variable != GpuVariable::kPresent)
+      return;
+    wishes_.gpu_share = {.count = static_cast<int>(std::min<int64_t>(demands_.requests.Get(kGpu), INT16_MAX))};
+    demands_.requests.Erase(kGpu);
+    // A bind to a node of another route would leave them as they are.
+    if (pod_.node_name.empty() && HasGpuAssignment(annotations))
+      throw UnsupportedField(annotations, fmt::format("only Muster sets {} and {}", kGpusKey, kCdiDevicesKey));
   }
 
   // The webhook leaves a pod of whole GPUs as it is, so its filters have to be read here.

@@ -23,15 +23,21 @@ class PodGpuEditor {
  public:
   explicit PodGpuEditor(const Json& pod) : before_(Parsed(pod)), pod_(before_) {}
 
-  void EraseAssignment() { Annotations().erase(kGpusKey); }
+  void EraseAssignment() {
+    for (const std::string_view key : {kGpusKey, kCdiDevicesKey}) Annotations().erase(key);
+  }
 
-  void Fill(const GpuOrder& order) {
+  // `field_path` is where a container finds its GPUs on the direct route.
+  void Fill(const GpuOrder& order, std::string_view field_path) {
     if (!order.gpu_class.empty()) Annotations()[kGpuClassKey] = order.gpu_class;
     if (!order.selector_json.empty()) Annotations()[kGpuSelectorKey] = order.selector_json;
-    if (order.route != GpuRoute::kDevicePlugin) Annotate(order.gpus);
+    Annotations().erase(kGpuRoutesKey);
+    if (order.routes.several()) Annotations()[kGpuRoutesKey] = GpuRoutesText(order.routes);
+    if (!order.by_name()) Annotate(order.gpus);
     for (const char* list : {"initContainers", "containers"}) {
       if (!Spec().contains(list)) continue;
-      for (boost::json::value& container : ArrayAt(Spec(), list)) FillContainer(container.as_object(), order);
+      for (boost::json::value& container : ArrayAt(Spec(), list))
+        FillContainer(container.as_object(), order, field_path);
     }
   }
 
@@ -40,7 +46,7 @@ class PodGpuEditor {
         .push_back(JsonObject{{"name", kGpuClaimName}, {"resourceClaimTemplateName", template_name}});
   }
 
-  std::optional<AdmittedPod> Finish(std::string claim_template) const {
+  std::optional<AdmittedPod> Finish(std::string claim_template, std::string runtime_class) const {
     JsonArray patch;
     for (const char* path :
          {"/metadata/annotations", "/spec/initContainers", "/spec/containers", "/spec/resourceClaims"}) {
@@ -51,7 +57,8 @@ class PodGpuEditor {
       patch.push_back(JsonObject{{"op", "add"}, {"path", path}, {"value", *now}});
     }
     if (patch.empty()) return std::nullopt;
-    return AdmittedPod{boost::json::serialize(pod_), boost::json::serialize(patch), std::move(claim_template)};
+    return AdmittedPod{boost::json::serialize(pod_), boost::json::serialize(patch), std::move(claim_template),
+                       std::move(runtime_class)};
   }
 
  private:
@@ -80,13 +87,13 @@ class PodGpuEditor {
     if (gpus.milli > 0) Annotations()[kGpuFractionKey] = fmt::format("{:g}", gpus.milli / double{kWholeGpu});
   }
 
-  static void FillContainer(JsonObject& container, const GpuOrder& order) {
+  static void FillContainer(JsonObject& container, const GpuOrder& order, std::string_view field_path) {
     const std::string name = container["name"].is_string() ? container["name"].get_string().c_str() : "";
     const bool gets_gpus = std::ranges::count(order.containers, name) > 0;
-    if (order.route == GpuRoute::kDirect) SetVisibleDevices(ArrayAt(container, "env"), gets_gpus);
+    if (order.routes.Has(GpuRoute::kDirect)) SetVisibleDevices(ArrayAt(container, "env"), gets_gpus, field_path);
     if (!gets_gpus) return;
     JsonObject& resources = ObjectAt(container, "resources");
-    if (order.route == GpuRoute::kDra)
+    if (order.routes.Is(GpuRoute::kDra))
       ArrayAt(resources, "claims").emplace_back(JsonObject()).get_object()["name"] = kGpuClaimName;
     for (const char* list : {"requests", "limits"}) {
       if (resources.contains(list)) ReplaceResources(ObjectAt(resources, list), order);
@@ -98,18 +105,18 @@ class PodGpuEditor {
       if (!amounts.contains(name)) continue;
       const boost::json::value amount = amounts[name];
       amounts.erase(name);
-      if (order.route == GpuRoute::kDevicePlugin) amounts[kGpu] = amount;
+      if (order.by_name()) amounts[order.accelerator] = amount;
     }
   }
 
   // CUDA images preset the variable to `all`, so a container that gets no GPU has to be told so.
-  static void SetVisibleDevices(JsonArray& env, bool gets_gpus) {
+  static void SetVisibleDevices(JsonArray& env, bool gets_gpus, std::string_view field_path) {
     const auto is_it = [](boost::json::value& variable) {
       return variable.as_object()["name"] == boost::json::value(kVisibleDevices);
     };
     JsonObject variable{{"name", kVisibleDevices}};
     if (gets_gpus) {
-      variable["valueFrom"].emplace_object()["fieldRef"] = {{"apiVersion", "v1"}, {"fieldPath", kGpusFieldPath}};
+      variable["valueFrom"].emplace_object()["fieldRef"] = {{"apiVersion", "v1"}, {"fieldPath", field_path}};
     } else if (std::ranges::none_of(env, is_it)) {
       variable["value"] = "void";
     } else {
@@ -129,11 +136,6 @@ bool WasAdmitted(const Json& spec, const GpuOrder& order) {
 }
 
 }  // namespace
-
-void GpuAdmission::Configure(const Settings& settings) {
-  scheduler_names_ = settings.scheduler_names;
-  shares_ = settings.gpu_shares;
-}
 
 bool GpuAdmission::Reads(const Object& object) {
   return std::holds_alternative<ResourceClass>(object) || std::holds_alternative<Group>(object);
@@ -163,10 +165,11 @@ std::optional<GpuRequest> GpuAdmission::GroupShareOf(const Json& pod, std::strin
 
 std::optional<AdmittedPod> GpuAdmission::Admit(const Json& pod, std::string_view ns) const {
   const Json spec = pod["spec"];
-  if (std::ranges::count(scheduler_names_, spec["schedulerName"].String("default-scheduler")) == 0) return std::nullopt;
+  if (std::ranges::count(settings_.scheduler_names, spec["schedulerName"].String("default-scheduler")) == 0)
+    return std::nullopt;
   // The scheduler will not place it, and says why.
   if (FindExcess(spec)) return std::nullopt;
-  std::optional<GpuOrder> order = ReadGpuOrder(pod, classes_, GroupShareOf(pod, ns), shares_);
+  std::optional<GpuOrder> order = ReadGpuOrder(pod, classes_, GroupShareOf(pod, ns), settings_);
   const bool assigned = static_cast<bool>(pod["metadata"]["annotations"][kGpusKey]);
   if (!spec["nodeName"].String().empty()) {
     // A pod that is restored with its assignment is counted as it stands.
@@ -174,15 +177,21 @@ std::optional<AdmittedPod> GpuAdmission::Admit(const Json& pod, std::string_view
     spec["nodeName"].Fail("a pod that names its node bypasses Muster, and would start without its GPUs");
   }
   if (order && WasAdmitted(spec, *order)) order.reset();
-  if (!order && !assigned) return std::nullopt;
+  if (!order && !HasGpuAssignment(pod["metadata"]["annotations"])) return std::nullopt;
 
   PodGpuEditor editor(pod);
   editor.EraseAssignment();
-  if (order) editor.Fill(*order);
-  if (!order || order->route != GpuRoute::kDra) return editor.Finish({});
-  GpuClaimTemplate claim = MakeGpuClaimTemplate(ns, order->gpus, order->selector, shares_.shares_per_gpu);
+  if (!order) return editor.Finish({}, {});
+  const Settings::DirectRoute& direct = settings_.direct_route;
+  editor.Fill(*order, direct.cdi_names ? kCdiDevicesFieldPath : kGpusFieldPath);
+  if (!order->routes.Is(GpuRoute::kDra)) {
+    // Only NVIDIA's runtime reads the variable, and under the GPU Operator it is not the default one.
+    const bool needs_runtime = order->routes.Has(GpuRoute::kDirect) && spec["runtimeClassName"].String().empty();
+    return editor.Finish({}, needs_runtime ? direct.runtime_class : "");
+  }
+  GpuClaimTemplate claim = MakeGpuClaimTemplate(ns, order->gpus, order->selector, settings_.gpu_shares.shares_per_gpu);
   editor.AddClaim(claim.name);
-  return editor.Finish(std::move(claim.json));
+  return editor.Finish(std::move(claim.json), {});
 }
 
 }  // namespace muster

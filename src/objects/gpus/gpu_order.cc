@@ -14,33 +14,40 @@ namespace {
 
 class GpuOrderReader {
  public:
-  explicit GpuOrderReader(const Json& pod)
-      : metadata_(pod["metadata"]), spec_(pod["spec"]), requests_(ReadPodRequests(spec_, {})) {}
+  GpuOrderReader(const Json& pod, const Settings& settings)
+      : settings_(settings), metadata_(pod["metadata"]), spec_(pod["spec"]), requests_(ReadPodRequests(spec_, {})) {}
 
   std::optional<GpuOrder> Read(const std::map<std::string, ResourceClass>& classes,
-                               const std::optional<GpuRequest>& group_share, const Settings::GpuShares& shares) {
+                               const std::optional<GpuRequest>& group_share) {
     const ResourceClass* named = FindClass(classes);
     std::optional<GpuRequest> share = ReadOwnShare();
-    if (requests_.Find(kGpu) && (named != nullptr || (share && order_.resources.empty()))) {
-      Refuse(fmt::format("the pod asks for both {} and {}; remove one of them",
-                         named != nullptr ? named->resource_name : "a share of a GPU", kGpu));
-    }
-    if (!share && named == nullptr && !requests_.Find(kGpu) && spec_["resourceClaims"].Items().empty()) {
+    if (named != nullptr || share) RefuseWholeGpusBeside(named);
+    if (!share && named == nullptr && settings_.accelerators.CountIn(requests_) == 0 &&
+        spec_["resourceClaims"].Items().empty()) {
       share = group_share;
     }
     if (named == nullptr && order_.resources.empty() && (!share || HasGpuClaim(spec_))) return std::nullopt;
 
     // A copy of an admitted pod keeps its route.
-    order_.route = ReadsGpusAnnotation(spec_) ? GpuRoute::kDirect : shares.route;
+    order_.routes = {ReadsGpusAnnotation(spec_) ? GpuRoute::kDirect : settings_.gpu_shares.route};
     order_.gpus = share.value_or(GpuRequest{});
     named != nullptr ? TakeClass(*named, share.has_value()) : ReadOwnSelector();
-    if (order_.route == GpuRoute::kDra) CheckClaimable(shares);
+    if (order_.routes.Is(GpuRoute::kDra)) CheckClaimable(settings_.gpu_shares);
     ChooseContainers();
     return std::move(order_);
   }
 
  private:
   [[noreturn]] void Refuse(const std::string& cause) const { spec_["containers"].Fail(cause); }
+
+  // HAMi's spelling of a share has kGpu as its count.
+  void RefuseWholeGpusBeside(const ResourceClass* named) const {
+    for (const auto& [name, amount] : requests_) {
+      if (!settings_.accelerators.Find(name) || (!named && std::ranges::count(order_.resources, name) > 0)) continue;
+      Refuse(fmt::format("the pod asks for both {} and {}; remove one of them",
+                         named != nullptr ? named->resource_name : "a share of a GPU", name));
+    }
+  }
 
   // Of two classes with one resource name, the first wins.
   const ResourceClass* FindClass(const std::map<std::string, ResourceClass>& classes) const {
@@ -69,13 +76,18 @@ class GpuOrderReader {
   }
 
   void TakeClass(const ResourceClass& named, bool shared) {
-    if (shared && named.route == GpuRoute::kDevicePlugin) {
+    if (!settings_.accelerators.Find(named.accelerator)) {
+      Refuse(fmt::format("ResourceClass {} is for {}, which is not among the `accelerators` of Muster's config file",
+                         named.ref.name, named.accelerator));
+    }
+    if (shared && named.routes.Is(GpuRoute::kDevicePlugin)) {
       Refuse(
           fmt::format("{} is served by the device plugin, which cannot share a GPU; use a class whose route is "
                       "direct or dra",
                       named.resource_name));
     }
-    order_.route = named.route;
+    order_.routes = shared ? named.RoutesOfShare(settings_.gpu_shares.route) : named.routes;
+    order_.accelerator = named.accelerator;
     order_.gpus.count = static_cast<int>(std::min<int64_t>(requests_.Get(named.resource_name), INT_MAX));
     order_.gpu_class = named.resource_name;
     order_.selector = named.gpus;
@@ -127,6 +139,7 @@ class GpuOrderReader {
     if (only && order_.containers.empty()) only.Fail(fmt::format("the pod has no container \"{}\"", only.String()));
   }
 
+  const Settings& settings_;
   Metadata metadata_;
   Json spec_;
   Resources requests_;
@@ -136,8 +149,8 @@ class GpuOrderReader {
 }  // namespace
 
 std::optional<GpuOrder> ReadGpuOrder(const Json& pod, const std::map<std::string, ResourceClass>& classes,
-                                     const std::optional<GpuRequest>& group_share, const Settings::GpuShares& shares) {
-  return GpuOrderReader(pod).Read(classes, group_share, shares);
+                                     const std::optional<GpuRequest>& group_share, const Settings& settings) {
+  return GpuOrderReader(pod, settings).Read(classes, group_share);
 }
 
 }  // namespace muster

@@ -15,6 +15,8 @@ namespace {
 constexpr int64_t kMebibyte = 1 << 20;
 constexpr int64_t kMostGpusInPod = 1024;
 
+constexpr std::array<std::string_view, 3> kGpuRouteNames = {"devicePlugin", "dra", "direct"};  // By GpuRoute.
+
 struct ShareResource {
   enum class Unit : uint8_t { kDevices, kPercent, kMebibytes, kBytes };
   std::string_view name;
@@ -137,6 +139,30 @@ GpuSelector ReadGpuSelectorKey(const Metadata& metadata, LabelSelector& node_lab
   }
 }
 
+GpuRoute ReadGpuRoute(std::string_view name, const Json& place) {
+  const auto index = static_cast<size_t>(std::ranges::find(kGpuRouteNames, name) - kGpuRouteNames.begin());
+  if (index == kGpuRouteNames.size()) place.Fail(ExpectedOneOf({kGpuRouteNames.begin(), kGpuRouteNames.end()}, name));
+  return static_cast<GpuRoute>(index);
+}
+
+std::string GpuRoutesText(GpuRouteSet routes) {
+  std::string text;
+  for (size_t i = 0; i < kGpuRouteNames.size(); ++i) {
+    if (routes.Has(static_cast<GpuRoute>(i))) text.append(text.empty() ? "" : ",").append(kGpuRouteNames[i]);
+  }
+  return text;
+}
+
+// NVIDIA's container runtime describes devices of this kind by itself, so the node needs no CDI file for them.
+std::string CdiNamesOf(const std::vector<GpuGrant>& gpus) {
+  std::string names;
+  for (const GpuGrant& gpu : gpus)
+    names += fmt::format("{}runtime.nvidia.com/gpu={}", names.empty() ? "" : ",", gpu.uuid);
+  return names;
+}
+
+bool HasGpuAssignment(const Json& annotations) { return annotations[kGpusKey] || annotations[kCdiDevicesKey]; }
+
 std::vector<Json> ContainersOf(const Json& spec) {
   std::vector<Json> containers = spec["initContainers"].Items();
   std::ranges::copy(spec["containers"].Items(), std::back_inserter(containers));
@@ -146,8 +172,9 @@ std::vector<Json> ContainersOf(const Json& spec) {
 bool ReadsGpusAnnotation(const Json& spec) {
   return std::ranges::any_of(ContainersOf(spec), [](const Json& container) {
     return std::ranges::any_of(container["env"].Items(), [](const Json& variable) {
-      return variable["name"].String() == kVisibleDevices &&
-             variable["valueFrom"]["fieldRef"]["fieldPath"].String() == kGpusFieldPath;
+      if (variable["name"].String() != kVisibleDevices) return false;
+      const std::string_view path = variable["valueFrom"]["fieldRef"]["fieldPath"].String();
+      return path == kGpusFieldPath || path == kCdiDevicesFieldPath;
     });
   });
 }

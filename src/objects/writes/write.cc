@@ -4,6 +4,7 @@
 
 #include <boost/json.hpp>
 
+#include "objects/gpus/pod_gpus.h"
 #include "objects/kinds.h"
 #include "objects/writes/privacy.h"
 
@@ -33,7 +34,7 @@ Write BindingWrite(const Bind& bind) {
   boost::json::object metadata{{"name", bind.pod.name}, {"namespace", bind.pod.ns}, {"uid", bind.pod.uid}};
   std::string uuids;
   for (const GpuGrant& gpu : bind.grants.gpus) uuids += (uuids.empty() ? "" : ",") + gpu.uuid;
-  if (!uuids.empty()) metadata["annotations"].emplace_object()["muster.dev/gpus"] = uuids;
+  if (!uuids.empty()) metadata["annotations"] = {{kGpusKey, uuids}, {kCdiDevicesKey, CdiNamesOf(bind.grants.gpus)}};
   return PodSubresourceWrite(bind.pod, "binding",
                              {{"apiVersion", "v1"},
                               {"kind", "Binding"},

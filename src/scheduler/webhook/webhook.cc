@@ -7,6 +7,7 @@
 #include <functional>
 #include <future>
 #include <memory>
+#include <stdexcept>
 #include <utility>
 
 #include "kube/encoding.h"
@@ -21,8 +22,9 @@ Webhook::Webhook(ApiClient& client, const WebhookOptions& options, const Setting
       behind_service_(options.endpoint.url.empty()),
       stamp_rules_{settings.scheduler_names, options.trusted, std::bind_front(&OwnerStamps::Find, &owners_)},
       owners_([this](ApiRequest request) { return Call(std::move(request), std::chrono::seconds(3)); }),
-      reviewer_(settings,
-                [this](const std::string& ns, const std::string& manifest) { return CreateTemplate(ns, manifest); }),
+      reviewer_(
+          settings, [this](const std::string& ns, const std::string& manifest) { return CreateTemplate(ns, manifest); },
+          std::bind_front(&Webhook::HasRuntimeClass, this)),
       registration_(client, options,
                     [this](const WebhookIdentity& identity) {
                       const std::lock_guard lock(mutex_);
@@ -82,6 +84,20 @@ std::string Webhook::CreateTemplate(const std::string& ns, const std::string& ma
   }
   return "the cluster does not serve resource.k8s.io; before Kubernetes 1.34, turn on that API and the feature gate "
          "DynamicResourceAllocation";
+}
+
+bool Webhook::HasRuntimeClass(const std::string& name) {
+  if (name == runtime_class_ && SteadyClock::now() < runtime_class_expiry_) return true;
+  const ApiResponse response =
+      Call({.path = "/apis/node.k8s.io/v1/runtimeclasses/" + EscapeUrl(name)}, std::chrono::seconds(3));
+  if (response.transient()) throw std::runtime_error("cannot read RuntimeClass " + name + ": " + response.Message());
+  if (response.ok()) {
+    runtime_class_ = name;
+    runtime_class_expiry_ = SteadyClock::now() + std::chrono::seconds(10);
+  } else if (response.status != 404) {
+    spdlog::warn("a pod on the direct route is not given RuntimeClass {}: {}", name, response.Message());
+  }
+  return response.ok();
 }
 
 // The wait is well inside the time that the API server allows, so that a pod is refused rather than let through as it

@@ -33,6 +33,7 @@ class Webhook {
   // On the server's thread.
   ServerResponse Answer(const ServerRequest& request);
   std::string CreateTemplate(const std::string& ns, const std::string& manifest);
+  bool HasRuntimeClass(const std::string& name);
   ApiResponse Call(ApiRequest request, std::chrono::seconds longest_wait);
 
   ApiClient& client_;
@@ -44,6 +45,8 @@ class Webhook {
   std::mutex mutex_;  // For the next two.
   std::string path_;
   StampRules stamp_rules_;
+  std::string runtime_class_;  // The last that was found, which is taken to exist until the time below.
+  SteadyClock::time_point runtime_class_expiry_;
   OwnerStamps owners_;
   AdmissionReviewer reviewer_;
   WebhookRegistration registration_;

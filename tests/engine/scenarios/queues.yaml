@@ -121,3 +121,16 @@ steps:
       spec: {max: {nvidia.com/gpu: 8}}
   - pods: {name: a, gpus: 8}
   - expect: {pending: {a: limit of 0}}
+---
+kind: Scenario
+description: GPUs that terminating pods will leave on a cordoned node are no reason to evict for reserved quota.
+steps:
+  - nodes: {name: open closed, gpus: 4}
+  - apply: {apiVersion: muster.dev/v1, kind: Queue, metadata: {name: owed}, spec: {reserved: {nvidia.com/gpu: 2}}}
+  - pods: {name: going, gpus: 4, node: closed}
+  - pods: {name: low, gpus: 2, node: open}
+  - cordon: closed
+  - slowToStop: going
+  - delete: going
+  - pods: {name: urgent, gpus: 3, priority: 10}
+  - expect: {pending: urgent, bound: low, evicted: []}

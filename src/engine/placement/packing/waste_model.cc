@@ -24,8 +24,8 @@ constexpr double kMostScarcity = 1.5;
 bool SameAudience(const Shape& a, const Shape& b) {
   const auto constraints = [](const Shape& shape) {
     const Demands& demands = *shape.demands;
-    return std::tie(shape.models, shape.claims.any, demands.node_selector, demands.node_affinity, demands.tolerations,
-                    demands.needs);
+    return std::tie(shape.models, shape.claims.any, shape.gpu_names, demands.gpu_selector, demands.gpu_routes,
+                    demands.node_selector, demands.node_affinity, demands.tolerations, demands.needs);
   };
   return (a.direct_gpus().count > 0) == (b.direct_gpus().count > 0) && constraints(a) == constraints(b);
 }
@@ -131,9 +131,10 @@ WasteModel::AudienceSet WasteModel::AudiencesOf(NodeId node) const {
   for (size_t i = 0; i < audiences_.size(); ++i) {
     const Shape& shape = *audiences_[i].example;
     const auto suits = [&](const DirectGpu& device) { return ShareOn(device, shape).has_value(); };
-    const bool has_gpus = shape.direct_gpus().count > 0
-                              ? std::ranges::any_of(state.devices, suits)
-                              : state.empty.amounts[shape.claims.any ? kClaimedGpuId : kGpuId] > 0;
+    const auto offered = [&](ResourceId name) { return state.empty.amounts[name] > 0; };
+    const bool has_gpus = std::ranges::any_of(shape.gpu_names, offered) ||
+                          (shape.direct_gpus().count > 0 ? std::ranges::any_of(state.devices, suits)
+                                                         : shape.claims.any && offered(kClaimedGpuId));
     if (has_gpus && ledger_.Filter(node, shape).suited()) audiences |= AudienceSet{1} << i;
   }
   return audiences;

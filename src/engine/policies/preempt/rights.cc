@@ -14,25 +14,33 @@ const QueueNode& SideOf(const QueueNode& queue, const QueueNode& other) {
   return *side;
 }
 
-double GpusPerWeight(const QueueNode& queue, int64_t more) {
-  return static_cast<double>(queue.Taken(kGpuId) + more) / std::max(queue.spec.weight, 1);
+double GpusPerWeight(const QueueNode& queue, ResourceId gpu, int64_t more) {
+  return static_cast<double>(queue.Taken(gpu) + more) / std::max(queue.spec.weight, 1);
 }
 
 // At any level below `top`. Were this queue to pay for its branch, it would only take the GPUs back from that sibling.
-bool HasHeavierSibling(const QueueNode& queue, const QueueNode& top) {
+bool HasHeavierSibling(const QueueNode& queue, const QueueNode& top, ResourceId gpu) {
   for (const QueueNode* up = &queue; up != &top; up = up->parent) {
-    const auto heavier = [up](const QueueNode* sibling) {
+    const auto heavier = [up, gpu](const QueueNode* sibling) {
       return sibling->spec.priority == up->spec.priority
-                 ? GpusPerWeight(*sibling, 0) > GpusPerWeight(*up, 0)
-                 : sibling->spec.priority < up->spec.priority && sibling->Taken(kGpuId) > 0;
+                 ? GpusPerWeight(*sibling, gpu, 0) > GpusPerWeight(*up, gpu, 0)
+                 : sibling->spec.priority < up->spec.priority && sibling->Taken(gpu) > 0;
     };
     if (std::ranges::any_of(up->parent->children, heavier)) return true;
   }
   return false;
 }
 
+// One vendor's GPUs are no use to work that needs another's, so each has its own shares.
+ResourceId AcceleratorIn(const Quota& quota, const ResourceNames& names) {
+  const auto found =
+      std::ranges::find_if(quota, [&](const Need& need) { return need.amount > 0 && names.IsGpu(need.resource); });
+  return found == quota.end() ? kGpuId : found->resource;
+}
+
 bool TakesByShare(const Cluster& cluster, const Quota& quota) {
-  return cluster.settings.preemption.fair_share && quota.Find(kGpuId) > 0 && cluster.ledger.queues().all().size() > 1;
+  return cluster.settings.preemption.fair_share && GpuMilliIn(quota, cluster.ledger.resources()) > 0 &&
+         cluster.ledger.queues().all().size() > 1;
 }
 
 }  // namespace
@@ -42,7 +50,7 @@ bool PreemptionRights::MayReclaim(const Cluster& cluster, const Gang& gang, cons
 }
 
 PreemptionRights::PreemptionRights(const Cluster& cluster, const Gang& gang, const Quota& quota)
-    : queues_(cluster.ledger.queues()), gang_(gang) {
+    : queues_(cluster.ledger.queues()), gang_(gang), gpu_(AcceleratorIn(quota, cluster.ledger.resources())) {
   cluster.ledger.work().Spend(4 * std::ssize(queues_.all()));
   for (const auto& [name, other] : queues_.all()) {
     if (other.get() == gang.queue || !other->in_tree) continue;
@@ -53,11 +61,11 @@ PreemptionRights::PreemptionRights(const Cluster& cluster, const Gang& gang, con
       standing.reclaimable &= up->spec.reclaimable;
     standing.guarantor = queues_.Guarantor(*gang.queue, quota, &own_side);
     standing.own_side = &own_side;
-    standing.own_share = GpusPerWeight(own_side, quota.Find(kGpuId).value_or(0));
+    standing.own_share = GpusPerWeight(own_side, gpu_, quota.Find(gpu_).value_or(0));
     // A queue and one below it have no shares to compare.
     standing.by_share =
         !standing.guarantor && TakesByShare(cluster, quota) && own_side.parent == standing.other_side->parent;
-    standing.last_resort = standing.by_share ? HasHeavierSibling(*other, *standing.other_side)
+    standing.last_resort = standing.by_share ? HasHeavierSibling(*other, *standing.other_side, gpu_)
                                              : standing.guarantor && standing.guarantor != &own_side;
     standing.deserves_more = !standing.guarantor && queues_.WeightedShare(own_side, cluster.now) <=
                                                         queues_.WeightedShare(*standing.other_side, cluster.now);
@@ -80,10 +88,10 @@ PreemptionRights::Right PreemptionRights::Over(const QueueNode& queue, int32_t p
 bool PreemptionRights::StillOwed(const QueueNode& queue, const Quota& taken) const {
   const Standing& standing = With(queue);
   if (standing.by_share) {
-    const int64_t gpus = taken.Find(kGpuId).value_or(0);
+    const int64_t gpus = taken.Find(gpu_).value_or(0);
     // The other side is left no worse off than this one, so it could never take the GPUs back in the same way.
     const bool fair = standing.own_side->spec.priority > standing.other_side->spec.priority ||
-                      standing.own_share <= GpusPerWeight(*standing.other_side, -gpus);
+                      standing.own_share <= GpusPerWeight(*standing.other_side, gpu_, -gpus);
     if (gpus == 0 || !fair) return false;
   }
   for (const QueueNode* up = &queue; up != standing.other_side->parent; up = up->parent) {

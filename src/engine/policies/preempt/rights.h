@@ -42,6 +42,7 @@ class PreemptionRights {
  private:
   const QueueTree& queues_;
   const Gang& gang_;
+  ResourceId gpu_;  // The accelerator whose shares are compared.
   boost::unordered_flat_map<const QueueNode*, Standing> standings_;
 };
 

@@ -51,10 +51,11 @@ std::vector<LoadGoal> GoalsOf(const Rescheduling::Load& load) {
 
 class LoadCheck final : public NodeCheck {
  public:
-  LoadCheck(const LoadBook& book, std::vector<LoadGoal> goals, const Pod& pod) : book_(book), goals_(std::move(goals)) {
+  LoadCheck(const LoadBook& book, std::vector<LoadGoal> goals, const Pod& pod, const Accelerators& accelerators)
+      : book_(book), goals_(std::move(goals)) {
     const Demands& demands = *pod.demands;
-    const int64_t gpu_milli =
-        demands.requests.Get(kGpu) * kWholeGpu + int64_t{demands.direct_gpus.count} * demands.direct_gpus.milli;
+    const int64_t gpu_milli = accelerators.CountIn(demands.requests) * kWholeGpu +
+                              int64_t{demands.direct_gpus.count} * demands.direct_gpus.milli;
     for (size_t i = 0; i < adds_.size(); ++i) adds_[i] = LoadBook::Guess(demands.requests, gpu_milli, i);
   }
 
@@ -95,7 +96,7 @@ class LoadStrategy final : public Strategy {
 
   std::unique_ptr<NodeCheck> Check(const Pod& pod) override {
     if (!settings().load || settings().load->dry_run || book_.empty()) return nullptr;
-    return std::make_unique<LoadCheck>(book_, GoalsOf(*settings().load), pod);
+    return std::make_unique<LoadCheck>(book_, GoalsOf(*settings().load), pod, cluster_.settings.accelerators);
   }
 
   Time Look() override {

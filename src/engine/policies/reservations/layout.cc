@@ -22,11 +22,13 @@ Booking::Place PlaceFor(Cluster& cluster, const Demands& demands, std::optional<
 
 Booking::Place PlaceFor(Cluster& cluster, const std::shared_ptr<const Demands>& asked) {
   Demands demands = *cluster.definitions.gpu_classes.Foresee(asked);
-  if (demands.gpu_class.empty()) return PlaceFor(cluster, demands, std::nullopt);
-  const GpuRoute route = demands.requests.Find(kGpu)     ? GpuRoute::kDevicePlugin
-                         : demands.direct_gpus.count > 0 ? GpuRoute::kDirect
-                                                         : GpuRoute::kDra;
-  demands.requests.Set(kGpu, asked->requests.Get(demands.gpu_class));
+  const ResourceClass* named = cluster.definitions.gpu_classes.NamedIn(*asked);
+  if (!named) return PlaceFor(cluster, demands, std::nullopt);
+  std::optional<GpuRoute> route;
+  for (const GpuRoute each : {GpuRoute::kDevicePlugin, GpuRoute::kDra, GpuRoute::kDirect}) {
+    if (named->routes.Is(each)) route = each;
+  }
+  demands.requests.Set(named->accelerator, asked->requests.Get(named->resource_name));
   demands.direct_gpus = {};
   demands.gpu_variable = GpuVariable::kUnused;
   return PlaceFor(cluster, demands, route);
@@ -60,7 +62,8 @@ void TakeWholeNodes(Cluster& cluster, Booking& booking) {
   for (const auto& [name, id] : by_name) {
     const NodeState& state = cluster.ledger.state(id);
     Demands demands{.requests = nodes.Get(id)->allocatable};
-    if (const int64_t gpus = state.GpuMilli(state.empty) / kWholeGpu; gpus > 0) demands.requests.Set(kGpu, gpus);
+    if (const int64_t gpus = state.GpuMilli(state.empty, kGpuId) / kWholeGpu; gpus > 0)
+      demands.requests.Set(kGpu, gpus);
     for (const auto& [resource, amount] : nodes.Get(id)->allocatable) {
       if (demands.requests.Get(resource) <= 0) demands.requests.Erase(resource);
     }

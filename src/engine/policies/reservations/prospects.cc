@@ -167,6 +167,7 @@ bool HasRoomBeside(const Cluster& cluster, const Booking& booking, NodeId node, 
 bool TakeRoom(const NodeState& node, Capacity& left, const Shape& shape) {
   const bool fits = Room(node, left, shape) > 0;
   for (const Need& need : shape.requests) left.amounts.Add(need.resource, -need.amount);
+  left.amounts.Add(kGpuId, -left.NamedInstead(shape));
   int wanted = shape.direct_gpus().count;
   for (size_t i = 0; i < node.devices.size() && wanted > 0; ++i) {
     if (PodsOn(node, left, shape, i) == 0) continue;

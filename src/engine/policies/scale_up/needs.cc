@@ -144,6 +144,8 @@ void AskForWholeNodes(const Cluster& cluster, NeededPods& needed) {
   const Shape& shape = *needed.shape;
   const GpuRequest& gpus = shape.direct_gpus();
   if (gpus.count == 0) return;
+  if (shape.direct_or_named && shape.demands->gpu_routes.Has(GpuRoute::kDevicePlugin))
+    return needed.set.requests.Set(kGpu, gpus.count);
   int seen = 0;
   ForEachNode(nullptr, cluster.ledger.nodes().size(), [&](NodeId node) {
     const NodeState& state = cluster.ledger.state(node);

@@ -23,8 +23,8 @@ namespace {
 bool CoversQuota(const Cluster& cluster, const Shape& place, const Quota& quota) {
   const ResourceNames& names = cluster.ledger.resources();
   return std::ranges::all_of(quota, [&](const Need& need) {
-    const int64_t left =
-        need.resource == kGpuId ? place.gpu_milli : InQuotaUnits(need.resource, place.Request(need.resource), names);
+    const int64_t left = need.resource == kGpuId ? place.gpu_milli - place.other_gpu_milli
+                                                 : InQuotaUnits(need.resource, place.Request(need.resource), names);
     return need.amount <= left || (left == 0 && !names.IsExtended(need.resource));
   });
 }

@@ -51,7 +51,7 @@ std::string WhyOccupied(const ClusterState& state, const Reservation& reservatio
     for (const Place& place : places) {
       if (place.node != node || Owns(reservation, *place.pod)) continue;
       others += ' ' + place.pod->ref.name;
-      unnamed += place.pod->demands->requests.Get(kGpu);
+      unnamed += RequestsAt(state, place).Get(kGpu);
       named.insert(place.gpus.begin(), place.gpus.end());
     }
     const int64_t booked = std::ranges::count(nodes, node) * GpusOfPlace(state, reservation, node);

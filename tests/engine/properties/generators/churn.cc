@@ -22,11 +22,15 @@ constexpr size_t kMostBadGpus = 3;
 std::vector<Machine> RandomMachines(Dice& dice) {
   const int dra_percent = dice.OneOf({0, 30, 30, 100});
   const int direct_percent = dice.OneOf({0, 30});
+  const int amd_percent = dice.OneOf({0, 0, 40});
   std::vector<Machine> machines(dice.Between(3, 5));
   for (size_t i = 0; i < machines.size(); ++i) {
     machines[i] = {fmt::format("n{}", i), fmt::format("r{}", i % 2), dice.Chance(70) ? 8 : 4};
     if (dice.Chance(dra_percent)) machines[i].route = GpuRoute::kDra;
     if (dice.Chance(direct_percent)) machines[i].route = GpuRoute::kDirect;
+    if (!dice.Chance(amd_percent)) continue;
+    machines[i].route = GpuRoute::kDevicePlugin;
+    machines[i].resource = kAmdGpu;
   }
   return machines;
 }
@@ -37,6 +41,7 @@ std::vector<std::string> AddRandomQueues(ApiServer& api, Dice& dice) {
   const std::string gpu_class = "in-r0";
   api.Apply(ResourceClass{.ref = {.kind = "muster.dev/ResourceClass", .name = gpu_class},
                           .resource_name = "example.com/" + gpu_class,
+                          .accelerator = std::string(dice.Chance(20) ? kAmdGpu : kGpu),
                           .node_labels = {{{std::string(kRackLabel), Requirement::Op::kIn, {"r0"}}}}});
   Queue parent = QueueNamed("parent");
   if (dice.Chance(15)) parent.per_user_limit = {{kGpu, dice.Between(6, 12)}};
@@ -50,6 +55,7 @@ std::vector<std::string> AddRandomQueues(ApiServer& api, Dice& dice) {
     if (dice.Chance(70)) queue.guarantee = {{kGpu, dice.Between(2, 7)}};
     if (dice.Chance(15)) queue.reserved = queue.guarantee;
     if (dice.Chance(30)) queue.limit = {{kGpu, dice.Between(8, 15)}};
+    if (dice.Chance(20)) queue.limit.Set(kAmdGpu, dice.Between(4, 9));
     if (dice.Chance(20)) queue.per_user_limit = {{kGpu, dice.Between(4, 9)}};
     if (dice.Chance(20)) queue.class_limits = {{gpu_class, dice.Between(2, 9)}};
     if (dice.Chance(15)) queue.max_runtime = 1min * dice.OneOf({10, 40});

@@ -51,6 +51,11 @@ void AddMachine(ApiServer& api, const Machine& machine) {
     node.allocatable.Erase(kGpu);
     api.Apply(SliceOf(inventory));
   }
+  if (machine.resource != kGpu) {
+    node.allocatable.Erase(kGpu);
+    node.allocatable.Set(machine.resource, machine.gpus);
+    for (Gpu& gpu : inventory.gpus) gpu.model = "AMD Instinct MI300X";
+  }
   api.Apply(std::move(inventory));
   api.Apply(machine.route == GpuRoute::kDirect ? std::move(direct) : std::move(node));
 }

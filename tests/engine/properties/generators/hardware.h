@@ -12,6 +12,7 @@ struct Machine {
   std::string rack;
   int gpus = 8;
   GpuRoute route = GpuRoute::kDevicePlugin;
+  std::string_view resource = kGpu;
 };
 
 // Its Node, its GpuNode and any ResourceSlice.

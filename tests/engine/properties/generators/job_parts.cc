@@ -21,9 +21,12 @@ void AskForGpus(ApiServer& api, Pod& pod, const GpuAsk& ask) {
   if (ask.count == 0) return;
   switch (ask.route) {
     case GpuRoute::kDevicePlugin:
-      return Amend(pod.demands, [&](Demands& demands) { demands.requests.Set(kGpu, ask.count); });
+      return Amend(pod.demands, [&](Demands& demands) { demands.requests.Set(ask.resource, ask.count); });
     case GpuRoute::kDirect:
-      return Amend(pod.demands, [&](Demands& demands) { demands.direct_gpus = {ask.count, ask.milli}; });
+      return Amend(pod.demands, [&](Demands& demands) {
+        demands.direct_gpus = {ask.count, ask.milli};
+        if (ask.or_plugin) demands.gpu_routes = {GpuRoute::kDevicePlugin, GpuRoute::kDirect};
+      });
     case GpuRoute::kDra:
       return Amend(pod.relations, [&](Relations& r) { r.device_claims = {ClaimFor(api, ask.count, ask.large)}; });
   }

@@ -61,21 +61,27 @@ Job RandomJobs::NextOfAnotherScheduler() {
   return job;
 }
 
-GpuAsk RandomJobs::RandomAsk(GpuRoute route) {
+GpuAsk RandomJobs::RandomAsk(const Machine& machine) {
+  const GpuRoute route = machine.route;
   if (route == GpuRoute::kDirect && dice_.Chance(70))
     return {.route = route, .count = dice_.Between(1, 2), .milli = 250 * dice_.Between(1, 4)};
   const int count = dice_.OneOf({0, 1, 1, 1, 2, 2, 3, 4, 4, 8});
-  return {.route = route, .count = count, .large = route == GpuRoute::kDra && count <= 2 && dice_.Chance(30)};
+  if (route != GpuRoute::kDra && machine.resource == kGpu && dice_.Chance(25))
+    return {.route = GpuRoute::kDirect, .count = count, .or_plugin = true};
+  return {.route = route,
+          .count = count,
+          .large = route == GpuRoute::kDra && count <= 2 && dice_.Chance(30),
+          .resource = machine.resource};
 }
 
 void RandomJobs::AddRequests(Job& job) {
-  const GpuRoute route = dice_.Pick(machines_).route;
-  const GpuAsk usual = RandomAsk(route);
+  const Machine& machine = dice_.Pick(machines_);
+  const GpuAsk usual = RandomAsk(machine);
   const int64_t millicores = dice_.Chance(85) ? 2000 : 40'000;
   const bool unequal = dice_.Chance(30);
   for (Pod& pod : job.pods) {
     pod.demands = Asking(0, millicores);
-    AskForGpus(api_, pod, unequal && dice_.Chance(50) ? RandomAsk(route) : usual);
+    AskForGpus(api_, pod, unequal && dice_.Chance(50) ? RandomAsk(machine) : usual);
   }
 }
 

@@ -20,7 +20,7 @@ class RandomJobs {
 
  private:
   std::string NextName() { return "g" + std::to_string(jobs_++); }
-  GpuAsk RandomAsk(GpuRoute route);
+  GpuAsk RandomAsk(const Machine& machine);
   void AddRequests(Job& job);
   void AddWishes(Job& job);
   void AddConstraints(Job& job);

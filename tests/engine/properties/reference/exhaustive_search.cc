@@ -77,7 +77,7 @@ class ExhaustiveSearch {
 
   // GPUs of one size with as much left are interchangeable, so a choice only says how many come from each such pile.
   std::vector<std::vector<std::string>> GpuChoices(const Pod& pod, const std::string& node) const {
-    const GpuAsk ask = GpuAskOf(state_, pod);
+    const GpuAsk ask = GpuAskOn(state_, pod, node);
     if (!ask.known) return {};
     if (ask.route == GpuRoute::kDevicePlugin) return {{}};
     const std::vector<std::string> bad = BadGpusOn(state_, node);

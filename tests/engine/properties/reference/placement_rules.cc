@@ -65,9 +65,23 @@ std::vector<NamedGpu> NamedGpusOn(const ClusterState& state, const std::string& 
 
 int CountGpusOn(const ClusterState& state, const std::string& node) {
   const auto* machine = state.Find<Node>(node);
-  return static_cast<int>((machine ? machine->allocatable.Get(kGpu) : 0) +
+  return static_cast<int>((machine ? machine->allocatable.Get(kGpu) + machine->allocatable.Get(kAmdGpu) : 0) +
                           std::ssize(NamedGpusOn(state, node, GpuRoute::kDra)) +
                           std::ssize(NamedGpusOn(state, node, GpuRoute::kDirect)));
+}
+
+GpuAsk GpuAskOn(const ClusterState& state, const Pod& pod, const std::string& node) {
+  GpuAsk ask = GpuAskOf(state, pod);
+  const auto* machine = ask.or_plugin ? state.Find<Node>(node) : nullptr;
+  if (machine && machine->labels.Find(kGpuRouteLabel) != "direct") ask.route = GpuRoute::kDevicePlugin;
+  return ask;
+}
+
+Resources RequestsAt(const ClusterState& state, const Place& place) {
+  Resources requests = place.pod->demands->requests;
+  const GpuAsk ask = GpuAskOn(state, *place.pod, place.node);
+  if (ask.or_plugin && ask.route == GpuRoute::kDevicePlugin) requests.Set(kGpu, ask.count);
+  return requests;
 }
 
 std::vector<std::string> BadGpusOn(const ClusterState& state, const std::string& node) {
@@ -99,12 +113,14 @@ std::string WhyNodeRefuses(const ClusterState& state, const Pod& pod, const std:
   }
   if (!pod.demands->node_selector.Matches(machine->labels)) return "its selector does not match";
   // No generated agent says who uses a GPU, so the kubelet could always hand out the bad one.
-  if (pod.demands->requests.Get(kGpu) > 0 && !BadGpusOn(state, node).empty()) return "the node has a bad GPU";
+  const GpuAsk ask = GpuAskOn(state, pod, node);
+  if (ask.route == GpuRoute::kDevicePlugin && ask.count > 0 && !BadGpusOn(state, node).empty())
+    return "the node has a bad GPU";
   return WhyVolumesRefuse(state, pod, *machine);
 }
 
 std::string WhyWrongGpus(const ClusterState& state, const Place& place) {
-  const GpuAsk ask = GpuAskOf(state, *place.pod);
+  const GpuAsk ask = GpuAskOn(state, *place.pod, place.node);
   if (!ask.known) return "its resource claim does not exist";
   const int named = ask.route == GpuRoute::kDevicePlugin ? 0 : ask.count;
   if (std::ssize(place.gpus) != named || std::ssize(std::set(place.gpus.begin(), place.gpus.end())) != named)
@@ -122,12 +138,12 @@ std::string WhyWrongGpus(const ClusterState& state, const Place& place) {
 
 std::string WhyNoRoom(const ClusterState& state, const Place& place, std::span<const Place> others) {
   const Pod& pod = *place.pod;
-  std::vector<const Pod*> neighbours;
+  Resources taken;
   for (const Place& other : others) {
     if (pod.relations && ShareExclusiveVolume(state, pod, *other.pod))
       return "its volume is for one pod, and " + other.pod->ref.name + " has it";
     if (other.node != place.node) continue;
-    neighbours.push_back(other.pod);
+    taken.Add(RequestsAt(state, other));
     if (!other.pod->relations && !pod.relations) continue;
     if (SharePort(pod, *other.pod)) return "its host port is taken by " + other.pod->ref.name;
     if (Shuns(pod, *other.pod) || Shuns(*other.pod, pod)) return "it must not be beside " + other.pod->ref.name;
@@ -137,9 +153,8 @@ std::string WhyNoRoom(const ClusterState& state, const Place& place, std::span<c
   }
   const auto* node = state.Find<Node>(place.node);
   if (!node) return {};
-  for (auto [resource, amount] : pod.demands->requests) {
-    for (const Pod* other : neighbours) amount += other->demands->requests.Get(resource);
-    if (amount > node->allocatable.Get(resource)) return "the node has too little " + resource;
+  for (const auto& [resource, amount] : RequestsAt(state, place)) {
+    if (amount + taken.Get(resource) > node->allocatable.Get(resource)) return "the node has too little " + resource;
   }
   return {};
 }

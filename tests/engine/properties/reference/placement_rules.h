@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tests/engine/properties/reference/cluster_state.h"
+#include "tests/engine/properties/reference/pods.h"
 
 namespace muster::properties {
 
@@ -29,6 +30,10 @@ struct NamedGpu {
 
 std::vector<NamedGpu> NamedGpusOn(const ClusterState& state, const std::string& node, GpuRoute route);
 int CountGpusOn(const ClusterState& state, const std::string& node);
+// With the route that the pod would take on this node.
+GpuAsk GpuAskOn(const ClusterState& state, const Pod& pod, const std::string& node);
+// What the node's kubelet counts.
+Resources RequestsAt(const ClusterState& state, const Place& place);
 // Quarantined or cordoned.
 std::vector<std::string> BadGpusOn(const ClusterState& state, const std::string& node);
 // How much of a GPU these pods take.

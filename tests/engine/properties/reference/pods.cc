@@ -13,7 +13,12 @@ const ResourceClaim* ClaimSpec(const ClusterState& state, const ClaimUse& use) {
 
 GpuAsk GpuAskOf(const ClusterState& state, const Pod& pod) {
   if (const GpuRequest& direct = pod.demands->direct_gpus; direct.count > 0)
-    return {.route = GpuRoute::kDirect, .count = direct.count, .milli = direct.milli};
+    return {.route = GpuRoute::kDirect,
+            .count = direct.count,
+            .milli = direct.milli,
+            .or_plugin = pod.demands->gpu_routes.Has(GpuRoute::kDevicePlugin)};
+  if (const int64_t count = pod.demands->requests.Get(kAmdGpu); count > 0)
+    return {.count = static_cast<int>(count), .resource = kAmdGpu};
   if (RelationsOf(pod).device_claims.empty()) return {.count = static_cast<int>(pod.demands->requests.Get(kGpu))};
   const ResourceClaim* claim = ClaimSpec(state, pod.relations->device_claims[0]);
   if (!claim) return {.route = GpuRoute::kDra, .known = false};

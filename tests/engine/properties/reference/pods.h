@@ -20,12 +20,17 @@ inline constexpr std::string_view kGangLabel = "gang";
 inline constexpr std::string_view kLargeAttribute = "gpu.nvidia.com/large";
 inline constexpr std::string_view kLargeSelector = "device.attributes['gpu.nvidia.com'].large";
 
+// Stands for every accelerator but NVIDIA's. A node has GPUs of one vendor.
+inline constexpr std::string_view kAmdGpu = "amd.com/gpu";
+
 struct GpuAsk {
   GpuRoute route = GpuRoute::kDevicePlugin;
   int count = 0;
   int milli = kWholeGpu;  // Of each.
   bool large = false;
   bool known = true;  // False while the pod's claim is missing.
+  std::string_view resource = kGpu;
+  bool or_plugin = false;  // Its class has the device plugin as well as the direct route.
 
   int total_milli() const { return count * milli; }
   bool operator==(const GpuAsk&) const = default;

@@ -22,7 +22,7 @@ std::string IfSet(const std::string& label, Time time) { return time == kNever ?
 std::string Words(const Resources& resources) {
   std::string text;
   for (const auto& [name, amount] : resources)
-    text += If(name == kCpu || name == kGpu, (name == kCpu ? "cpu=" : "gpus=") + FormatAmount(name, amount));
+    text += If(name != kMemory && name != kPods, (name == kGpu ? "gpus" : name) + '=' + FormatAmount(name, amount));
   return text;
 }
 
@@ -48,6 +48,7 @@ std::string Spec(const Pod& pod) {
   std::string text = Words(demands.requests);
   text += If(demands.direct_gpus.count > 0,
              fmt::format("direct={}x{}", demands.direct_gpus.count, demands.direct_gpus.milli));
+  text += If(demands.gpu_routes.several(), "or-plugin");
   text += If(!demands.node_selector.requirements.empty(), "only-r0") + If(!demands.tolerations.empty(), "tolerant");
   text += If(pod.priority != 0, fmt::format("priority={}", pod.priority)) + If(!pod.may_preempt, "never-preempts");
   if (pod.membership && pod.membership->min_members) text += fmt::format(" min={}", *pod.membership->min_members);
