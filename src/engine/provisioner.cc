@@ -21,14 +21,22 @@ constexpr int64_t kStepsPerMillisecondOfRest = 200;
 // Most operators create their pods at once, and pods say far more than `minResources` does.
 constexpr Duration kWaitForPods = std::chrono::seconds(3);
 
+bool IsMalformed(const Cluster& cluster, const Demands& demands) {
+  return !cluster.definitions.gpu_classes.Problem(demands).empty() ||
+         !DemandsProblem(cluster.settings, demands).empty();
+}
+
 // No node could change these.
 bool HasFaultOfItsOwn(const Cluster& cluster, const NodeNeeds& needs) {
   return std::ranges::any_of(needs, [&](const NeededPods& needed) {
-    const Demands& demands = *needed.shape->demands;
-    return !cluster.definitions.gpu_classes.Problem(demands).empty() ||
-           !DemandsProblem(cluster.settings, demands).empty() ||
-           !cluster.constraints.For(*needed.example).problem().empty();
+    return IsMalformed(cluster, *needed.shape->demands) || !cluster.constraints.For(*needed.example).problem().empty();
   });
+}
+
+// A share that is given as memory counts as a whole GPU, as the size of the GPUs to come is not known.
+int64_t MilliAskedBy(const Shape& shape) {
+  const GpuRequest& gpus = shape.direct_gpus();
+  return int64_t{gpus.count} * (gpus.milli > 0 ? gpus.milli : kWholeGpu);
 }
 
 }  // namespace
@@ -37,9 +45,9 @@ bool HasFaultOfItsOwn(const Cluster& cluster, const NodeNeeds& needs) {
 struct Provisioner::Cursor {
   const EquivalenceClass* equivalents = nullptr;
   std::set<Gang*, EquivalenceClass::ByRank>::const_iterator next;
-  Quota in_doubt;   // What has been dealt to those of its gangs that may never get nodes.
-  size_t seen = 0;  // Gangs that a request was considered for.
-  int surplus = 0;  // Pods that the whole nodes asked for so far have room for.
+  bool has_asked = false;  // Of that gang. Those who have asked come first, so that nothing is bought in vain.
+  Quota in_doubt;          // What has been dealt to those of its gangs that may never get nodes.
+  size_t seen = 0;         // Gangs that a request was considered for.
   bool refused = false;
 
   // For a heap, whose top is the greatest.
@@ -47,6 +55,7 @@ struct Provisioner::Cursor {
     const auto first_claim = [](const Cursor& c) {
       return c.equivalents->key.stage == EquivalenceKey::Stage::kFirstClaim;
     };
+    if (has_asked != other.has_asked) return other.has_asked;
     if (first_claim(*this) != first_claim(other)) return first_claim(other);
     return Position{other.equivalents->key.stage, (*other.next)->rank} <
            Position{equivalents->key.stage, (*next)->rank};
@@ -101,21 +110,27 @@ void Provisioner::Run() {
 void Provisioner::Look() {
   steps_ = lone_pods_tried_ = 0;
   requests_.ForgetWants();
-  if (MayAsk()) AskForReservations();
-  WalkLine();
+  surpluses_.clear();
+  asking_bookings_.clear();
+  Headroom headroom(cluster_);
+  if (MayAsk()) AskForReservations(headroom);
+  WalkLine(headroom);
   if (MayAsk()) AskForPodGroups();
 }
 
-void Provisioner::WalkLine() {
+void Provisioner::WalkLine(Headroom& headroom) {
   const bool autoscales = MayAsk();
   std::priority_queue<Cursor> line;
+  const auto join = [&](Cursor cursor) {
+    cursor.has_asked = autoscales && cluster_.node_requests.open.contains(OwnerKeyOf(**cursor.next));
+    line.push(std::move(cursor));
+  };
   for (const auto& [serial, equivalents] : queue_.classes()) {
     ++steps_;
     if (equivalents->gangs.empty() || equivalents->head().phase == GangPhase::kAwaitingAdmission) continue;
-    if (autoscales || IsLimited(equivalents->head())) line.push({equivalents.get(), equivalents->gangs.begin()});
+    if (autoscales || IsLimited(equivalents->head())) join({equivalents.get(), equivalents->gangs.begin()});
   }
   std::map<uint64_t, Covered> covered;
-  Headroom headroom(cluster_);
   while (!line.empty()) {
     Cursor cursor = line.top();
     line.pop();
@@ -125,25 +140,34 @@ void Provisioner::WalkLine() {
     if (limited) {
       const std::vector<Member*> members = headroom.Deal(gang, IsInDoubt(gang) ? &cursor.in_doubt : nullptr);
       if (members.empty()) continue;
-      Covered& entry = covered[gang.rank.serial] = {&gang};
+      if (const Time patience = CoveredSince(gang) + cluster_.settings.scale_up_timeout; cluster_.now < patience)
+        WakeAt(patience);
+      Covered& entry = covered[gang.rank.serial] = {&gang, CoveredSince(gang)};
       for (const Member* member : members) entry.members.push_back(member->serial);
       std::ranges::sort(entry.members);
     }
     const bool asks_further = autoscales && AskForGang(gang, cursor);
-    if ((limited || asks_further) && ++cursor.next != cursor.equivalents->gangs.end()) line.push(std::move(cursor));
+    if ((limited || asks_further) && ++cursor.next != cursor.equivalents->gangs.end()) join(std::move(cursor));
   }
   Cover(std::move(covered));
 }
 
+Time Provisioner::CoveredSince(const Gang& gang) const {
+  if (const auto known = covered_.find(gang.rank.serial); known != covered_.end()) return known->second.since;
+  // An earlier leader did not say when it began.
+  const bool was_covered = !gang.wait->required.empty() && gang.wait->required.back()->pod.unschedulable;
+  return was_covered ? gang.wait->since : cluster_.now;
+}
+
 // A gang for which no node can be had must not keep the rest of its queue from getting theirs.
-bool Provisioner::IsInDoubt(const Gang& gang) {
+bool Provisioner::IsInDoubt(Gang& gang) {
   if (requests_.RestsAfterFailure(gang)) return true;
   if (gang.wait->required.empty()) return false;
   const ShapeRef& shape = gang.wait->required.back()->allocation.shape;
-  const Time patience = gang.wait->since + cluster_.settings.scale_up_timeout;
-  // It cannot matter while the gang is alone in line.
-  if (cluster_.now < patience && gang.queue->total.waiting_gangs > 1) WakeAt(patience);
-  if (cluster_.now < patience || shape->claims.any) return false;
+  if (IsMalformed(cluster_, *shape->demands)) return true;
+  // A request that cannot be met fails by itself. Of pods that ask for themselves, nothing is ever heard.
+  if (shape->claims.any || (MayAsk() && AsksAsOne(gang))) return false;
+  if (cluster_.now < CoveredSince(gang) + cluster_.settings.scale_up_timeout) return false;
   steps_ += 100;
   return cluster_.placer.rankings().RoomWhenEmpty(shape).on_suited_nodes == 0;
 }
@@ -157,7 +181,7 @@ void Provisioner::Cover(std::map<uint64_t, Covered> covered) {
     if (!covered.contains(serial)) mark(*before.gang, {});
   }
   for (const auto& [serial, entry] : covered) {
-    if (const auto before = covered_.find(serial); before == covered_.end() || before->second != entry)
+    if (const auto before = covered_.find(serial); before == covered_.end() || before->second.members != entry.members)
       mark(*entry.gang, entry.members);
   }
   covered_ = std::move(covered);
@@ -179,26 +203,37 @@ bool Provisioner::IsMisjudged(const Gang& gang) {
 // False if the rest of its class need not be looked at.
 bool Provisioner::AskForGang(Gang& gang, Cursor& cursor) {
   if (gang.phase == GangPhase::kGrowing || ++cursor.seen > RequestBook::kMostOpen || requests_.full()) return false;
-  const bool has_asked = cluster_.node_requests.open.contains(OwnerKeyOf(gang));
-  if (!has_asked && !AsksAsOne(gang) && (gang.wait->required.size() != 1 || !IsMisjudged(gang))) return false;
+  if (!cursor.has_asked && !AsksAsOne(gang) && (gang.wait->required.size() != 1 || !IsMisjudged(gang))) return false;
+  const auto is_for_it = [&](const Booking* booking) {
+    return std::ranges::any_of(gang.wait->required,
+                               [&](const Member* member) { return booking->IsOwner(member->pod); });
+  };
+  if (std::ranges::any_of(asking_bookings_, is_for_it)) return true;
   if (gang.HoldAwaits(Hold::Awaits::kVictims) || cluster_.now < gang.not_before) return true;
   const GangRequest request = MinimumRequest(cluster_, gang);
   const NodeNeeds needs = NeedsOfGang(cluster_, gang, request);
-  if (needs.empty() || HasFaultOfItsOwn(cluster_, needs)) return true;
+  if (needs.empty() || HasFaultOfItsOwn(cluster_, needs) || LacksOnlyCompany(cluster_, request)) return true;
   steps_ += needs[0].set.whole_node ? 4 * static_cast<int64_t>(cluster_.ledger.nodes().size()) : 0;
 
-  // Small gangs on the direct route share the nodes that the first of them asks for.
-  const int pods = static_cast<int>(request.members.size());
-  if (!has_asked && needs.size() == 1 && pods <= cursor.surplus) {
-    cursor.surplus -= pods;
-    return true;
-  }
-  cursor.surplus = needs[0].surplus;
+  if (!cursor.has_asked && FitsSurplus(needs, request.group.AllPods().size())) return true;
   // It may yet turn out to fit, and what was refused to a gang would be refused to its equals.
   const bool lacks_room = cursor.equivalents->state == EquivalenceClass::State::kAsleep;
   requests_.Want(gang, needs, /*may_open=*/lacks_room && !cursor.refused);
   cursor.refused |= requests_.RestsAfterFailure(gang);
+  if (!cursor.refused && needs[0].surplus > 0)
+    surpluses_.push_back({needs[0].set.nodes, needs[0].surplus * MilliAskedBy(*needs[0].shape)});
   return true;
+}
+
+// Small gangs on the direct route share the nodes that the first of them asks for.
+bool Provisioner::FitsSurplus(const NodeNeeds& needs, size_t pods) {
+  const PodSet& set = needs[0].set;
+  if (needs.size() > 1 || !set.whole_node || !set.apart_by.empty()) return false;
+  const int64_t milli = static_cast<int64_t>(pods) * MilliAskedBy(*needs[0].shape);
+  const auto found = std::ranges::find_if(
+      surpluses_, [&](const Surplus& surplus) { return surplus.nodes == set.nodes && surplus.gpu_milli >= milli; });
+  if (found != surpluses_.end()) found->gpu_milli -= milli;
+  return found != surpluses_.end();
 }
 
 void Provisioner::AskForPodGroups() {
@@ -213,7 +248,7 @@ void Provisioner::AskForPodGroups() {
   }
 }
 
-void Provisioner::AskForReservations() {
+void Provisioner::AskForReservations(Headroom& headroom) {
   for (const auto& [serial, booking] : cluster_.calendar.unbooked()) {
     steps_ += 1 + std::ssize(booking->places);
     if (booking->spec.nodes || booking->is_peers || !booking->queue || !booking->spec.problem.empty() ||
@@ -222,7 +257,8 @@ void Provisioner::AskForReservations() {
     const Time due = booking->window.start - cluster_.settings.scale_up_timeout;
     if (cluster_.now < due) {
       WakeAt(due);
-    } else if (const NodeNeeds needs = NeedsOfBooking(cluster_, *booking); !needs.empty()) {
+    } else if (const NodeNeeds needs = NeedsOfBooking(cluster_, *booking); !needs.empty() && headroom.Deal(*booking)) {
+      asking_bookings_.push_back(booking);
       requests_.Want(*booking, needs);
     }
   }
@@ -230,9 +266,7 @@ void Provisioner::AskForReservations() {
 
 void Provisioner::Forget(Gang& gang) {
   covered_.erase(gang.rank.serial);
-  for (auto& [owner, request] : cluster_.node_requests.open) {
-    if (request.gang == &gang) request.gang = nullptr;
-  }
+  requests_.Forget(gang);
 }
 
 }  // namespace muster

@@ -3,14 +3,14 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <set>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "engine/gangs/cluster.h"
 #include "engine/gangs/gang.h"
 #include "engine/policies/plan.h"
 #include "engine/policies/scale_down.h"
+#include "engine/policies/scale_up/headroom.h"
 #include "engine/policies/scale_up/request_book.h"
 #include "engine/queue/scheduling_queue.h"
 #include "model/time.h"
@@ -43,20 +43,26 @@ class Provisioner {
   struct Cursor;
   struct Covered {
     Gang* gang = nullptr;
+    Time since;
     std::vector<uint64_t> members;  // Serials.
-
-    bool operator==(const Covered&) const = default;
+  };
+  // What the whole nodes that have been asked for have left, for other pods that may go to the same ones.
+  struct Surplus {
+    std::optional<NodeSelector> nodes;
+    int64_t gpu_milli = 0;
   };
 
   bool HasNothingToDo() const;
   bool MayAsk() const { return cluster_.settings.autoscaler != Autoscaler::kNone && cluster_.resumed; }
   void Look();
-  void WalkLine();
-  bool IsInDoubt(const Gang& gang);
+  void WalkLine(Headroom& headroom);
+  Time CoveredSince(const Gang& gang) const;
+  bool IsInDoubt(Gang& gang);
+  bool FitsSurplus(const NodeNeeds& needs, size_t pods);
   bool AskForGang(Gang& gang, Cursor& cursor);
   bool IsMisjudged(const Gang& gang);
   void AskForPodGroups();
-  void AskForReservations();
+  void AskForReservations(Headroom& headroom);
   void Cover(std::map<uint64_t, Covered> covered);
   void WakeAt(Time time) { wake_at_ = std::min(wake_at_, time); }
 
@@ -69,6 +75,8 @@ class Provisioner {
   std::map<uint64_t, Covered> covered_;  // The gangs that are within their queues' limits, by serial.
   int64_t steps_ = 0;                    // Of this look.
   int lone_pods_tried_ = 0;
+  std::vector<Surplus> surpluses_;
+  std::vector<const Booking*> asking_bookings_;
   uint64_t seen_news_ = 0;
   Duration interval_{0};
   Time rest_until_;

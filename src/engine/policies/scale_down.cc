@@ -14,7 +14,7 @@ bool IsNeeded(const Cluster& cluster, NodeId node) {
     if (allocation->hold) return dynamic_cast<const Booking*>(allocation->hold->owner) == nullptr;
     const Member* member = MemberOf(*allocation);
     return member && member->ours && !member->gang->terms.ended &&
-           (member->gang->spec.min_members() > 1 || member->shape().direct_gpus().count > 0);
+           (member->gang->spec.min_members() > 1 || member->gang->bound > 1 || member->shape().direct_gpus().count > 0);
   };
   // Nobody waits for the nodes of a maintenance window.
   return std::ranges::any_of(cluster.calendar.On(node),
@@ -32,13 +32,17 @@ bool Shows(const Node& node, const MarkForAutoscaler& mark) {
 Plan AutoscalerMarks::Update(const std::set<NodeId>& no_room) {
   const Settings& settings = cluster_.settings;
   std::map<std::string, MarkForAutoscaler> unseen;
+  std::set<std::string> marked;
   Plan plan;
   ForEachNode(nullptr, cluster_.ledger.nodes().size(), [&](NodeId id) {
     const Node* node = cluster_.ledger.nodes().Get(id);
-    if (!node || !settings.node_pool.Matches(node->labels)) return;
-    const bool kept = settings.autoscaler != Autoscaler::kNone && IsNeeded(cluster_, id);
+    if (!node) return;
+    const bool in_pool = settings.node_pool.Matches(node->labels);
+    if (!in_pool && !marked_in_pool_.contains(node->ref.name)) return;
+    if (in_pool && node->guards.by_muster) marked.insert(node->ref.name);
+    const bool kept = in_pool && settings.autoscaler != Autoscaler::kNone && IsNeeded(cluster_, id);
     const auto asked = asked_.find(node->ref.name);
-    MarkForAutoscaler mark{{}, kept ? settings.autoscaler : Autoscaler::kNone, no_room.contains(id)};
+    MarkForAutoscaler mark{{}, kept ? settings.autoscaler : Autoscaler::kNone, in_pool && no_room.contains(id)};
     const bool shows = Shows(*node, mark);
     if (shows && asked == asked_.end()) return;
     mark.node = node->ref;
@@ -47,6 +51,7 @@ Plan AutoscalerMarks::Update(const std::set<NodeId>& no_room) {
     if (is_news || !shows) unseen.emplace(node->ref.name, std::move(mark));
   });
   asked_ = std::move(unseen);
+  marked_in_pool_ = std::move(marked);
   return plan;
 }
 

@@ -23,6 +23,8 @@ class AutoscalerMarks {
 
  private:
   Cluster& cluster_;
+  std::set<std::string>
+      marked_in_pool_;  // Another Muster's pool has marks too, so only these are cleared if they leave.
   std::map<std::string, MarkForAutoscaler> asked_;  // By node, until it shows.
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/json.hpp>
 #include <utility>
@@ -50,8 +51,13 @@ boost::json::object PlaceholderAffinity(const NodeRequest& request, size_t index
       apart.push_back(
           PlaceholderTerm(domain.level, {{own, {exclusive, kExists}, {DomainLabel(domain), kDoesNotExist}}}));
   }
-  for (const std::string& level : set.apart_by)
-    apart.push_back(PlaceholderTerm(level, {{own, {std::string(kPodSetLabel), kIn, {std::to_string(index)}}}}));
+  for (const std::string& level : set.apart_by) {
+    Requirement sets{std::string(kPodSetLabel), kIn};
+    for (size_t other = 0; other < request.sets.size(); ++other) {
+      if (std::ranges::count(request.sets[other].apart_by, level) > 0) sets.values.push_back(std::to_string(other));
+    }
+    apart.push_back(PlaceholderTerm(level, {{own, sets}}));
+  }
   if (set.whole_node)
     apart.push_back(PlaceholderTerm("kubernetes.io/hostname", {{{std::string(kWholeNodeLabel), kExists}}}));
   if (!together.empty()) affinity["podAffinity"].emplace_object()[kRequired] = std::move(together);
@@ -159,7 +165,7 @@ Change SetAutoscalerMarks(const Json& node, const MarkForAutoscaler& mark) {
     if (added == kDoNotDisruptKey || added == kScaleDownDisabledKey) annotations[added] = nullptr;
   }
   // One that someone else has set stays theirs.
-  if (!wanted.empty() && current[wanted].String() != "true") {
+  if (!wanted.empty() && !current[wanted]) {
     annotations[kKeptKey] = wanted;
     annotations[wanted] = "true";
   }

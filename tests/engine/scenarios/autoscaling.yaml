@@ -53,3 +53,90 @@ steps:
   - expect: {bound: {big-0: n2}, pending: {restarts: does not declare, big-1: cpu}}
   - patch: {Node/n2: {status: {declaredFeatures: [RestartAllContainersOnContainerExits]}}}
   - expect: {bound: {restarts: n2}}
+---
+kind: Scenario
+description: Gangs that have waited long for their queue still ask one at a time.
+settings: {autoscaler: clusterAutoscaler}
+steps:
+  - apply: {apiVersion: muster.dev/v1, kind: Queue, metadata: {name: team}, spec: {limit: {nvidia.com/gpu: 16}}}
+  - nodes: {name: n1..2}
+  - pods:
+      - {name: run-0..1, gpus: 8, gang: run, queue: team, node: n1..2}
+      - {name: a-0..1, gpus: 8, cpu: 1, gang: a, queue: team, spec: {nodeSelector: {pool: new}}}
+      - {name: b-0..1, gpus: 8, cpu: 2, gang: b, queue: team, spec: {nodeSelector: {pool: new}}}
+      - {name: lone, gpus: 8, queue: team, spec: {nodeSelector: {pool: new}}}
+  - wait: 1h
+  - succeed: run-0..1
+  - expect: {pending: {a-0: has been asked, b-0: No nodes are asked for}, unschedulable: []}
+---
+kind: Scenario
+description: Reservations and gangs share their queue's limit when they ask.
+settings: {autoscaler: clusterAutoscaler}
+steps:
+  - apply:
+      - {apiVersion: muster.dev/v1, kind: Queue, metadata: {name: team}, spec: {limit: {nvidia.com/gpu: 16}}}
+      - apiVersion: muster.dev/v1
+        kind: Reservation
+        metadata: {name: r1..2}
+        spec: {queue: team, owners: {matchLabels: {a: b}}, shapes: [{count: 2, requests: {nvidia.com/gpu: 8}}], ttl: 10h}
+  - pods: {name: g-0..1, gpus: 8, gang: g, queue: team}
+  - expect: {events: {Reservation/r1: {reason: NodesRequested}, Reservation/r2 g-0: {reason: NodesRequested, count: 0}}}
+---
+kind: Scenario
+description: A gang that lacks only a neighbour asks for nothing, and one whose nodes never help asks ever less often.
+settings: {autoscaler: karpenter}
+steps:
+  - nodes: {name: n1..2}
+  - pods:
+      - name: near-0..1
+        gpus: 8
+        gang: near
+        spec:
+          affinity:
+            podAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: absent}}}
+      - {name: huge-0..9, gpus: 8, gang: huge}
+  - wait: 6h
+  - expect: {events: {near-0: {reason: NodesRequested, count: 0}, huge-0: {reason: NodesRequested, count: 6}}}
+---
+kind: Scenario
+description: Nodes are held in the domain where most have come, and not for long if the autoscaler never agreed.
+settings: {autoscaler: karpenter}
+steps:
+  - pods: {name: g-0..2, gpus: 8, gang: g, annotations: {muster.dev/topology-required: rack}}
+  - wait: 5s
+  - nodes: {name: a1, labels: {rack: a}}
+  - wait: 5s
+  - nodes: {name: b1..2, labels: {rack: b}}
+  - pods: {name: small, gpus: 1, spec: {nodeSelector: {rack: b}}}
+  - expect: {pending: {small: held}}
+  - wait: 11m
+  - expect: {bound: small, pending: {g-0: has been asked}}
+---
+kind: Scenario
+description: Unlike shares of a GPU ask for one node between them.
+settings: {autoscaler: clusterAutoscaler}
+steps:
+  - pods:
+      - {name: a, cpu: 1, annotations: {muster.dev/gpu-fraction: '0.25'}}
+      - {name: b, cpu: 2, annotations: {muster.dev/gpu-fraction: '0.5'}}
+  - expect: {pending: {a: has been asked, b: '!has been asked'}, unschedulable: []}
+---
+kind: Scenario
+description: A lone pod speaks for itself again once the autoscaler can see that it has no room.
+settings: {autoscaler: clusterAutoscaler}
+steps:
+  - nodes: {name: n1}
+  - apply:
+      apiVersion: muster.dev/v1
+      kind: Reservation
+      metadata: {name: r}
+      spec: {owners: {matchLabels: {a: b}}, shapes: [{count: 1, requests: {nvidia.com/gpu: 8}}], ttl: 10h}
+  - wait: 5s
+  - pods: {name: p, gpus: 8}
+  - wait: 21m
+  - pods: {name: owner, gpus: 8, labels: {a: b}}
+  - expect: {bound: owner, pending: {p: request for nodes failed}, unschedulable: []}
+  - wait: 5m
+  - expect: {unschedulable: p}

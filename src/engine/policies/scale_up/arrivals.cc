@@ -15,6 +15,15 @@ bool NeedsNewDomain(const GroupRequest& group) {
   return !group.topology.required_level.empty() || std::ranges::any_of(group.children, NeedsNewDomain);
 }
 
+// A stray node that came first must not tie the hold to its domain.
+std::vector<NodeId> RoomiestDomain(Cluster& cluster, const GroupRequest& group, const ShapeRef& shape,
+                                   std::vector<NodeId> nodes) {
+  const auto domains = cluster.placer.RequiredScopes(group, &nodes);
+  if (!domains || domains->empty()) return nodes;
+  return std::ranges::max(
+      *domains, {}, [&](const std::vector<NodeId>& domain) { return cluster.placer.rankings().Room(shape, &domain); });
+}
+
 }  // namespace
 
 std::optional<Plan> HoldArrivals(Cluster& cluster, const NodeRequests::Open& request) {
@@ -39,17 +48,24 @@ std::optional<Plan> HoldArrivals(Cluster& cluster, const NodeRequests::Open& req
   const auto answer = cluster.node_requests.answers.find(request.name);
   const bool granted =
       answer != cluster.node_requests.answers.end() && answer->second.state == NodeRequestAnswer::State::kGranted;
-  if (!granted && !any_suits) return std::nullopt;
+  if (!granted && (!any_suits || cluster.now < gang.starves_from)) return std::nullopt;
 
-  // The request's own time runs out first, and that ends the hold.
+  // Without a grant the nodes may have come for other work. With one, the end of the request ends the hold.
+  const Duration timeout = cluster.settings.scale_up_timeout;
+  const Time since = gang.HoldAwaits(Hold::Awaits::kNodes) ? gang.hold->since : cluster.now;
   Hold hold = HoldFor(cluster, gang, Hold::Label::kScaleUp, Hold::Awaits::kNodes,
-                      cluster.now + 2 * cluster.settings.scale_up_timeout);
+                      since + (granted ? 2 * timeout : timeout / 2));
+  hold.since = since;
   if (NeedsNewDomain(pods.group)) {
+    arrivals = RoomiestDomain(cluster, pods.group, hardest, std::move(arrivals));
     HoldWhatFits(cluster, pods.group, {&arrivals}, txn, hold);
   } else {
     HoldWhatFits(cluster, pods.group, {&arrivals, nullptr}, txn, hold);
   }
-  if (hold.places.size() <= (gang.HoldAwaits(Hold::Awaits::kNodes) ? gang.hold->places.size() : 0)) return std::nullopt;
+  const Hold* old = gang.HoldAwaits(Hold::Awaits::kNodes) ? gang.hold : nullptr;
+  const bool is_better = old ? std::pair(hold.places.size(), hold.expires) > std::pair(old->places.size(), old->expires)
+                             : !hold.places.empty();
+  if (!is_better) return std::nullopt;
   return Plan{.hold = std::move(hold)};
 }
 

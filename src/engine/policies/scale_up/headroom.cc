@@ -18,6 +18,21 @@ bool IsLimited(const Gang& gang) {
   return false;
 }
 
+bool Headroom::Deal(const Booking& booking) {
+  Quota quota;
+  for (const Booking::Place& place : booking.places) {
+    if (!place.node) cluster_.ledger.AddQuota(Placeholder({}, place.shapes[0]).allocation, quota);
+  }
+  const std::optional<QuotaRefusal> refusal =
+      cluster_.ledger.queues().Refusal(*booking.queue, {quota, /*pinned=*/true});
+  if (refusal && refusal->queue->parent) return false;
+  Usage usage;
+  usage.Add(Account::kPromised, quota);
+  usage.Add(Account::kPinned, quota);
+  dealt_.Post(*booking.queue, usage, +1);
+  return true;
+}
+
 std::vector<Member*> Headroom::Deal(Gang& gang, Quota* aside) {
   Quota quota = aside ? *aside : Quota{};
   std::vector<Member*> members;

@@ -25,6 +25,9 @@ class Headroom {
   // they take is added to that, and counts only against later gangs that are given the same one.
   std::vector<Member*> Deal(Gang& gang, Quota* aside);
 
+  // Whether there is room for the places of the reservation that have no node yet.
+  bool Deal(const Booking& booking);
+
  private:
   Cluster& cluster_;
   Transaction dealt_;

@@ -228,22 +228,30 @@ NodeNeeds NeedsOfPodGroup(Cluster& cluster, const Gang& gang) {
 
 NodeNeeds NeedsOfBooking(Cluster& cluster, const Booking& booking) {
   NodeNeeds needs;
-  Quota unplaced;
   for (const Booking::Place& place : booking.places) {
     if (place.sure || place.route == GpuRoute::kDra) continue;
     const ShapeRef& shape = place.shapes[Index(place.route.value_or(GpuRoute::kDevicePlugin))];
-    if (!place.node) cluster.ledger.AddQuota(Placeholder({}, shape).allocation, unplaced);
     if (const auto same = std::ranges::find(needs, shape, &NeededPods::shape); same != needs.end()) {
       ++same->set.count;
     } else if (needs.size() < kMostPodSets) {
       needs.push_back(OneOf(cluster, shape));
     }
   }
-  const std::optional<QuotaRefusal> refusal =
-      cluster.ledger.queues().Refusal(*booking.queue, {unplaced, /*pinned=*/true});
-  if (refusal && refusal->queue->parent) return {};
   for (NeededPods& needed : needs) AskForWholeNodes(cluster, needed);
   return needs;
+}
+
+bool LacksOnlyCompany(Cluster& cluster, const GangRequest& request) {
+  const std::vector<PodRequest> pods = request.group.AllPods();
+  const auto needs_a_stranger = [&](const PodRequest& one) {
+    const Relations* relations = one.allocation->pod->relations.get();
+    return relations && std::ranges::any_of(relations->affinity, [&](const PodAffinityTerm& term) {
+             return term.weight == 0 && std::ranges::none_of(pods, [&](const PodRequest& other) {
+                      return term.selector && term.selector->Matches(other.allocation->pod->labels);
+                    });
+           });
+  };
+  return std::ranges::any_of(pods, needs_a_stranger) && !cluster.placer.FindShortage(CountShapes(pods));
 }
 
 bool AsksAsOne(const Gang& gang) {

@@ -31,8 +31,11 @@ using NodeNeeds = std::vector<NeededPods>;
 NodeNeeds NeedsOfGang(Cluster& cluster, const Gang& gang, const GangRequest& request);
 // For an admitted PodGroup with no pods, by its `minResources`. Empty if the nodes have room.
 NodeNeeds NeedsOfPodGroup(Cluster& cluster, const Gang& gang);
-// The places that the reservation is not sure of. Empty if its queue has no room for them.
+// The places that the reservation is not sure of.
 NodeNeeds NeedsOfBooking(Cluster& cluster, const Booking& booking);
+
+// The nodes have room for the pods, but they must be beside other pods. No request could say that.
+bool LacksOnlyCompany(Cluster& cluster, const GangRequest& request);
 
 // Whether an autoscaler that judged each of the gang's pods by itself could get it wrong on any cluster.
 // Requires: the gang waits.

@@ -21,26 +21,34 @@ void RequestBook::Want(const Booking& booking, const NodeNeeds& needs) {
   Want({booking.spec.ref.Key(), {booking.spec.ref}}, needs, /*may_open=*/true);
 }
 
-bool RequestBook::RestsAfterFailure(const Gang& gang) {
+// A refusal costs nothing, but after a timeout nodes may have been bought that did not help, so that rest doubles.
+Time RequestBook::RestEnd(const std::string& owner) const {
+  constexpr Duration kShortestRest = std::chrono::minutes(5);
+  constexpr int kMostDoublings = 6;
+  const auto failure = state_.failures.find(owner);
+  if (failure == state_.failures.end()) return {};
+  return failure->second.at + kShortestRest * (1 << std::clamp(setbacks_.at(owner).timeouts - 1, 0, kMostDoublings));
+}
+
+void RequestBook::Forget(const Gang& gang) {
+  for (auto& [owner, request] : state_.open) request.gang = request.gang == &gang ? nullptr : request.gang;
+  std::erase_if(setbacks_,
+                [&](const auto& item) { return item.second.gang == &gang && state_.failures.erase(item.first); });
+}
+
+bool RequestBook::RestsAfterFailure(Gang& gang) {
   if (cluster_.settings.autoscaler == Autoscaler::kNone) return false;
   const std::string owner = OwnerKeyOf(gang);
   // An earlier leader left it on a pod.
-  if (const Member* first = gang.wait->required.empty() ? nullptr : gang.wait->required[0];
-      first && first->pod.scale_up_failure)
-    state_.failures.try_emplace(owner, *first->pod.scale_up_failure);
-  const auto failure = state_.failures.find(owner);
-  return failure != state_.failures.end() && cluster_.now < failure->second.at + kRestAfterFailure;
+  const Member* first = gang.wait->required.empty() ? nullptr : gang.wait->required[0];
+  if (first && first->pod.scale_up_failure && state_.failures.try_emplace(owner, *first->pod.scale_up_failure).second)
+    setbacks_[owner] = {&gang};
+  return cluster_.now < RestEnd(owner);
 }
 
 void RequestBook::Want(const Owner& owner, const NodeNeeds& needs, bool may_open) {
   needy_.insert(owner.key);
-  if (const auto failure = state_.failures.find(owner.key); failure != state_.failures.end()) {
-    const Time again = failure->second.at + kRestAfterFailure;
-    if (cluster_.now < again) {
-      outcome_.look_again_at = std::min(outcome_.look_again_at, again);
-      return;
-    }
-  }
+  if (cluster_.now < RestEnd(owner.key)) return;
   const std::string name = NameOf(owner, needs);
   const auto known = state_.open.find(owner.key);
   const bool is_open = known != state_.open.end() && known->second.name == name;
@@ -159,11 +167,16 @@ void RequestBook::Fail(const Owner& owner, const std::string& why) {
   // A pod's condition keeps whole seconds.
   const ScaleUpFailure& failure =
       state_.failures[owner.key] = {std::chrono::floor<std::chrono::seconds>(cluster_.now), why};
+  const bool timed_out = cluster_.now >= state_.open.at(owner.key).since + cluster_.settings.scale_up_timeout;
+  Setback& setback = setbacks_[owner.key];
+  setback = {owner.gang, timed_out ? setback.timeouts + 1 : 0};
+  // Others in its queue may now ask in its place.
   outcome_.look_again_at = std::min(outcome_.look_again_at, cluster_.now + std::chrono::seconds(1));
   if (owner.gang && !owner.gang->wait->required.empty())
     plan_.reports.emplace_back(MarkScaleUpFailure{owner.gang->wait->required[0]->pod.ref, failure});
   Tell(owner, true, "ScaleUpFailed",
-       fmt::format("The request for nodes failed: {}. It is made again in {}", why, FormatDuration(kRestAfterFailure)));
+       fmt::format("The request for nodes failed: {}. It is made again in {}", why,
+                   FormatDuration(RestEnd(owner.key) - failure.at)));
 }
 
 void RequestBook::Withdraw(const std::string& name) {
@@ -196,8 +209,15 @@ RequestBook::Outcome RequestBook::Settle() {
     if (record.request.starts_with(prefix) && !open.contains(record.request)) Withdraw(record.request);
   }
   std::erase_if(withdrawn_, [&](const std::string& name) { return !recorded.contains(name); });
-  std::erase_if(state_.failures, [&](const auto& item) {
-    return !needy_.contains(item.first) && cluster_.now >= item.second.at + kRestAfterFailure;
+  std::erase_if(setbacks_, [&](const auto& item) {
+    const auto& [owner, setback] = item;
+    if (const Time end = RestEnd(owner); cluster_.now < end) {
+      outcome_.look_again_at = std::min(outcome_.look_again_at, end);
+      return false;
+    }
+    if (needy_.contains(owner)) return false;
+    if (setback.gang) changed_(*setback.gang);
+    return state_.failures.erase(owner) > 0;
   });
   for (Hold& hold : cluster_.ledger.holds().all()) {
     if (hold.awaits == Hold::Awaits::kNodes && !holders.contains(hold.owner)) plan_.ended.push_back(&hold);

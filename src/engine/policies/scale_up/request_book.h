@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -25,7 +26,6 @@ class RequestBook {
  public:
   // Cluster Autoscaler takes up one request in each of its rounds, so more would only wait.
   static constexpr size_t kMostOpen = 64;
-  static constexpr Duration kRestAfterFailure = std::chrono::minutes(5);
 
   RequestBook(Cluster& cluster, const PlanSink& apply, const std::function<void(Gang&)>& changed)
       : cluster_(cluster), state_(cluster.node_requests), apply_(apply), changed_(changed) {}
@@ -45,7 +45,8 @@ class RequestBook {
   };
   Outcome Settle();
 
-  bool RestsAfterFailure(const Gang& gang);
+  bool RestsAfterFailure(Gang& gang);
+  void Forget(const Gang& gang);
   bool full() const { return wanted_.size() >= kMostOpen; }
   bool empty() const { return state_.open.empty() && state_.failures.empty() && state_.records.empty(); }
   uint64_t opened() const { return opened_; }
@@ -57,6 +58,13 @@ class RequestBook {
     Gang* gang = nullptr;
   };
 
+  // What goes with an entry of NodeRequests::failures.
+  struct Setback {
+    Gang* gang = nullptr;
+    int timeouts = 0;  // In a row.
+  };
+
+  Time RestEnd(const std::string& owner) const;
   void Want(const Owner& owner, const NodeNeeds& needs, bool may_open);
   std::string Prefix() const;
   std::string NameOf(const Owner& owner, const NodeNeeds& needs) const;
@@ -72,7 +80,8 @@ class RequestBook {
   NodeRequests& state_;
   const PlanSink& apply_;
   const std::function<void(Gang&)>& changed_;
-  std::set<std::string> withdrawn_;  // Names whose records have yet to go.
+  std::set<std::string> withdrawn_;          // Names whose records have yet to go.
+  std::map<std::string, Setback> setbacks_;  // By owner.
   uint64_t opened_ = 0;
 
   // Of this look.
