@@ -25,20 +25,28 @@ class Webhook {
   void ClusterWasRead();
   void Configure(const Settings& settings);
   bool serving() const { return serving_; }
+  // Has the API server connect anew after each answer, and so find another replica. Returns how long this one should
+  // go on answering: a Service sends requests to a pod for a moment after it is told to stop.
+  std::chrono::seconds Leave();
 
  private:
   // On the server's thread.
   ServerResponse Answer(const ServerRequest& request);
   std::string CreateTemplate(const std::string& ns, const std::string& manifest);
+  bool HasRuntimeClass(const std::string& name);
   ApiResponse Call(ApiRequest request, std::chrono::seconds longest_wait);
 
   ApiClient& client_;
   std::vector<std::string> scheduler_names_;
+  const bool behind_service_;
   bool started_ = false;
   std::atomic<bool> serving_ = false;
+  std::atomic<bool> leaving_ = false;
   std::mutex mutex_;  // For the next two.
   std::string path_;
   StampRules stamp_rules_;
+  std::string runtime_class_;  // The last that was found, which is taken to exist until the time below.
+  SteadyClock::time_point runtime_class_expiry_;
   OwnerStamps owners_;
   AdmissionReviewer reviewer_;
   WebhookRegistration registration_;
