@@ -27,7 +27,7 @@ export default [
     },
   },
   {
-    files: ["tests/browser/**"],
+    files: ["tests/browser/**", "bench/**"],
     languageOptions: { globals: readonly(["process", "console", "fetch", "performance", "URL", "URLSearchParams"]) },
   },
 ];

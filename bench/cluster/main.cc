@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "bench/cluster/answers.h"
+#include "bench/cluster/dashboard.h"
 #include "bench/cluster/measure.h"
 #include "bench/cluster/workloads.h"
 
@@ -23,6 +24,7 @@ struct BenchFlags {
   std::vector<std::string> musters = {BuiltProgram("muster")};
   double idle_seconds = 10;
   bool answers = false;
+  bool dashboard = false;
 };
 
 BacklogSize ParseBacklogSize(const std::string& text) {
@@ -114,6 +116,7 @@ void DeclareBenchFlags(CLI::App& app, BenchFlags& flags) {
       },
       "NODESxPODS, in place of the workload's own sizes");
   app.add_flag("--answers", flags.answers, "Time `jobs`, `explain` and `queues` instead; by default at 5000x50000");
+  app.add_flag("--dashboard", flags.dashboard, "Time the dashboard instead; by default at 5000x10000");
   app.add_option("--only", flags.only, "Run only these contenders")
       ->check(CLI::IsMember({"kube-scheduler", "ceiling", "muster"}));
   app.add_option("--muster", flags.musters, "The program to measure; several, to compare builds")
@@ -133,6 +136,12 @@ int main(int argc, char** argv) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   try {
     app.parse(argc, argv);
+    if (flags.dashboard) {
+      if (flags.sizes.empty()) flags.sizes = {{5'000, 10'000}};
+      for (const auto size : flags.sizes)
+        muster::TimeDashboard(size, flags.musters, muster::Seconds(12 * flags.idle_seconds));
+      return 0;
+    }
     if (flags.answers) {
       if (flags.sizes.empty()) flags.sizes = {{5'000, 50'000}};
       for (const auto size : flags.sizes) muster::TimeAnswers(size, flags.musters);

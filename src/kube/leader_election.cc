@@ -52,15 +52,17 @@ ApiRequest LeaderElection::WriteRequest(const std::string& holder) const {
   const bool exists = !record_.version.empty();
   const bool takes_over = exists && record_.holder != options_.identity;
   const std::string now = MicroTimeNow();
-  const boost::json::object lease{{"apiVersion", "coordination.k8s.io/v1"},
-                                  {"kind", "Lease"},
-                                  {"metadata", {{"name", options_.name}, {"resourceVersion", record_.version}}},
-                                  {"spec",
-                                   {{"holderIdentity", holder},
-                                    {"leaseDurationSeconds", options_.duration.count()},
-                                    {"acquireTime", takes_over || record_.acquired.empty() ? now : record_.acquired},
-                                    {"renewTime", now},
-                                    {"leaseTransitions", record_.transitions + (takes_over ? 1 : 0)}}}};
+  boost::json::object lease{{"apiVersion", "coordination.k8s.io/v1"},
+                            {"kind", "Lease"},
+                            {"metadata", {{"name", options_.name}, {"resourceVersion", record_.version}}},
+                            {"spec",
+                             {{"holderIdentity", holder},
+                              {"leaseDurationSeconds", options_.duration.count()},
+                              {"acquireTime", takes_over || record_.acquired.empty() ? now : record_.acquired},
+                              {"renewTime", now},
+                              {"leaseTransitions", record_.transitions + (takes_over ? 1 : 0)}}}};
+  if (!options_.annotations.empty())
+    lease["metadata"].as_object()["annotations"] = boost::json::value_from(options_.annotations);
   return {.method = exists ? "PUT" : "POST",
           .path = CollectionPath() + (exists ? '/' + options_.name : ""),
           .body = boost::json::serialize(lease),

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -17,6 +18,7 @@ struct LeaseOptions {
   // Others take over after this long without a renewal. The leader renews five times in it, and stops leading after
   // two thirds of it without success, which leaves the rest for its last requests to land.
   std::chrono::seconds duration{15};
+  std::map<std::string, std::string> annotations;  // Written on the Lease with each claim.
 };
 
 struct LeaseHandlers {

@@ -6,7 +6,7 @@ set(MUSTER_UPLOT_DIR ${PROJECT_SOURCE_DIR}/node_modules/uplot/dist CACHE PATH "T
 if(NOT EXISTS ${MUSTER_UPLOT_DIR}/uPlot.iife.min.js)
   find_program(NPM_PROGRAM npm)
   if(NPM_PROGRAM)
-    execute_process(COMMAND ${NPM_PROGRAM} ci --loglevel=error --ignore-scripts WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_QUIET)
+    execute_process(COMMAND ${NPM_PROGRAM} ci --include=dev --loglevel=error --ignore-scripts WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_QUIET)
   endif()
   if(NOT EXISTS ${MUSTER_UPLOT_DIR}/uPlot.iife.min.js)
     message(FATAL_ERROR "The pages need uPlot, which is not in ${MUSTER_UPLOT_DIR}. Install npm and run `npm ci` in "
@@ -29,6 +29,8 @@ function(muster_embed target header name)
     elseif(path STREQUAL "uplot.css")
       set(path ${MUSTER_UPLOT_DIR}/uPlot.min.css)
     endif()
+    # Ninja refuses a file that two pages depend on under different spellings.
+    cmake_path(ABSOLUTE_PATH path NORMALIZE)
     file(READ ${path} text)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
     if(path MATCHES "\\.js$")

@@ -8,7 +8,6 @@
 #include <string>
 
 #include "scheduler/cluster_gauges.h"
-#include "scheduler/wall_clock.h"
 
 namespace muster {
 namespace {
@@ -67,12 +66,8 @@ void SchedulerMetrics::CountBind(BindOutcome outcome, double seconds) {
 }
 
 void SchedulerMetrics::CountEviction(const Evict& evict, EvictionOutcome outcome) {
-  constexpr size_t kMostRecent = 100;
   const char* ending = std::array{"accepted", "refused", "unknown"}.at(static_cast<size_t>(outcome));
   evictions_.Add({{"reason", evict.reason}, {"outcome", ending}}).Increment();
-  if (outcome != EvictionOutcome::kAccepted) return;
-  recent_evictions_.push_front({WallTime(), evict});
-  if (recent_evictions_.size() > kMostRecent) recent_evictions_.pop_back();
 }
 
 void SchedulerMetrics::CountDecide(double seconds) { decide_seconds_.Observe(seconds); }

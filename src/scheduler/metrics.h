@@ -1,12 +1,9 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <memory>
-#include <vector>
 
 #include "model/decision.h"
-#include "web/snapshot.h"
 
 namespace prometheus {
 class Collectable;
@@ -40,8 +37,6 @@ class SchedulerMetrics {
   // They are withdrawn when this process stops leading. Returns when they go out of date even if nothing happens.
   Time ReadGauges(const Inspector& inspector, const UsageTotals& usage);
 
-  // Those that were accepted, latest first. Only for the thread that counts them.
-  std::vector<PastEviction> RecentEvictions() const { return {recent_evictions_.begin(), recent_evictions_.end()}; }
   std::shared_ptr<const prometheus::Collectable> collectable() const;
 
  private:
@@ -56,7 +51,6 @@ class SchedulerMetrics {
   prometheus::Gauge& lost_load_sources_;
   prometheus::Gauge& leading_;
   std::shared_ptr<ClusterGauges> gauges_;
-  std::deque<PastEviction> recent_evictions_;
 };
 
 }  // namespace muster

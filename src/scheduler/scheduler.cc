@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "scheduler/wall_clock.h"
+#include "web/journal.h"
 
 namespace muster {
 
@@ -104,16 +105,19 @@ void Scheduler::Inspect(std::function<void(const Inspector&)> look) {
 Answers Scheduler::answers() {
   return {.bind_ended =
               [this](const ObjectRef& pod, BindOutcome outcome, std::string_view detail) {
+                if (journal_) journal_->BindEnded(pod, outcome);
                 engine_.BindEnded(pod, outcome, detail);
                 DecideSoon();
               },
           .eviction_ended =
               [this](const ObjectRef& pod, EvictionOutcome outcome) {
+                if (journal_) journal_->EvictionEnded(pod, outcome);
                 engine_.EvictionEnded(pod, outcome);
                 DecideSoon();
               },
           .suspension_ended =
               [this](const ObjectRef& job, SuspensionOutcome outcome) {
+                if (journal_) journal_->SuspensionEnded(job, outcome);
                 engine_.SuspensionEnded(job, outcome);
                 DecideSoon();
               },
@@ -153,6 +157,7 @@ void Scheduler::Decide() {
   news_ += decisions.empty() ? 0 : 1;
   metrics_.CountDecide(std::chrono::duration<double>(SteadyClock::now() - started).count());
   // Before the executor, which may tell the engine something.
+  if (journal_) journal_->Decided(decisions, engine_.Inspect(), now_);
   for (const auto& look : looks) look(engine_.Inspect());
   RefreshGauges();
   if (!decisions.empty()) executor_->Execute(std::move(decisions));

@@ -18,6 +18,8 @@
 
 namespace muster {
 
+class JobJournal;
+
 // An engine kept current by watches. It starts as a warm standby and leads at most once: an engine whose decisions
 // may not have been carried out is thrown away. Loop thread only.
 class Scheduler {
@@ -33,6 +35,8 @@ class Scheduler {
   void Configure(Settings settings);
   // Has `observer` told of every object too. `present` is false for one that is gone.
   void Tell(std::function<void(const Object& object, bool present)> observer) { observer_ = std::move(observer); }
+  // Has `journal` told of what is decided, and of what comes of it.
+  void KeepJournal(JobJournal& journal) { journal_ = &journal; }
   // For a dry run: the engine hears no more of this pod.
   void PretendGone(const ObjectRef& pod);
 
@@ -58,6 +62,7 @@ class Scheduler {
   SchedulerMetrics& metrics_;
   const std::function<void(bool synced)> readiness_changed_;
   std::function<void(const Object& object, bool present)> observer_;
+  JobJournal* journal_ = nullptr;
   ClaimView claims_;
   Rescheduling rescheduling_;
   Engine engine_;

@@ -70,8 +70,9 @@ class SchedulerService {
     server_.emplace(ServerOptions{.listen = *options_.listen});
     ServeProbes(*server_, [this] { return CheckLoop(); }, [this] { return CheckReady(); });
     ServeMetrics(*server_, metrics_.collectable());
-    ServeDashboard(*server_,
-                   LiveDashboardSource(client_, metrics_, [this] { return scheduler_ ? &*scheduler_ : nullptr; }));
+    dashboard_.emplace(client_, options_, identity_, server_->port());
+    if (options_.lease) options_.lease->annotations = dashboard_->LeaseAnnotations();
+    ServeDashboard(*server_, dashboard_->Source());
     server_->Start();
     spdlog::info("probes, metrics and the dashboard are on port {}", server_->port());
   }
@@ -138,6 +139,7 @@ class SchedulerService {
     standings_.reset();
     metrics_.SetLeading(false);
     ready_ = false;
+    if (dashboard_) dashboard_->StandBy();
     scheduler_.reset();
     if (signals_ > 0) return;
     scheduler_.emplace(client_, options_.settings, metrics_, [this](bool synced) {
@@ -145,14 +147,17 @@ class SchedulerService {
       if (synced && webhook_) webhook_->ClusterWasRead();
       ready_ = synced;
     });
-    if (!webhook_) return;
-    webhook_->reviewer().StartOver(options_.settings);
-    scheduler_->Tell([this](const Object& object, bool present) { webhook_->reviewer().Observe(object, present); });
+    if (webhook_) webhook_->reviewer().StartOver(options_.settings);
+    scheduler_->Tell([this](const Object& object, bool present) {
+      if (webhook_) webhook_->reviewer().Observe(object, present);
+      if (dashboard_) dashboard_->Observe(object, present);
+    });
   }
 
   void Lead(bool after_waiting) {
     if (signals_ > 0) return;
     metrics_.SetLeading(true);
+    if (dashboard_) dashboard_->Lead(*scheduler_);
     ClusterFeed& feed = scheduler_->feed();
     if (after_waiting) feed.CatchUp();
     WriteAccess access{.client = client_,
@@ -178,6 +183,7 @@ class SchedulerService {
 
   void Pretend(DryRunFormat format) {
     spdlog::info("this is a dry run: nothing will be written");
+    if (dashboard_) dashboard_->Lead(*scheduler_);
     scheduler_->Lead(std::make_unique<DryRun>(loop_, format, scheduler_->answers(),
                                               [this](const ObjectRef& pod) { scheduler_->PretendGone(pod); }));
   }
@@ -219,6 +225,7 @@ class SchedulerService {
   Timer contact_retry_;
   std::optional<LeaseKeeper> election_;
   std::optional<Webhook> webhook_;
+  std::optional<LiveDashboard> dashboard_;
   std::optional<Scheduler> scheduler_;
   std::optional<SettingsPublisher> publisher_;  // While it leads.
   std::optional<StandingPublisher> standings_;  // Likewise.

@@ -1,12 +1,9 @@
 muster_library(web USES engine objects server)
 
-# The pages become string literals, so that the binary is all there is to install.
-set(literals "")
-foreach(page index.html style.css app.js colours.js filter.js map.js tables.js)
-  file(READ pages/${page} text)
-  string(APPEND literals "{\"${page}\", R\"embedded(${text})embedded\"},\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pages/${page})
-endforeach()
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/pages.new "${literals}")
-file(COPY_FILE ${CMAKE_CURRENT_BINARY_DIR}/pages.new ${CMAKE_CURRENT_BINARY_DIR}/pages.inc ONLY_IF_DIFFERENT)
-target_include_directories(muster_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+include(../pages/embed.cmake)
+muster_embed(muster_web dashboard_html.h kDashboardHtml FILES pages/index.html)
+muster_embed(muster_web dashboard_style.h kDashboardStyle FILES uplot.css ../pages/base.css pages/style.css)
+muster_embed(muster_web dashboard_script.h kDashboardScript FILES
+             uplot.js ../pages/dom.js ../pages/format.js ../pages/palette.js ../pages/chart.js
+             pages/address.js pages/api.js pages/patch.js pages/parts.js pages/banner.js pages/colours.js pages/map.js
+             pages/gpu_detail.js pages/jobs.js pages/cluster.js pages/job.js pages/timeline.js pages/teams.js pages/app.js)

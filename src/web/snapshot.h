@@ -11,9 +11,10 @@ namespace muster {
 struct PastEviction {
   Time at;
   Evict evict;
+  std::string job;
 };
 
-// All that the dashboard shows, as of one instant.
+// The answer of /api/v1/snapshot.
 struct Snapshot {
   Time at;
   ClusterTotals totals;

@@ -7,7 +7,6 @@
 #include <string>
 
 namespace muster {
-namespace {
 
 void PutText(boost::json::object& json, std::string_view key, const std::string& text) {
   if (!text.empty()) json[key] = text;
@@ -27,8 +26,6 @@ boost::json::array TextsAsJson(const std::vector<std::string>& texts) {
   for (const std::string& text : texts) items.emplace_back(text);
   return items;
 }
-
-}  // namespace
 
 std::string_view NameOf(GangView::State state) {
   return std::array{"waiting", "partial", "running", "terminating", "finished", "ended", "lost"}.at(
@@ -70,6 +67,7 @@ boost::json::object ViewAsJson(const NodeView& node) {
   PutText(json, "domain", node.domain);
   json["route"] = std::array{"DevicePlugin", "DRA", "Direct"}.at(static_cast<size_t>(node.route));
   if (node.cordoned) json["cordoned"] = true;
+  PutText(json, "outOfService", node.out_of_service);
   json["gpus"] = ViewsAsJson(node.gpus);
   return json;
 }
@@ -83,6 +81,7 @@ boost::json::object ViewAsJson(const QueueView& queue) {
   json["runningGangs"] = queue.running_gangs;
   json["waitingGangs"] = queue.waiting_gangs;
   PutText(json, "problem", queue.problem);
+  if (queue.closed) json["closed"] = true;
   boost::json::object& resources = json["resources"].emplace_object();
   for (const auto& [name, amounts] : queue.resources) {
     boost::json::object& item = resources[name].emplace_object();
@@ -170,6 +169,7 @@ boost::json::object ViewAsJson(const PastEviction& eviction) {
   boost::json::object json;
   json["time"] = FormatTime(eviction.at);
   json["pod"] = eviction.evict.pod.Path();
+  json["job"] = eviction.job;
   json["reason"] = eviction.evict.reason;
   json["message"] = eviction.evict.message;
   return json;

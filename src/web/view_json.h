@@ -4,6 +4,7 @@
 
 #include <boost/json/array.hpp>
 #include <boost/json/object.hpp>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,9 @@ std::string_view NameOf(GangView::State state);
 // `Unknown` where no agent watches the GPU.
 std::string_view HealthOf(const GpuView& gpu);
 
+void PutText(boost::json::object& json, std::string_view key, const std::string& text);
+void PutNumber(boost::json::object& json, std::string_view key, double number);
+boost::json::array TextsAsJson(const std::vector<std::string>& texts);
 void PutEstimate(boost::json::object& json, const StartRange& start);
 
 boost::json::object ViewAsJson(const HolderView& holder);

@@ -286,7 +286,7 @@ Names ReasonWords() {
     for (const std::string& each : FindAll(statement, word)) words.emplace(each, path);
   }
   // `DryRun` is an ending of other reasons, and no user sees the last.
-  for (const char* other : {"Of", "Pod", "DryRun", "GracePeriodCut"}) words.erase(other);
+  for (const char* other : {"Of", "Pod", "NotReady", "DryRun", "GracePeriodCut"}) words.erase(other);
   for (const auto& [cause, path] : InSources("src/health", word)) words.erase(cause);  // docs/health.md has those.
   return words;
 }

@@ -1,15 +1,11 @@
 // The dashboard in a real browser, and the metrics under promtool.
 
-#include "web/dashboard.h"
-
 #include <fmt/format.h>
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <regex>
 #include <string>
-#include <vector>
 
 #include "formats/document.h"
 #include "kube/client.h"
@@ -32,29 +28,14 @@ class DashboardTest : public ClusterTest {
     GTEST_SKIP() << "no " << program << "; `./dev test` installs it";
   }
 
-  // The page once its scripts have run, with whatever the console said.
-  static std::string Render(const std::string& address_and_path) {
-    const TempDir profile;
-    std::vector<std::string> command = {*FindProgram("chromium"),
-                                        "--headless",
-                                        "--disable-gpu",
-                                        "--disable-quic",
-                                        "--no-first-run",
-                                        "--disable-background-networking",
-                                        "--disable-component-update",
-                                        "--disable-sync",
-                                        "--no-proxy-server",
-                                        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                                        "--enable-logging=stderr",
-                                        "--user-data-dir=" + profile.path().string(),
-                                        "--window-size=1400,1000",
-                                        "--virtual-time-budget=3000",
-                                        "--dump-dom",
-                                        "http://" + address_and_path};
-    if (geteuid() == 0) command.emplace_back("--no-sandbox");
-    std::string page = RunCommand(command).output;
-    EXPECT_THAT(page, AllOf(HasSubstr(">As of "), Not(HasSubstr(":CONSOLE"))));
-    return page;
+  // The file fills the cluster and starts Muster by itself.
+  void RunBrowserTests(const std::string& file) {
+    for (const char* program : {"chromium", "node"}) Need(program);
+    if (IsSkipped() || HasFailure()) return;
+    const CommandResult result =
+        RunCommand({*FindProgram("node"), "tests/browser/" + file},
+                   {"KUBECONFIG=" + control_plane().kubeconfig(), "MUSTER_PROGRAM=" + BuiltProgram("muster")});
+    EXPECT_EQ(result.status, 0) << result.output;
   }
 
   // A 4-GPU gang runs, a pod has been preempted for it, and one waits.
@@ -91,46 +72,17 @@ class DashboardTest : public ClusterTest {
   }
 };
 
-TEST_F(DashboardTest, ShowsTheLiveCluster) {
-  Need("chromium");
-  if (IsSkipped() || HasFailure()) return;
+TEST_F(DashboardTest, ShowsEveryViewOfABusyCluster) { RunBrowserTests("dashboard_views.test.js"); }
+TEST_F(DashboardTest, CountsGpusAsTheyAre) { RunBrowserTests("dashboard_figures.test.js"); }
+TEST_F(DashboardTest, TellsOfOutagesAndOfTheLeader) { RunBrowserTests("dashboard_outages.test.js"); }
+
+TEST_F(DashboardTest, SnapshotHasNodesQueuesWaitingGangsAndEvictions) {
   StartBusyCluster();
-  Eventually("the bind shows", [&] {
-    return GetFromMuster("/api/v1/snapshot").body.find("\"pod\":\"default/high\"") != std::string::npos;
-  });
-  EXPECT_THAT(
-      Render(muster_address()),
-      AllOf(HasSubstr("<dd>4 / 8</dd>"), HasSubstr("8 GPUs in view"), HasSubstr("<td>pod default/huge</td>"),
-            HasSubstr("no node is large enough"), HasSubstr("<td>team</td><td>GPUs</td><td>4</td><td>0</td><td>4</td>"),
-            HasSubstr("<td>default/low</td><td>Preempted by")));
-}
-
-TEST_F(DashboardTest, DrawsFiveThousandNodesAndKeepsNamesAsText) {
-  Need("chromium");
-  if (IsSkipped() || HasFailure()) return;
-  const std::string hostile = "<img src=x onerror=console.log(1)><script>console.log(2)</script>";
-  Snapshot snapshot{.queues = {{.name = hostile, .problem = hostile}},
-                    .waiting = {{.title = hostile, .queue = hostile, .reason = hostile}},
-                    .evictions = {{.evict = {{.name = hostile}, hostile, hostile}}}};
-  for (int i = 0; i < 5000; ++i) {
-    NodeView& node = snapshot.nodes.emplace_back(NodeView{
-        .name = fmt::format("node-{}", i), .domain = fmt::format("rack-{}", i / 16), .gpus = std::vector<GpuView>(8)});
-    node.gpus[0].holders = {{.ns = "ml", .pod = node.name, .job = fmt::format("gang ml/job-{}", i / 4)}};
-  }
-  snapshot.queues.push_back({.name = "batch", .resources = {{"cpu", {.used = 12}}}});
-  snapshot.nodes[99].gpus[1].health = GpuHealth::kSuspect;
-  snapshot.nodes[0].name = snapshot.nodes[0].domain = hostile;
-  Server server({});
-  ServeDashboard(server, {.snapshot = [&snapshot] { return snapshot; }});
-  server.Start();
-  const std::string address = fmt::format("127.0.0.1:{}", server.port());
-
-  EXPECT_THAT(Render(address), AllOf(HasSubstr("<dd>5,000 / 40,000</dd>"), ContainsRegex("[0-9]{5} GPUs in view"),
-                                     HasSubstr("<td>&lt;img src=x"), Not(HasSubstr("<img"))));
-  EXPECT_THAT(Render(address + "/?filter=job-1000"), HasSubstr("with 128 GPUs in view"));
-  EXPECT_THAT(Render(address + "/?filter=%22gang%20ml/job-1%22"), HasSubstr("with 120 GPUs in view"));
-  EXPECT_THAT(Render(address + "/?filter=suspect"), AllOf(HasSubstr("with 128 GPUs in view"), HasSubstr("None match"),
-                                                          HasSubstr("<td>batch</td><td>CPUs</td><td>12</td>")));
+  const auto settled =
+      AllOf(HasSubstr(R"("waitingGangs":1,"waitingPods":1)"), HasSubstr(R"("pod":"default/high")"),
+            HasSubstr(R"("used":4,"promised":0,"waiting":0,"guarantee":4)"), HasSubstr(R"("job":"pod default/huge")"),
+            HasSubstr("no node is large enough"), ContainsRegex(R"("pod":"default/low",[^}]*"message":"Preempted by)"));
+  Eventually("the snapshot settles", [&] { return testing::Value(GetFromMuster("/api/v1/snapshot").body, settled); });
 }
 
 TEST_F(DashboardTest, OpensOnlyProbesAndMetricsToStrangers) {
@@ -147,7 +99,9 @@ TEST_F(DashboardTest, OpensOnlyProbesAndMetricsToStrangers) {
   Process& muster = StartMuster({.flags = {"--log-level=debug"}});
   WaitUntilMusterIsReady();
   for (const char* path : {"/healthz", "/readyz", "/metrics"}) EXPECT_EQ(StatusByName(path), 200) << path;
-  for (const char* path : {"/", "/app.js", "/api/v1/snapshot"}) EXPECT_EQ(StatusByName(path), 401) << path;
+  for (const char* path : {"/", "/app.js", "/style.css"}) EXPECT_EQ(StatusByName(path), 401) << path;
+  for (const std::string route : {"snapshot", "status", "cluster", "node", "jobs", "job?name=a", "timeline", "teams"})
+    EXPECT_EQ(StatusByName("/api/v1/" + route), 401) << route;
   Eventually("a viewer gets in", [&] { return StatusByName("/api/v1/snapshot", viewer) == 200; });
   Eventually("an account with no role is forbidden", [&] { return StatusByName("/api/v1/snapshot", nobody) == 403; });
   Eventually("a made-up token is refused", [&] { return StatusByName("/api/v1/snapshot", "made-up") == 401; });

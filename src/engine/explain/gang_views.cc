@@ -13,6 +13,7 @@
 
 #include "engine/base/ids.h"
 #include "engine/base/reason.h"
+#include "engine/explain/gpu_count.h"
 #include "engine/explain/grounds.h"
 #include "engine/explain/inspector.h"
 #include "engine/explain/remedies.h"
@@ -101,7 +102,7 @@ bool IsLost(const Cluster& cluster, const Member& member) {
   return member.bound() && IsUnreachable(cluster.ledger.nodes().Get(member.allocation.node));
 }
 
-GangView ViewOf(const Cluster& cluster, const Gang& gang) {
+GangView ViewOf(Cluster& cluster, const Gang& gang) {
   WaitingMessage reason = ReportedReason(gang);
   using enum GangView::State;
   GangView view{.title = gang.Title(),
@@ -121,8 +122,9 @@ GangView ViewOf(const Cluster& cluster, const Gang& gang) {
   view.state = gang.partial() ? kPartial : gang.bound > 0 ? kRunning : to_come ? kWaiting : over;
   int64_t milli = 0;
   int64_t bound_milli = 0;
+  GpuCount wanted;
   for (const Member* member : gang.members) {
-    milli += member->pending() ? member->shape().gpu_milli : 0;
+    if (member->pending()) wanted.Add(cluster.ledger, member->allocation);
     bound_milli += member->placed ? member->shape().gpu_milli : 0;
   }
   for (const LateMembers& late : gang.wait ? std::span(gang.wait->late) : std::span<LateMembers>())
@@ -140,7 +142,7 @@ GangView ViewOf(const Cluster& cluster, const Gang& gang) {
         fmt::format("its job has ended, but {} still {} GPUs. They are the first to be preempted", Plural(left, "pod"),
                     fmt::format("hold{} {}", left == 1 ? "s" : "", static_cast<double>(bound_milli) / kWholeGpu));
   }
-  view.waiting_gpus = static_cast<double>(milli) / kWholeGpu;
+  view.waiting_gpus = wanted.gpus() + static_cast<double>(milli) / kWholeGpu;
   return view;
 }
 
@@ -174,7 +176,7 @@ void AddPlaceInLine(Cluster& cluster, const Gang& gang, GangDetails& details) {
   }
 }
 
-JobView JobViewOf(const Cluster& cluster, const Gang& gang) {
+JobView JobViewOf(Cluster& cluster, const Gang& gang) {
   JobView job{.gang = ViewOf(cluster, gang),
               .object = gang.group ? gang.group->ref : gang.members[0]->pod.ref,
               .user = gang.wishes().user};

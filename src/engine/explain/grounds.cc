@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "engine/base/obstacle.h"
+#include "engine/explain/node_status.h"
 #include "engine/explain/wording.h"
 #include "engine/gangs/member.h"
 #include "engine/ledger/capacity.h"
@@ -73,7 +74,7 @@ void AddSuitability(const Cluster& cluster, const Member& member, std::vector<st
 bool IsWhollyFree(const Cluster& cluster, NodeId id) {
   const Node* node = cluster.ledger.nodes().Get(id);
   const NodeState& state = cluster.ledger.state(id);
-  if (!node || node->cordoned || !cluster.settings.node_pool.Matches(node->labels)) return false;
+  if (!node || !WhyOutOfService(*node).empty() || !cluster.settings.node_pool.Matches(node->labels)) return false;
   if (const GpuNode* inventory = state.inventory) {
     if (!inventory->cordoned.empty() || std::ranges::count(inventory->gpus, GpuHealth::kQuarantined, &Gpu::health) > 0)
       return false;

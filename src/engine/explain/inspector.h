@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,11 @@ namespace muster {
 
 struct Cluster;
 class GpuReports;
+struct JobFacts;
+struct JobIdentity;
+struct MapNode;
+struct PodPlace;
+struct TimelineRow;
 
 // Looks into an engine without changing any decision. On the engine's thread only, and only between a Decide and the
 // next fact, since until Decide the books are not in order.
@@ -55,6 +61,21 @@ class Inspector {
 
   // O(holds).
   double GpusKeptForReplacements() const;
+
+  // For the dashboard, with the types of dashboard_views.h. Lists are in no particular order.
+
+  // As Nodes, by physical GPU.
+  std::vector<MapNode> Map() const;
+  // With the times of repeating reservations for so long `ahead`. O(pods).
+  std::vector<TimelineRow> Timeline(Duration ahead) const;
+  // Of every gang, or of those whose own path, workload's or any pod's is wanted. O(pods).
+  std::vector<JobFacts> Facts(const std::function<bool(const std::string& path)>& is_wanted = {}) const;
+  // The job of anyone's pod, or of a PodGroup. O(1).
+  std::optional<JobIdentity> Identify(const ObjectRef& pod_or_group) const;
+  // Every pod of this pod's gang.
+  std::vector<PodPlace> Places(const ObjectRef& pod) const;
+  // The names under which queues count GPUs.
+  std::vector<std::string> GpuResources() const;
 
  private:
   Cluster& cluster_;

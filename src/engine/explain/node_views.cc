@@ -15,8 +15,8 @@
 #include "engine/devices/devices.h"
 #include "engine/devices/inventory.h"
 #include "engine/explain/inspector.h"
+#include "engine/explain/node_status.h"
 #include "engine/explain/views.h"
-#include "engine/explain/wording.h"
 #include "engine/gangs/cluster.h"
 #include "engine/gangs/member.h"
 #include "engine/ledger/allocation.h"
@@ -48,12 +48,6 @@ class NodeViewer {
       : cluster_(cluster), id_(id), node_(*cluster.ledger.nodes().Get(id)), state_(cluster.ledger.state(id)) {}
 
   NodeView View() && {
-    // A bind in flight is not yet a fact.
-    std::ranges::copy_if(state_.allocations, std::back_inserter(allocations_), [](const Allocation* allocation) {
-      return allocation->held || !allocation->pod->node_name.empty();
-    });
-    std::ranges::sort(allocations_, {},
-                      [](const Allocation* e) { return std::tie(e->held, e->pod->created, e->pod->ref.name); });
     AddInventory();
     AddPublishedDevices();
     AddAdvertised();
@@ -63,20 +57,13 @@ class NodeViewer {
       if (!claimants_.contains(allocation)) AddAssumedHolder(*allocation);
     }
     view_.name = node_.ref.name;
-    view_.domain = Domain();
+    view_.domain = RackOf(node_, cluster_.settings);
+    view_.out_of_service = WhyOutOfService(node_);
     view_.cordoned = node_.cordoned;
     return std::move(view_);
   }
 
  private:
-  std::string Domain() const {
-    if (const auto rack = node_.labels.Find("topology.kubernetes.io/rack")) return std::string(*rack);
-    for (const std::string& level : cluster_.settings.topology_levels) {
-      if (const auto value = node_.labels.Find(level)) return std::string(*value);
-    }
-    return {};
-  }
-
   void AddInventory() {
     if (!state_.inventory) return;
     if (!state_.devices.empty()) view_.route = GpuRoute::kDirect;
@@ -108,7 +95,7 @@ class NodeViewer {
         gpu->resource = vendor->resource;
       for (const Allocation* user : allocations_) {
         if (!device->in_use() || !devices.Uses(*user->pod, user->grants, device->Id())) continue;
-        gpu->holders.push_back(HolderOf(*user));
+        gpu->holders.push_back(HolderViewOf(*user));
         claimants_.insert(user);
       }
     }
@@ -125,7 +112,7 @@ class NodeViewer {
 
   void AddKnownHolder(const Allocation& allocation) {
     for (const GpuGrant& grant : allocation.grants.gpus) {
-      if (GpuView* gpu = Find(grant.uuid)) gpu->holders.emplace_back(HolderOf(allocation)).milli = grant.milli;
+      if (GpuView* gpu = Find(grant.uuid)) gpu->holders.emplace_back(HolderViewOf(allocation)).milli = grant.milli;
     }
     if (allocation.held || !state_.inventory || state_.routes.direct || allocation.shape->gpu_names.empty() ||
         claimants_.contains(&allocation))
@@ -138,7 +125,7 @@ class NodeViewer {
     for (const auto& [resource, amount] : allocation.shape->requests)
       in_slices += std::min(amount, kMostGpusShown) * MigSliceMilli(names_.name(resource));
     for (GpuView* gpu : used) {
-      HolderView& holder = gpu->holders.emplace_back(HolderOf(allocation));
+      HolderView& holder = gpu->holders.emplace_back(HolderViewOf(allocation));
       if (in_slices > 0) holder.milli = static_cast<int>(std::min<int64_t>(in_slices / std::ssize(used), kWholeGpu));
       ++seen_[{&allocation, gpu->resource}];
     }
@@ -164,14 +151,7 @@ class NodeViewer {
     };
     const int64_t shown = std::ranges::count(view_.gpus, resource, &GpuView::resource);
     for (int64_t left = std::min(count - seen_[{&allocation, resource}], shown); left > 0; --left)
-      std::ranges::min_element(view_.gpus, {}, load)->holders.emplace_back(HolderOf(allocation)).assumed = true;
-  }
-
-  HolderView HolderOf(const Allocation& allocation) const {
-    const ObjectRef& pod = allocation.pod->ref;
-    if (allocation.hold)
-      return {.ns = pod.ns, .job = allocation.hold->owner->Title(), .hold = LabelOf(*allocation.hold)};
-    return {.ns = pod.ns, .pod = pod.name, .job = TitleOf(*MemberOf(allocation))};
+      std::ranges::min_element(view_.gpus, {}, load)->holders.emplace_back(HolderViewOf(allocation)).assumed = true;
   }
 
   GpuView* Find(const std::string& uuid) {
@@ -184,7 +164,7 @@ class NodeViewer {
   const Node& node_;
   const NodeState& state_;
   const ResourceNames& names_ = cluster_.ledger.resources();
-  std::vector<const Allocation*> allocations_;
+  const std::vector<const Allocation*> allocations_ = ShownAllocations(state_);
   std::set<const Allocation*> claimants_;
   // On how many GPUs of each accelerator the node itself has seen a pod.
   std::map<std::pair<const Allocation*, std::string>, int64_t> seen_;

@@ -35,6 +35,7 @@ QueueView ViewOfQueue(const QueueNode& queue, const std::vector<const Gang*>& st
                  .weight = queue.spec.weight,
                  .running_gangs = total.running_gangs,
                  .waiting_gangs = total.waiting_gangs};
+  for (const QueueNode* up = &queue; up; up = up->parent) view.closed |= up->spec.closed;
   const auto in_units = [&](ResourceId resource, int64_t amount) {
     return static_cast<double>(amount) / static_cast<double>(resource == kCpuId ? 1000 : QuotaScale(resource, names));
   };

@@ -44,6 +44,7 @@ struct NodeView {
   GpuRoute route = GpuRoute::kDevicePlugin;
   bool cordoned = false;
   std::vector<GpuView> gpus;
+  std::string out_of_service;  // Why it takes no work: `cordoned`, `NotReady`.
 };
 
 // In cores, bytes or devices; with the queues below it.
@@ -64,6 +65,7 @@ struct QueueView {
   int waiting_gangs = 0;
   std::map<std::string, QueueAmounts> resources;
   std::string problem;  // Why its latest spec is not in force.
+  bool closed = false;  // It takes no new work, as it or a queue above it is closed.
 };
 
 struct GangView {
