@@ -36,14 +36,22 @@ class ByDomain {
   std::map<std::string_view, cel::Map> domains_;
 };
 
-Value AttributeValue(const DeviceAttribute& attribute) {
-  if (const auto* number = std::get_if<int64_t>(&attribute.value)) return *number;
-  if (const auto* flag = std::get_if<bool>(&attribute.value)) return *flag;
-  if (const auto* text = std::get_if<std::string>(&attribute.value)) return *text;
-  const std::string& text = std::get<DeviceAttribute::Version>(attribute.value).text;
+Value ScalarValue(std::string_view name, const DeviceAttribute::Value& value) {
+  if (const auto* number = std::get_if<int64_t>(&value)) return *number;
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  const std::string& text = std::get<DeviceAttribute::Version>(value).text;
   std::optional<cel::Semver> version = cel::Semver::Parse(text);
-  if (!version) throw cel::Error(fmt::format("attribute {} is not a semantic version: {}", attribute.name, text));
+  if (!version) throw cel::Error(fmt::format("attribute {} is not a semantic version: {}", name, text));
   return std::move(*version);
+}
+
+Value AttributeValue(const DeviceAttribute& attribute) {
+  if (attribute.list.empty()) return ScalarValue(attribute.name, attribute.value);
+  cel::List items;
+  items.reserve(attribute.list.size());
+  for (const DeviceAttribute::Value& item : attribute.list) items.push_back(ScalarValue(attribute.name, item));
+  return items;
 }
 
 Value DeviceValue(std::string_view driver, const Device& device) {

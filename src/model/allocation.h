@@ -29,6 +29,7 @@ struct AllocatedDevice {
   bool shared = false;        // It occupies only `consumed`.
   NamedAmounts consumed;
   std::string tolerations;  // The request's, as JSON; empty for none.
+  std::vector<std::string> skipped_node_operations;  // Its slice's.
 
   bool operator==(const AllocatedDevice&) const = default;
 };

@@ -2,8 +2,11 @@
 
 // Dynamic resource allocation: `resource.k8s.io`.
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,6 +21,7 @@
 namespace muster {
 
 inline constexpr std::string_view kResourceClaimKind = "resource.k8s.io/ResourceClaim";
+inline constexpr size_t kMaxClaimReservations = 256;
 
 struct DeviceAttribute {
   struct Version {
@@ -28,7 +32,9 @@ struct DeviceAttribute {
 
   std::string name;  // Always with its domain.
   Value value;
+  std::vector<Value> list;  // Unless it is empty, it stands in place of `value`.
 
+  std::span<const Value> values() const { return list.empty() ? std::span(&value, 1) : std::span(list); }
   bool operator==(const DeviceAttribute&) const = default;
 };
 
@@ -69,14 +75,21 @@ struct Device {
   std::optional<DeviceReach> reach;  // Unset for that of its slice.
   bool shareable = false;            // `allowMultipleAllocations`.
   bool binds_to_node = false;
+  // Muster cannot honour these, and so never chooses such a device.
   bool has_binding_conditions = false;
+  bool has_compatibility_groups = false;
 
-  // Null if it has none of this full name.
-  const DeviceAttribute::Value* Attribute(std::string_view full_name) const {
+  // The items of the attribute of this full name if it is a list, else its one value. Empty if there is none.
+  std::span<const DeviceAttribute::Value> Values(std::string_view full_name) const {
     for (const DeviceAttribute& attribute : attributes) {
-      if (attribute.name == full_name) return &attribute.value;
+      if (attribute.name == full_name) return attribute.values();
     }
-    return nullptr;
+    return {};
+  }
+  // Null unless it has exactly one value.
+  const DeviceAttribute::Value* Attribute(std::string_view full_name) const {
+    const std::span<const DeviceAttribute::Value> values = Values(full_name);
+    return values.size() == 1 ? values.data() : nullptr;
   }
   bool operator==(const Device&) const = default;
 };
@@ -86,10 +99,11 @@ struct ResourceSlice {
   std::string driver;
   std::string pool;
   int64_t generation = 0;
-  int64_t slices_in_pool = 1;
+  int64_t slices_in_pool = 1;  // 0 if a manifest does not say.
   DeviceReach reach;
   std::vector<Device> devices;
   NamedAmounts counters;  // By `set/counter`.
+  std::vector<std::string> skipped_node_operations;  // Calls that the kubelet need not make to the driver.
 
   bool operator==(const ResourceSlice&) const = default;
 };
@@ -122,6 +136,7 @@ struct DeviceRequest {
   std::vector<Toleration> tolerations;
   std::string tolerations_json;
   bool wants_gpus = false;  // Its class is known to be of whole GPUs, even while none is published.
+  int gpu_milli = 0;  // The least part that it takes of each GPU that can be shared. A whole one is not shared at all.
 
   bool operator==(const DeviceRequest&) const = default;
 };
@@ -137,6 +152,7 @@ struct DeviceConstraint {
 struct ResourceClaim {
   ObjectRef ref;
   std::string controller_uid;
+  std::string pod_group;  // The name of its controller, if that is one of Kubernetes' own PodGroups.
   bool terminating = false;
   // It has the finalizer that makes the controller manager free its devices after their last user.
   bool finalized = false;
@@ -147,6 +163,11 @@ struct ResourceClaim {
   std::optional<AllocationResult> allocation;
   std::vector<std::string> reserved_for;  // UIDs.
   std::string problem;
+
+  // Then the group's pods need no reservations of their own, and it keeps its devices until the group is deleted.
+  bool reserved_for_its_group() const {
+    return !pod_group.empty() && std::find(reserved_for.begin(), reserved_for.end(), controller_uid) != reserved_for.end();
+  }
 };
 
 // A ResourceClaimTemplate. It tells what a pod that does not exist yet will claim.

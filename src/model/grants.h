@@ -34,6 +34,7 @@ struct ClaimGrant {
   // For a claim that is yet to be made for the pod's extended resources: their names and device classes. Its devices'
   // requests are named as the resources.
   std::vector<std::pair<std::string, std::string>> extended_resources;
+  bool of_pod_group = false;  // The pod's PodGroup owns the claim.
 
   bool operator==(const ClaimGrant&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "model/lifecycle.h"
@@ -79,6 +80,8 @@ struct Group {
   // Its operator creates no pod until it is admitted. It is admitted with no pods only by a scheduler of this name.
   std::string admitted_by;
   bool evicted_whole = false;  // Its spare members are not evicted without the rest.
+  // The name and template of each ResourceClaim that is made once for all its pods.
+  std::vector<std::pair<std::string, std::string>> claim_templates;
   GroupLinks links;
   Lifecycle lifecycle;
 };

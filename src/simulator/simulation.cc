@@ -66,6 +66,7 @@ void Simulation::Remove(const ObjectRef& ref) {
     budgets_.erase(entry.key());
     queue_statuses_.erase(entry.key());
     PublishRemoval(entry.mapped());
+    if (std::holds_alternative<Group>(entry.mapped())) claims_.Release(RefOf(entry.mapped()));
   }
 }
 

@@ -12,6 +12,7 @@ Device SampleDevice() {
                          {"gpu.example.com/index", int64_t{2}},
                          {"gpu.example.com/ecc", true},
                          {"gpu.example.com/driverVersion", DeviceAttribute::Version{"580.105.8"}},
+                         {.name = "gpu.example.com/numa", .list = {int64_t{0}, int64_t{2}}},
                          {"resource.kubernetes.io/pcieRoot", std::string("pci0000:55")}},
           .capacity = {{.name = "memory", .total = *ParseNanos("81559Mi")}}};
 }

@@ -34,6 +34,7 @@ const std::vector<std::string_view> kTruths = {
     R"(A.productName == "NVIDIA A100 80GB" && A['index'] == 2 && A.ecc)",
     "device.attributes['resource.kubernetes.io'].pcieRoot == 'pci0000:55'",
     "size(device.attributes['other']) == 0 && !('other' in device.attributes) && 'index' in A",
+    "2 in A.numa && A.numa.includes(0) && !A.numa.includes(1) && A.index.includes(2) && !A.index.includes('2')",
     "has(A.index) && !has(A.profile) && !has(device.attributes['other'].x)",
     "A.?profile.orValue('') == '' && A.?index.orValue(1/0) == 2 && !A[?'x'].hasValue()",
     "A.?x.or(A.?index).value() == 2 && A.?index.optMap(i, i + 1) == optional.of(3)",

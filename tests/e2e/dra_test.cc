@@ -183,6 +183,31 @@ TEST_F(Dra, TaintsPartitionsSharesAndAdminAccess) {
   EXPECT_TRUE(Results(ClaimOf("admin")).at(0)["adminAccess"].Bool());
 }
 
+TEST_F(Dra, AWholeGpuIsKeptFromClaimsThatConsumeNothingAndAFractionTakesItsMemory) {
+  const std::string shareable = R"(allowMultipleAllocations: true,
+    capacity: {memory: {value: 16Gi, requestPolicy: {default: '0', validRange: {min: '0', step: 1Mi}}}})";
+  Apply(NodeManifest({.name = "n1", .gpus = 0}));
+  Create("DeviceClass", "gpu.nvidia.com", "spec: {}");
+  Create("ResourceSlice", "n1",
+         fmt::format("spec: {{driver: gpu.nvidia.com, nodeName: n1, pool: {{name: n1, generation: 1, "
+                     "resourceSliceCount: 1}}, devices: [{{name: gpu-0, {0}}}, {{name: gpu-1, {0}}}]}}",
+                     shareable));
+  CreateTemplate("modest", "requests: [{name: gpu, exactly: {deviceClassName: gpu.nvidia.com}}]");
+  StartMuster({.config = "gpuShares: {route: dra}", .webhook_port = FreePort()});
+  Eventually("the webhook answers", [&] { return WebhookAnswers(); });
+  Apply(PodManifest({.name = "whole", .annotations = {{"muster.dev/gpu-count", "1"}}}));
+  WaitBound({"whole"});
+  Apply(PodManifest({.name = "part", .annotations = {{"muster.dev/gpu-fraction", "0.75"}}}));
+  WaitBound({"part"});
+  EXPECT_EQ(Results(ClaimOf("part")).at(0)["consumedCapacity"]["memory"].String(), "12Gi");
+
+  StartKubeScheduler();
+  Apply(PodManifest({.name = "theirs", .scheduler = "default-scheduler", .spec = FromTemplate("modest")}));
+  WaitBound({"theirs"});
+  EXPECT_THAT(Allocated("whole"), ElementsAre("n1/gpu-0"));
+  EXPECT_THAT(Allocated(), ElementsAre("n1/gpu-0", "n1/gpu-1", "n1/gpu-1"));
+}
+
 TEST_F(Dra, ADeviceClassBacksTheGpuResourceWhereNoPluginDoes) {
   CreateNode("dra", PlainGpus(3));
   Apply(NodeManifest({.name = "plugin", .gpus = 1}));

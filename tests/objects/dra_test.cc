@@ -17,13 +17,15 @@ std::string DraYaml(std::string_view kind, std::string body) {
 TEST(DraObjects, ASliceKeepsExactAmountsAndOnlyTaintsThatRepel) {
   const auto slice = ReadAs<ResourceSlice>(DraYaml("ResourceSlice", R"(spec: {
     driver: d, pool: {name: p, generation: 3, resourceSliceCount: 2}, perDeviceNodeSelection: true,
-    devices: [{name: a, nodeName: n1, attributes: {model: {string: T4}, other/numa: {int: 1}, ids: {ints: [1]}},
+    devices: [{name: a, nodeName: n1, attributes: {model: {string: T4}, other/numa: {int: 1}, ids: {ints: [1, 2]},
+               abi: {versions: [1.0.0]}, novel: {floats: [1.5]}},
                capacity: {share: {value: 1500m}, disk: {value: 20Pi}},
                taints: [{key: a, effect: None}, {key: b, effect: NoExecute}]}]})"));
   const Device& device = slice.devices.at(0);
   EXPECT_EQ(device.reach->node_name, "n1");
   EXPECT_TRUE(device.attributes ==
-              (std::vector<DeviceAttribute>{{"d/model", std::string("T4")}, {"other/numa", int64_t{1}}}));
+              (std::vector<DeviceAttribute>{{"d/model", std::string("T4")}, {"other/numa", int64_t{1}},
+ {.name = "d/ids", .list = {int64_t{1}, int64_t{2}}}, {.name = "d/abi", .list = {DeviceAttribute::Version{"1.0.0"}}}}));
   EXPECT_EQ(FormatNanos(device.capacity.at(0).total), "1500000000n");
   EXPECT_EQ(FormatNanos(device.capacity.at(1).total), "22517998136852480");
   EXPECT_THAT(device.taints, ElementsAre(testing::Field(&Taint::key, "b")));
@@ -35,6 +37,12 @@ spec: {devices: {requests: [{name: r, exactly: {deviceClassName: c, allocationMo
 status: {allocation: {devices: {results: [{request: r, driver: d, pool: p, device: a}]}}})"));
   EXPECT_THAT(claim.problem, HasSubstr("expected ExactCount or All"));
   EXPECT_EQ(claim.allocation->devices.at(0).id.Key(), "d/p/a");
+}
+
+TEST(DraObjects, DerivedAttributesAreNotIgnored) {
+  const auto claim = ReadLenientlyAs<ResourceClaim>(DraYaml("ResourceClaim", R"(
+spec: {devices: {requests: [{name: r, exactly: {deviceClassName: c, derivedAttributes: [{name: d/numa}]}}]}})"));
+  EXPECT_THAT(claim.problem, HasSubstr("does not support derived attributes"));
 }
 
 TEST(DraObjects, ATaintRuleWithoutASelectorTaintsNothing) {
@@ -59,6 +67,26 @@ TEST(ClaimWrites, AReleaseClearsDevicesOnlyAfterTheLastPodOfAClaimThatAScheduler
     const auto release = [](const Kind& /*kind*/, const Json& root) { return ReleaseClaim(root, "a"); };
     EXPECT_THAT(WithManifest(claim, release).patch, HasSubstr(c.status));
   }
+}
+
+TEST(ClaimWrites, APodGroupIsListedInPlaceOfPodsThatAreTooMany) {
+  const auto reserve = [](int count, bool of_pod_group, std::string_view users = {}) {
+    std::vector<ObjectRef> pods(count);
+    for (int i = 0; i < count; ++i) pods[i].uid = fmt::format("pod-{}", i);
+    const ClaimGrant grant{.allocation = {{{.skipped_node_operations = {"*"}}}}, .of_pod_group = of_pod_group};
+    const std::string claim =
+        Yaml("resource.k8s.io/v1", "ResourceClaim", fmt::format("status: {{reservedFor: [{}]}}", users),
+             "finalizers: [resource.kubernetes.io/delete-protection], ownerReferences: [{apiVersion: "
+             "scheduling.k8s.io/v1beta1, kind: PodGroup, name: job, uid: job-uid, controller: true}]");
+    return WithManifest(claim, [&](const Kind& /*kind*/, const Json& root) { return ReserveClaim(root, grant, pods, 0); });
+  };
+  EXPECT_THAT(reserve(255, true).patch, testing::AllOf(HasSubstr("pod-254"), HasSubstr(R"("skipNodeOperations":["*"])"),
+                                                       testing::Not(HasSubstr("podgroups"))));
+  EXPECT_THAT(reserve(255, true, "{uid: a}").patch,
+              HasSubstr(R"([{"uid":"a"},{"apiGroup":"scheduling.k8s.io","resource":"podgroups","name":"job",)"
+                        R"("uid":"job-uid"}])"));
+  EXPECT_EQ(reserve(1, true, "{uid: job-uid}").need, Change::Need::kNothing);
+  EXPECT_THAT(reserve(1, false, "{uid: job-uid}").patch, HasSubstr("pod-0")) << "the pod is not of that group";
 }
 
 TEST(ClaimWrites, ExtendedResourcesAreSplitAmongContainers) {

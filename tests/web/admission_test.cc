@@ -82,7 +82,6 @@ TEST_F(Admission, RefusesWhatCannotBeHonoured) {
       {PodAsking("a.io/direct: 1, a.io/dra: 1"), "one class only"},
       {PodAsking("a.io/direct: 1, nvidia.com/gpu: 1"), "remove one"},
       {PodAsking("a.io/devicePlugin: 1", "gpu-fraction: '0.5'"), "cannot share"},
-      {PodAsking("a.io/dra: 1", "gpu-fraction: '0.5'"), "sharesPerGpu"},
       {PodAsking("a.io/direct: 1", "", "nodeName: n1"), "bypasses Muster"},
       {PodAsking("", "gpu-fraction: '1.5'"), "at most 1"},
       {PodAsking("", "gpu-fraction: '0.5', gpu-fraction-container-name: absent"), "no container"},

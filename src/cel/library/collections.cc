@@ -75,6 +75,10 @@ void AddCollections(Library& library) {
   library.Function("size", map_size);
   library.Method("size", list_size);
   library.Method("size", map_size);
+  // So that a selector goes on working when a driver turns an attribute into a list.
+  library.Method("includes", [](const Value& whole, const Value& item) {
+    return whole.Is<List>() ? Holds(whole.As<List>(), item) : whole == item;
+  });
   library.Method("isSorted", [](const List& list) { return std::ranges::is_sorted(list, Precedes); });
   library.Method("min", [](const List& list) { return *std::ranges::min_element(NotEmpty(list), Precedes); });
   library.Method("max", [](const List& list) { return *std::ranges::max_element(NotEmpty(list), Precedes); });

@@ -34,6 +34,9 @@ enum class Obstacle : uint8_t {
 
   // Claims. Of those that apply to a node, the last is the most precise and is the one reported.
   kNoMatchingDevice,
+  kBindingConditions,
+  kCompatibilityGroups,
+  kCannotSkipNodeOperations,
   kDevicesInUse,
   kDevicesTainted,
   kDevicesUnfit,

@@ -29,11 +29,10 @@ bool ClaimRecord::vacated() const {
 }
 
 bool ClaimRecord::CanBeReservedFor(const std::string& pod_uid) const {
-  constexpr size_t kMaxReservations = 256;
-  if (!claim_ || claim_->reserved_for.size() + grants_.size() < kMaxReservations) return true;
+  if (!claim_ || claim_->reserved_for.size() + grants_.size() < kMaxClaimReservations) return true;
   std::set<std::string_view> users(claim_->reserved_for.begin(), claim_->reserved_for.end());
   for (const Granted& granted : grants_) users.insert(granted.pod->ref.uid);
-  return users.contains(pod_uid) || users.size() < kMaxReservations;
+  return users.contains(pod_uid) || users.size() < kMaxClaimReservations;
 }
 
 bool ClaimBook::Set(const ResourceClaim& claim) {

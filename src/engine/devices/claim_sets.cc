@@ -38,6 +38,16 @@ std::pair<int64_t, int64_t> ClaimSets::ShareOf(const NamedAmounts& capacity) con
   return most == 0 ? std::pair<int64_t, int64_t>(0, kWholeGpu) : std::pair(least, most);
 }
 
+std::pair<int64_t, int64_t> ClaimSets::ShareOf(const DeviceOption& option) const {
+  const DeviceRequest& request = *option.request;
+  const int64_t milli = request.gpu_milli;
+  if (milli == kWholeGpu) return {milli, milli};
+  const auto [least, most] = ShareOf(request.capacity);
+  if (milli == 0 || !option.selection->any_shareable) return {least, most};
+  if (request.capacity.empty()) return {milli, milli};
+  return {std::min(least, milli), std::max(most, milli)};
+}
+
 void ClaimSets::AddAllocated(const AllocationResult& allocation, ClaimDemand& demand) const {
   for (const AllocatedDevice& allocated : allocation.devices) {
     const DeviceState& device = world_.inventory[world_.inventory.Intern(allocated.id)];
@@ -95,7 +105,7 @@ std::shared_ptr<ClaimSet> ClaimSets::Intern(std::span<const ResourceClaim* const
   for (const ResourceClaim* claim : claims) {
     for (const std::vector<DeviceRequest>& alternatives : claim->requests) {
       for (const DeviceRequest& request : alternatives) {
-        boost::hash_combine(hash, std::tie(request.device_class, request.selectors, request.count));
+        boost::hash_combine(hash, std::tie(request.device_class, request.selectors, request.count, request.gpu_milli));
         for (const auto& [name, amount] : request.capacity) boost::hash_combine(hash, static_cast<uint64_t>(amount));
       }
     }
@@ -150,7 +160,7 @@ void ClaimSets::CountGpus(ClaimSet& set) const {
       const Selection& selection = *option.selection;
       const bool gpus = !request.admin_access && (selection.any_gpu || (request.wants_gpus && !selection.matches_any));
       const int64_t count = !gpus ? 0 : request.all ? MostOnOneNode(selection) : request.count;
-      const auto [least_each, most_each] = ShareOf(request.capacity);
+      const auto [least_each, most_each] = ShareOf(option);
       most = std::max(most, count * most_each);
       if (!request.admin_access && !request.all) most = std::max(most, request.count * selection.largest_slice);
       const bool sure = set.node_local && selection.any_gpu && !selection.any_other;
@@ -208,7 +218,8 @@ int ClaimSets::CopiesIfEmpty(const ClaimSet& set, NodeId node) const {
             std::ranges::count_if(group->devices, [&](DeviceIndex device) { return option.selection->Has(device); });
       }
       const int64_t each = std::max<int64_t>(option.request->all ? matching : option.request->count, 1);
-      const bool reusable = option.selection->any_shareable || option.request->admin_access;
+      const bool whole = option.request->gpu_milli == kWholeGpu && !option.selection->any_other;
+      const bool reusable = (option.selection->any_shareable && !whole) || option.request->admin_access;
       served += reusable && matching >= each ? INT_MAX : matching / each;
     }
     copies = static_cast<int>(std::min<int64_t>(copies, served));

@@ -79,6 +79,7 @@ class ClaimSets {
   void AddAllocated(const AllocationResult& allocation, ClaimDemand& demand) const;
   int64_t MostOnOneNode(const Selection& selection) const;
   std::pair<int64_t, int64_t> ShareOf(const NamedAmounts& capacity) const;
+  std::pair<int64_t, int64_t> ShareOf(const DeviceOption& option) const;
 
   DeviceWorld& world_;
   uint64_t version_ = 1;

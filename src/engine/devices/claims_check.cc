@@ -24,10 +24,10 @@ std::string ExtendedClaimName(const ObjectRef& pod) {
   return fmt::format("{}-extended-resources-{}", stem, pod.uid.substr(0, 8));
 }
 
-std::string_view WhyUnusable(const ClaimRecord& record, const Pod& pod) {
+std::string_view WhyUnusable(const ClaimRecord& record, const Pod& pod, bool of_group) {
   if (record.claim() != nullptr && record.claim()->terminating) return "is being deleted";
   if (record.vacated()) return "is being released by its last pod";
-  if (!record.CanBeReservedFor(pod.ref.uid)) return "is reserved for 256 pods, which is the limit";
+  if (!of_group && !record.CanBeReservedFor(pod.ref.uid)) return "is reserved for 256 pods, which is the limit";
   return {};
 }
 
@@ -54,13 +54,15 @@ std::string ClaimsCheck::AddClaim(const ClaimUse& use) {
     claims_.push_back({&copy, nullptr, &use});
     return world_.AddWants(copy, /*per_pod=*/true, wants_);
   }
-  if (const std::string_view why = WhyUnusable(*record, pod_); !why.empty()) return fault(why);
-  if (use.generated && claim->controller_uid != pod_.ref.uid) return fault("was not created for this pod");
+  const bool of_group = IsOfPodsGroup(*claim, use);
+  if (const std::string_view why = WhyUnusable(*record, pod_, of_group); !why.empty()) return fault(why);
+  const bool own = use.generated && !of_group;
+  if (own && claim->controller_uid != pod_.ref.uid) return fault("was not created for this pod");
   if (!claim->problem.empty()) return fault("cannot be allocated: " + claim->problem);
   if (std::ranges::count(claims_, claim, &Wanted::claim) > 0) return {};
   claims_.push_back({claim, record->allocation(), &use});
   const std::string problem =
-      record->allocation() == nullptr ? world_.AddWants(*claim, /*per_pod=*/use.generated, wants_) : "";
+      record->allocation() == nullptr ? world_.AddWants(*claim, /*per_pod=*/own, wants_) : "";
   return problem.empty() ? "" : fault("cannot be allocated: " + problem);
 }
 
@@ -132,9 +134,13 @@ const DeviceSearch::Result& ClaimsCheck::Search(NodeId node) const {
 
 Obstacle ClaimsCheck::Refusal(NodeId node) const {
   for (const auto& [claim, allocation, use] : claims_) {
-    if (allocation == nullptr || !allocation->nodes) continue;
-    if (!allocation->nodes->Matches(world_.nodes.name(node), world_.nodes.Get(node)->labels)) {
+    if (allocation == nullptr) continue;
+    if (allocation->nodes && !allocation->nodes->Matches(world_.nodes.name(node), world_.nodes.Get(node)->labels)) {
       return Obstacle::kDevicesOutOfReach;
+    }
+    const auto skips = [](const AllocatedDevice& device) { return !device.skipped_node_operations.empty(); };
+    if (std::ranges::any_of(allocation->devices, skips) && !world_.inventory.CanSkipOperations(node)) {
+      return Obstacle::kCannotSkipNodeOperations;
     }
   }
   return Search(node).refusal;
@@ -166,6 +172,7 @@ void ClaimsCheck::Grant(NodeId node, Grants& grants) const {
     ClaimGrant grant{claim->ref, allocation != nullptr
                                      ? *allocation
                                      : DescribeAllocation(*claim, picks, world_.inventory, node_name)};
+    grant.of_pod_group = use != nullptr && IsOfPodsGroup(*claim, *use);
     if (claim == &extended_) {
       for (const DeviceWant* want : wants_on_node_) {
         const DeviceRequest& request = *want->options[0].request;

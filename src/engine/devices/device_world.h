@@ -18,6 +18,10 @@
 
 namespace muster {
 
+inline bool IsOfPodsGroup(const ResourceClaim& claim, const ClaimUse& use) {
+  return !use.pod_group.empty() && claim.pod_group == use.pod_group;
+}
+
 // All that is known of DRA devices and claims.
 struct DeviceWorld {
   DeviceWorld(const NodeTable& node_table, WorkMeter& meter) : nodes(node_table), work(meter) {}

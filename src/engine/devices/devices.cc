@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <span>
 #include <utility>
 #include <variant>
 
@@ -94,7 +95,8 @@ std::vector<DeviceRequest> Devices::ExtendedRequests(const Pod& pod) {
       continue;
     requests.push_back({.name = resource,
                         .device_class = backed->second->ref.name,
-                        .count = static_cast<int>(std::min<int64_t>(amount, INT_MAX))});
+                        .count = static_cast<int>(std::min<int64_t>(amount, INT_MAX)),
+ .gpu_milli = kWholeGpu});
   }
   return requests;
 }
@@ -117,13 +119,21 @@ std::unique_ptr<NodeCheck> Devices::Check(const Pod& pod, const Shape& shape, co
 }
 
 void Devices::AddGpuUuids(const Pod& pod, std::vector<std::string>& uuids) {
-  for (const ClaimRecord* record : world_.claims.ReservedFor(pod.ref.uid)) {
-    if (record->allocation() == nullptr) continue;
+  const auto add = [&](const ClaimRecord* record) {
+    if (record->allocation() == nullptr) return;
     for (const AllocatedDevice& allocated : record->allocation()->devices) {
       if (allocated.admin_access) continue;
       const DeviceState& device = world_.inventory[world_.inventory.Intern(allocated.id)];
       if (device.spec != nullptr && !GpuUuidOf(device).empty()) uuids.emplace_back(GpuUuidOf(device));
     }
+  };
+  const std::span<ClaimRecord* const> reserved = world_.claims.ReservedFor(pod.ref.uid);
+  std::ranges::for_each(reserved, add);
+  if (!pod.relations) return;
+  // A claim may be reserved for the pod's PodGroup instead.
+  for (const ClaimUse& use : pod.relations->device_claims) {
+    const ClaimRecord* record = use.pod_group.empty() || use.anew ? nullptr : world_.claims.Find(PathOf(pod, use));
+    if (record != nullptr && std::ranges::count(reserved, record) == 0) add(record);
   }
 }
 

@@ -23,7 +23,7 @@ class DeviceFitness {
     GpuHealth health = GpuHealth::kHealthy;  // A cordoned GPU counts as quarantined.
   };
 
-  // True if the object is a DeviceTaintRule, or a GpuNode that changes some GPU's placeholderg.
+  // True if the object is a DeviceTaintRule, or a GpuNode that changes which GPUs are fit for use.
   bool Set(const Object& object);
   bool Forget(const Object& object);
   void ClassesChanged() { refreshed_version_ = 0; }

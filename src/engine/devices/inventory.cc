@@ -77,7 +77,8 @@ void DeviceInventory::Publish(std::vector<SlicePointer> pool, std::vector<bool>&
   const int64_t generation = std::ranges::max(pool, {}, &ResourceSlice::generation)->generation;
   std::erase_if(pool, [&](const SlicePointer& slice) { return slice->generation != generation; });
   const bool valid = !RepeatsADevice(pool);
-  const bool complete = valid && std::ssize(pool) == pool.front()->slices_in_pool;
+  const int64_t stated = pool.front()->slices_in_pool;
+  const bool complete = valid && (stated == 0 || stated == std::ssize(pool));
 
   std::map<std::string_view, size_t> counters;
   for (const SlicePointer& slice : pool) {
@@ -138,6 +139,11 @@ void DeviceInventory::LinkToNodes() {
       }
     }
   }
+}
+
+bool DeviceInventory::CanSkipOperations(NodeId node) const {
+  const Node* found = nodes_.Get(node);
+  return found != nullptr && std::ranges::count(found->features, "DRAOptionalNodeOperations") > 0;
 }
 
 DeviceIndex DeviceInventory::Intern(const DeviceId& id) {

@@ -86,6 +86,8 @@ class DeviceInventory {
   size_t size() const { return devices_.size(); }
   // In order of driver, pool and slice.
   const std::vector<const DeviceGroup*>& GroupsOn(NodeId node) const { return groups_on_node_[Index(node)]; }
+  // Whether its kubelet can use a device whose slice has `skipNodeOperations`.
+  bool CanSkipOperations(NodeId node) const;
   // Changes when the published devices do, or the nodes that reach them.
   uint64_t version() const { return version_; }
 

@@ -19,12 +19,17 @@ namespace {
 constexpr int kMaxSteps = 20'000;
 constexpr int kMaxDevicesPerClaim = 32;
 
-size_t HashOf(const DeviceAttribute::Value* value) {
-  if (!value) return 0;
-  if (const auto* number = std::get_if<int64_t>(value)) return boost::hash_value(std::pair(1, *number));
-  if (const auto* flag = std::get_if<bool>(value)) return boost::hash_value(std::pair(2, *flag));
-  const auto* text = std::get_if<std::string>(value);
-  return boost::hash_value(text ? *text : std::get<DeviceAttribute::Version>(*value).text) + value->index();
+size_t HashOf(const DeviceAttribute::Value& value) {
+  if (const auto* number = std::get_if<int64_t>(&value)) return boost::hash_value(std::pair(1, *number));
+  if (const auto* flag = std::get_if<bool>(&value)) return boost::hash_value(std::pair(2, *flag));
+  const auto* text = std::get_if<std::string>(&value);
+  return boost::hash_value(text ? *text : std::get<DeviceAttribute::Version>(value).text) + value.index();
+}
+
+size_t HashOf(std::span<const DeviceAttribute::Value> values) {
+  size_t hash = 0;
+  for (const DeviceAttribute::Value& value : values) boost::hash_combine(hash, HashOf(value));
+  return hash;
 }
 
 bool ToleratesAll(const DeviceRequest& request, const std::vector<const Taint*>& taints) {
@@ -82,6 +87,7 @@ bool DeviceSearch::MeetsFailure(const DeviceWant& want, const DeviceOption& opti
   if (!option.selection->faulty()) return false;
   const bool sees_taken = option.request->all || option.request->admin_access;
   for (const DeviceGroup* group : inventory_.GroupsOn(node_)) {
+    if (!group->pool_complete) continue;
     for (const DeviceIndex device : group->devices) {
       if (!option.selection->FailsOn(device) || (inventory_[device].owners > 0 && !sees_taken)) continue;
       result_.failure = {&want, &option, {device}};
@@ -107,10 +113,15 @@ size_t DeviceSearch::Gather(size_t depth, const DeviceOption& option) {
     for (const DeviceIndex device : group->devices) {
       if (!option.selection->Has(device)) continue;
       const Device& spec = *inventory_[device].spec;
-      std::optional<NamedAmounts> consumed = Consumption(spec, request.capacity);
-      if (!consumed || spec.has_binding_conditions) continue;
+      std::optional<NamedAmounts> consumed = Consumption(spec, request);
+      if (!consumed) continue;
+      if (const Obstacle bar = BarTo(*group, device); bar != Obstacle::kNone) {
+        Blame(bar);
+        if (request.all) return 0;
+        continue;
+      }
       ++matching;
-      DeviceInventory::Use use{device, spec.shareable, std::move(*consumed)};
+      DeviceInventory::Use use{device, TakesAShare(spec, request), std::move(*consumed)};
       if (!Usable(request, use)) continue;
       const auto also_matches = [&](const Level& later) { return later.want->options[0].selection->Has(device); };
       const auto later = levels_.begin() + static_cast<ptrdiff_t>(depth) + 1;
@@ -126,6 +137,17 @@ size_t DeviceSearch::Gather(size_t depth, const DeviceOption& option) {
   const size_t count = request.all ? matching : request.count;
   if (count > 0 && count <= matching) Blame(Obstacle::kDevicesInUse);
   return count <= candidates.size() ? count : 0;
+}
+
+// What keeps the device from every claim on this node, even while it is free.
+Obstacle DeviceSearch::BarTo(const DeviceGroup& group, DeviceIndex device) const {
+  const DeviceState& state = inventory_[device];
+  // The slices that are missing may hold its counters, or other devices that draw on them.
+  if (!group.pool_complete) return Obstacle::kPoolIncomplete;
+  if (state.spec->has_binding_conditions) return Obstacle::kBindingConditions;
+  if (state.spec->has_compatibility_groups) return Obstacle::kCompatibilityGroups;
+  const bool skips = !state.slice->skipped_node_operations.empty();
+  return skips && !inventory_.CanSkipOperations(node_) ? Obstacle::kCannotSkipNodeOperations : Obstacle::kNone;
 }
 
 bool DeviceSearch::Usable(const DeviceRequest& request, const DeviceInventory::Use& use) {
@@ -283,23 +305,30 @@ bool DeviceSearch::Choose(size_t depth, size_t first, size_t count) {
 
 // Whether the device can join those already picked for the level's claim.
 bool DeviceSearch::Allows(const Level& level, const DeviceInventory::Use& use) const {
-  const auto value_of = [&](DeviceIndex device, const DeviceConstraint* constraint) {
-    return inventory_[device].spec->Attribute(constraint->attribute);
-  };
-  const std::vector<const DeviceConstraint*>& constraints = level.option->constraints;
-  if (std::ranges::any_of(constraints, [&](const auto* c) { return value_of(use.device, c) == nullptr; })) return false;
   int picked = 0;
   for (const DevicePick& pick : result_.picks) {
     if (pick.want->claim != level.want->claim) continue;
     ++picked;
     if (pick.use.device == use.device && !use.shared) return false;
-    for (const DeviceConstraint* constraint : constraints) {
-      if (std::ranges::count(pick.option->constraints, constraint) == 0) continue;
-      const bool same = *value_of(pick.use.device, constraint) == *value_of(use.device, constraint);
-      if (same == constraint->distinct) return false;
-    }
   }
-  return picked < kMaxDevicesPerClaim;
+  return picked < kMaxDevicesPerClaim &&
+         std::ranges::all_of(level.option->constraints, [&](const auto* each) { return Meets(*each, use.device); });
+}
+
+// A single value counts as a list of one. To match, all the devices need a value in common; to be distinct, no two may
+// have one.
+bool DeviceSearch::Meets(const DeviceConstraint& constraint, DeviceIndex device) const {
+  const auto values_of = [&](DeviceIndex of) { return inventory_[of].spec->Values(constraint.attribute); };
+  const auto suits_the_picks = [&](const DeviceAttribute::Value& value) {
+    return std::ranges::all_of(result_.picks, [&](const DevicePick& pick) {
+      return std::ranges::count(pick.option->constraints, &constraint) == 0 ||
+             (std::ranges::count(values_of(pick.use.device), value) > 0) != constraint.distinct;
+    });
+  };
+  const std::span<const DeviceAttribute::Value> values = values_of(device);
+  if (values.size() > 1) work_.Spend(std::ssize(values) * std::ssize(result_.picks) / 4);
+  return constraint.distinct ? !values.empty() && std::ranges::all_of(values, suits_the_picks)
+                             : std::ranges::any_of(values, suits_the_picks);
 }
 
 // A pod that could have any GPU should leave those that choosier claims match, and then the large ones.
@@ -319,7 +348,8 @@ size_t DeviceSearch::Fingerprint(DeviceIndex device, const std::vector<const Dev
   const DeviceFitness::Marks& marks = fitness_[device];
   // A device with a story of its own is like no other.
   const bool plain = !state.spec->shareable && state.counters.empty() && marks.taints.empty() &&
-                     marks.health == GpuHealth::kHealthy && !state.spec->has_binding_conditions;
+                     marks.health == GpuHealth::kHealthy && !state.spec->has_binding_conditions &&
+ !state.spec->has_compatibility_groups && state.slice->skipped_node_operations.empty();
   size_t hash = boost::hash_value(std::tuple(plain ? 0 : Index(device) + 1, ScarcityOf(device), state.leavers > 0));
   for (const DeviceCapacity& capacity : state.spec->capacity)
     boost::hash_combine(hash, std::pair(capacity.name, static_cast<uint64_t>(capacity.total)));
@@ -328,14 +358,14 @@ size_t DeviceSearch::Fingerprint(DeviceIndex device, const std::vector<const Dev
       boost::hash_combine(hash, option.selection->Has(device));
       if (!option.selection->Has(device)) continue;
       for (const DeviceConstraint* constraint : option.constraints)
-        boost::hash_combine(hash, HashOf(state.spec->Attribute(constraint->attribute)));
+        boost::hash_combine(hash, HashOf(state.spec->Values(constraint->attribute)));
     }
   }
   return hash;
 }
 
 size_t DeviceSearch::Fingerprint(NodeId node, const std::vector<const DeviceWant*>& wants) const {
-  size_t hash = 0;
+  size_t hash = inventory_.CanSkipOperations(node) ? 1 : 0;
   for (const DeviceGroup* group : inventory_.GroupsOn(node)) {
     boost::hash_combine(hash, group->pool_complete);
     work_.Spend(std::ssize(group->devices) * (2 + std::ssize(wants) / 2));

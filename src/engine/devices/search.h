@@ -94,6 +94,7 @@ class DeviceSearch {
   bool Plausible();
   bool MeetsFailure(const DeviceWant& want, const DeviceOption& option);
   size_t Gather(size_t depth, const DeviceOption& option);
+  Obstacle BarTo(const DeviceGroup& group, DeviceIndex device) const;
   bool Usable(const DeviceRequest& request, const DeviceInventory::Use& use);
   int GpuOf(DeviceIndex device) const;
   std::vector<int> WholeGpusOf(std::span<const Candidate> candidates) const;
@@ -104,6 +105,7 @@ class DeviceSearch {
   bool Serve(size_t depth);
   bool Choose(size_t depth, size_t first, size_t count);
   bool Allows(const Level& level, const DeviceInventory::Use& use) const;
+  bool Meets(const DeviceConstraint& constraint, DeviceIndex device) const;
   void Blame(Obstacle refusal) { result_.refusal = std::max(result_.refusal, refusal); }
 
   DeviceInventory& inventory_;

@@ -54,7 +54,7 @@ void ClaimUsers::DevicesChanged() {
 }
 
 bool ClaimUsers::IsOwn(const Pod& pod, const ClaimUse& use) const {
-  if (use.name.empty() || use.generated || use.anew) return true;
+  if (use.name.empty() || use.anew || (use.generated && use.pod_group.empty())) return true;
   const auto users = users_.find(PathOf(pod, use));
   return users != users_.end() && users->second.size() == 1 && &(*users->second.begin())->pod == &pod;
 }

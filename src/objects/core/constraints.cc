@@ -166,6 +166,7 @@ std::vector<ClaimUse> ReadDeviceClaims(const Json& spec, const Json& status) {
       claims.push_back({.name = std::string(name.String()), .generated = true});
     }
   }
+  for (ClaimUse& use : claims) use.pod_group = spec["schedulingGroup"]["podGroupName"].String();
   return claims;
 }
 

@@ -3,6 +3,7 @@
 #include "objects/core/constraints.h"
 #include "objects/dra/parts.h"
 #include "objects/fields.h"
+#include "objects/gpus/pod_gpus.h"
 #include "objects/selectors.h"
 
 namespace muster {
@@ -17,6 +18,9 @@ NamedAmounts ReadNamedAmounts(const Json& mapping) {
 std::string DumpIfAny(const Json& list) { return list.Items().empty() ? "" : list.Dump(); }
 
 DeviceRequest ReadDeviceRequest(std::string name, const Json& fields) {
+  if (const Json derived = fields["derivedAttributes"]; !derived.Items().empty()) {
+    throw UnsupportedField(derived, "Muster does not support derived attributes");
+  }
   DeviceRequest request{.name = std::move(name),
                         .device_class = std::string(Required(fields, "deviceClassName").String()),
                         .selectors = ReadCelSelectors(fields["selectors"]),
@@ -61,7 +65,8 @@ AllocationResult ReadAllocation(const Json& status) {
                                   .admin_access = result["adminAccess"].Bool(),
                                   .shared = static_cast<bool>(result["shareID"]),
                                   .consumed = ReadNamedAmounts(result["consumedCapacity"]),
-                                  .tolerations = DumpIfAny(result["tolerations"])});
+                                  .tolerations = DumpIfAny(result["tolerations"]),
+                                  .skipped_node_operations = result["skipNodeOperations"].Strings()});
   }
   allocation.config = ReadDeviceConfig(status["devices"]["config"]);
   return allocation;
@@ -72,6 +77,8 @@ AllocationResult ReadAllocation(const Json& status) {
 void ReadClaimState(const Json& object, ResourceClaim& claim) {
   const Json metadata = object["metadata"];
   claim.controller_uid = ReadControllerUid(object);
+  if (ObjectRef owner = ReadController(metadata, {}); owner.kind == "scheduling.k8s.io/PodGroup")
+    claim.pod_group = std::move(owner.name);
   claim.terminating = static_cast<bool>(metadata["deletionTimestamp"]);
   claim.finalized = std::ranges::count(metadata["finalizers"].Strings(), kClaimFinalizer) > 0;
   claim.for_extended_resources = ReadText(metadata["annotations"][kExtendedClaimAnnotation]) == "true";
@@ -80,9 +87,13 @@ void ReadClaimState(const Json& object, ResourceClaim& claim) {
   if (const Json allocation = object["status"]["allocation"]) claim.allocation = ReadAllocation(allocation);
 }
 
-void ReadClaimSpec(const Json& spec, ResourceClaim& claim) {
-  const Json devices = spec["devices"];
-  for (const Json& entry : devices["requests"].Items()) claim.requests.push_back(ReadAlternatives(entry));
+void ReadClaimSpec(const Json& object, ResourceClaim& claim) {
+  const Json devices = object["spec"]["devices"];
+  const Json fraction = object["metadata"]["annotations"][kGpuFractionKey];
+  const int gpu_milli = fraction ? ReadGpuFraction(fraction) : 0;
+  for (const Json& entry : devices["requests"].Items()) {
+    for (DeviceRequest& request : claim.requests.emplace_back(ReadAlternatives(entry))) request.gpu_milli = gpu_milli;
+  }
   for (const Json& entry : devices["constraints"].Items()) claim.constraints.push_back(ReadDeviceConstraint(entry));
   claim.config = ReadDeviceConfig(devices["config"]);
 }
@@ -90,7 +101,7 @@ void ReadClaimSpec(const Json& spec, ResourceClaim& claim) {
 ResourceClaim ReadResourceClaim(const Json& object) {
   ResourceClaim claim{.ref = ReadNamespacedRef(kResourceClaimKind, object)};
   ReadClaimState(object, claim);
-  ReadClaimSpec(object["spec"], claim);
+  ReadClaimSpec(object, claim);
   return claim;
 }
 

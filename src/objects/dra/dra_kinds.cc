@@ -26,7 +26,8 @@ DeviceTaintRule ReadDeviceTaintRule(const Json& object) {
 
 ClaimTemplate ReadClaimTemplate(const Json& object) {
   ClaimTemplate read{.ref = ReadNamespacedRef("resource.k8s.io/ResourceClaimTemplate", object)};
-  ReadClaimSpec(Required(Required(object, "spec"), "spec"), read.claim);
+  Required(Required(object, "spec"), "spec");
+  ReadClaimSpec(object["spec"], read.claim);
   return read;
 }
 

@@ -19,7 +19,8 @@ ResourceSlice ReadResourceSlice(const Json& object);
 ResourceClaim ReadResourceClaim(const Json& object);
 // All but the spec, which is enough to count the devices of a claim whose spec is not understood.
 void ReadClaimState(const Json& object, ResourceClaim& claim);
-void ReadClaimSpec(const Json& spec, ResourceClaim& claim);
+// `object` is a claim, or the `spec` of a template.
+void ReadClaimSpec(const Json& object, ResourceClaim& claim);
 
 // A quantity that is not negative.
 std::optional<Nanos> ReadNanos(const Json& value);

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "objects/dra/parts.h"
 #include "objects/fields.h"
@@ -16,12 +18,27 @@ std::optional<DeviceReach> ReadReach(const Json& owner) {
   return reach != DeviceReach{} || owner["allNodes"].Bool() ? std::optional(reach) : std::nullopt;
 }
 
+// `type` is a field's name in the singular.
+DeviceAttribute::Value ReadAttributeValue(std::string_view type, const Json& value) {
+  if (type == "int") return value.Int().value_or(0);
+  if (type == "bool") return value.Bool();
+  if (type == "string") return std::string(ReadText(value));
+  return DeviceAttribute::Version{std::string(ReadText(value))};
+}
+
 // Unset for a type that Muster does not know. A selector that reads it then reports a missing key.
-std::optional<DeviceAttribute::Value> ReadAttributeValue(const Json& value) {
-  if (value["int"]) return *value["int"].Int();
-  if (value["bool"]) return value["bool"].Bool();
-  if (value["string"]) return std::string(ReadText(value["string"]));
-  if (value["version"]) return DeviceAttribute::Version{std::string(ReadText(value["version"]))};
+std::optional<DeviceAttribute> ReadAttribute(std::string name, const Json& fields) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kTypes = {
+      {{"int", "ints"}, {"bool", "bools"}, {"string", "strings"}, {"version", "versions"}}};
+  DeviceAttribute attribute{.name = std::move(name)};
+  for (const auto& [one, many] : kTypes) {
+    if (const Json value = fields[one]) {
+      attribute.value = ReadAttributeValue(one, value);
+      return attribute;
+    }
+    for (const Json& item : fields[many].Items()) attribute.list.push_back(ReadAttributeValue(one, item));
+    if (!attribute.list.empty()) return attribute;
+  }
   return std::nullopt;
 }
 
@@ -60,10 +77,12 @@ Device ReadDevice(const Json& entry, std::string_view driver) {
   device.kind = KindOfDevice(driver, device.name);
   for (const auto& [name, attribute] : fields["attributes"].Fields()) {
     const bool qualified = name.find('/') != std::string_view::npos;
-    if (auto value = ReadAttributeValue(attribute)) {
-      device.attributes.push_back(
-          {qualified ? std::string(name) : fmt::format("{}/{}", driver, name), std::move(*value)});
+    if (auto read = ReadAttribute(qualified ? std::string(name) : fmt::format("{}/{}", driver, name), attribute)) {
+      device.attributes.push_back(std::move(*read));
     }
+  }
+  for (const Json& set : fields["consumesCounters"].Items()) {
+    device.has_compatibility_groups |= !set["compatibilityGroups"].Items().empty();
   }
   for (const auto& [name, capacity] : fields["capacity"].Fields()) {
     device.capacity.push_back(ReadDeviceCapacity(name, capacity));
@@ -84,9 +103,10 @@ ResourceSlice ReadResourceSlice(const Json& object) {
                       .driver = std::string(Required(spec, "driver").String()),
                       .pool = std::string(Required(pool, "name").String()),
                       .generation = pool["generation"].Int().value_or(0),
-                      .slices_in_pool = pool["resourceSliceCount"].Int().value_or(1),
+                      .slices_in_pool = pool["resourceSliceCount"].Int().value_or(0),
                       .reach = reach.value_or(DeviceReach{}),
-                      .counters = ReadCounters(spec["sharedCounters"], "name")};
+                      .counters = ReadCounters(spec["sharedCounters"], "name"),
+                      .skipped_node_operations = spec["skipNodeOperations"].Strings()};
   for (const Json& entry : spec["devices"].Items()) {
     slice.devices.push_back(ReadDevice(entry, slice.driver));
     if (!reach && !slice.devices.back().reach) {

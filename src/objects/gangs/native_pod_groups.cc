@@ -46,6 +46,10 @@ Group StartNativeGroup(std::string_view kind, const Json& object) {
 Group ReadNativePodGroup(const Json& object) {
   Group group = StartNativeGroup(kNativePodGroup, object);
   group.min_members = ReadMinCount(object["spec"]["schedulingPolicy"]);
+  for (const Json& claim : object["spec"]["resourceClaims"].Items()) {
+    if (const Json source = claim["resourceClaimTemplateName"])
+      group.claim_templates.emplace_back(Required(claim, "name").String(), source.String());
+  }
   return group;
 }
 

@@ -52,7 +52,7 @@ GpuClaimTemplate MakeGpuClaimTemplate(std::string_view ns, const GpuRequest& gpu
   namespace bj = boost::json;
   bj::object capacity;
   if (gpus.memory > 0) capacity["memory"] = FormatAmount(kMemory, gpus.memory);
-  if (gpus.milli > 0 && shares_per_gpu > 0) {
+  if (gpus.milli > 0 && gpus.milli < kWholeGpu && shares_per_gpu > 0) {
     capacity["shares"] = fmt::to_string((int64_t{gpus.milli} * shares_per_gpu + kWholeGpu - 1) / kWholeGpu);
   }
   bj::object exactly{
@@ -62,11 +62,18 @@ GpuClaimTemplate MakeGpuClaimTemplate(std::string_view ns, const GpuRequest& gpu
   // Muster gives one request no device twice. `distinctAttribute` would be refused where its feature gate is off.
   bj::object devices;
   devices["requests"].emplace_array().push_back(bj::object{{"name", "gpus"}, {"exactly", std::move(exactly)}});
-  const std::string name = fmt::format("{}-{}", kGpuClaimName, StableHash(bj::serialize(devices)));
+  bj::object claim;
+  claim["spec"].emplace_object()["devices"] = std::move(devices);
+  // A request can name only an amount, and how much memory a fraction is depends on the GPU that is chosen.
+  if (gpus.milli > 0) {
+    claim["metadata"].emplace_object()["annotations"].emplace_object()[kGpuFractionKey] =
+        fmt::format("{:g}", gpus.milli / double{kWholeGpu});
+  }
+  const std::string name = fmt::format("{}-{}", kGpuClaimName, StableHash(bj::serialize(claim)));
   bj::object metadata{{"name", name}, {"namespace", ns}};
   metadata["labels"].emplace_object()["app.kubernetes.io/managed-by"] = "muster";
   bj::object manifest{{"apiVersion", "resource.k8s.io/v1"}, {"kind", "ResourceClaimTemplate"}, {"metadata", metadata}};
-  manifest["spec"].emplace_object()["spec"].emplace_object()["devices"] = std::move(devices);
+  manifest["spec"] = std::move(claim);
   return {name, bj::serialize(manifest)};
 }
 

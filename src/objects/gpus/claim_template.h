@@ -12,8 +12,8 @@ struct GpuClaimTemplate {
   std::string json;
 };
 
-// The ResourceClaimTemplate that asks NVIDIA's DRA driver for these GPUs.
-// Requires: `shares_per_gpu` is above 0 if `gpus` states a fraction below 1.
+// The ResourceClaimTemplate that asks NVIDIA's DRA driver for these GPUs, laid out as in v1.
+// `shares_per_gpu` is 0 where the driver publishes no capacity `shares`.
 GpuClaimTemplate MakeGpuClaimTemplate(std::string_view ns, const GpuRequest& gpus, const GpuSelector& selector,
                                       int shares_per_gpu);
 

@@ -34,7 +34,7 @@ class GpuOrderReader {
     order_.route = ReadsGpusAnnotation(spec_) ? GpuRoute::kDirect : shares.route;
     order_.gpus = share.value_or(GpuRequest{});
     named != nullptr ? TakeClass(*named, share.has_value()) : ReadOwnSelector();
-    if (order_.route == GpuRoute::kDra) CheckClaimable(shares);
+    if (order_.route == GpuRoute::kDra) CheckClaimable();
     ChooseContainers();
     return std::move(order_);
   }
@@ -96,12 +96,8 @@ class GpuOrderReader {
         fmt::format(R"({{"models":{}}})", boost::json::serialize(boost::json::value_from(hami_models)));
   }
 
-  void CheckClaimable(const Settings::GpuShares& shares) const {
+  void CheckClaimable() const {
     if (HasGpuClaim(spec_)) spec_["resourceClaims"].Fail(fmt::format("the name {} is Muster's", kGpuClaimName));
-    if (order_.gpus.milli > 0 && !order_.whole() && shares.shares_per_gpu == 0) {
-      Refuse(fmt::format("a fraction of a GPU through DRA needs the setting gpuShares.sharesPerGpu; ask for {} instead",
-                         kGpuMemoryKey));
-    }
   }
 
   std::vector<std::string> Requesters() const {

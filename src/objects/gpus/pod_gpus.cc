@@ -49,14 +49,6 @@ int64_t DevicesOfShare(const Resources& requests) {
   return stated > 0 ? stated : implied;
 }
 
-int ReadGpuFraction(const Json& fraction) {
-  const int64_t milli = ParseMilliQuantity(ReadText(fraction)).value_or(0);
-  if (milli <= 0 || milli > kWholeGpu) {
-    fraction.Fail(fmt::format("expected a share of one GPU, above 0 and at most 1, found \"{}\"", fraction.String()));
-  }
-  return static_cast<int>(milli);
-}
-
 int64_t ReadGpuMemory(const Json& memory) {
   const int64_t bytes = ParseQuantity(memory.Scalar()).value_or(0);
   if (bytes < kMebibyte) {
@@ -66,6 +58,14 @@ int64_t ReadGpuMemory(const Json& memory) {
 }
 
 }  // namespace
+
+int ReadGpuFraction(const Json& fraction) {
+  const int64_t milli = ParseMilliQuantity(ReadText(fraction)).value_or(0);
+  if (milli <= 0 || milli > kWholeGpu) {
+    fraction.Fail(fmt::format("expected a share of one GPU, above 0 and at most 1, found \"{}\"", fraction.String()));
+  }
+  return static_cast<int>(milli);
+}
 
 std::optional<GpuRequest> ReadGpuShare(const Metadata& metadata) {
   const Json fraction = FirstOf(metadata.Either(kGpuFractionKey), metadata.annotations["gpu-fraction"]);

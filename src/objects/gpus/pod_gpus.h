@@ -25,6 +25,8 @@ inline constexpr std::string_view kGpusFieldPath = "metadata.annotations['muster
 // The entry of `spec.resourceClaims` that admission adds.
 inline constexpr std::string_view kGpuClaimName = "muster-gpus";
 
+// In thousandths.
+int ReadGpuFraction(const Json& fraction);
 // From labels and annotations, in Muster's spelling or KAI's.
 std::optional<GpuRequest> ReadGpuShare(const Metadata& metadata);
 

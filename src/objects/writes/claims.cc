@@ -36,6 +36,9 @@ boost::json::object ResultJson(const AllocatedDevice& device, std::mt19937_64& r
       {"request", device.request}, {"driver", device.id.driver}, {"pool", device.id.pool}, {"device", device.id.name}};
   if (device.admin_access) result["adminAccess"] = true;
   if (!device.tolerations.empty()) result["tolerations"] = boost::json::parse(device.tolerations);
+  if (!device.skipped_node_operations.empty()) {
+    result["skipNodeOperations"] = boost::json::value_from(device.skipped_node_operations);
+  }
   if (!device.shared) return result;
   result["shareID"] = RandomUuid(random);
   boost::json::object& consumed = result["consumedCapacity"].emplace_object();
@@ -89,8 +92,9 @@ Write ClaimFinalizerWrite(const ObjectRef& claim, const std::string& api_version
           .body = fmt::format(R"({{"metadata":{{"uid":"{}","finalizers":["{}"]}}}})", claim.uid, kClaimFinalizer)};
 }
 
-Change ReserveClaim(const Json& claim, const AllocationResult& allocation, const std::vector<ObjectRef>& pods,
+Change ReserveClaim(const Json& claim, const ClaimGrant& grant, const std::vector<ObjectRef>& pods,
                     uint64_t share_seed) {
+  const AllocationResult& allocation = grant.allocation;
   ResourceClaim state;
   ReadClaimState(claim, state);
   if (state.terminating) return {.need = Change::Need::kImpossible, .why = "it is being deleted"};
@@ -100,12 +104,22 @@ Change ReserveClaim(const Json& claim, const AllocationResult& allocation, const
   }
   if (!state.allocation && !state.finalized) return {.need = Change::Need::kWait, .why = "its finalizer was removed"};
 
+  if (grant.of_pod_group && state.reserved_for_its_group()) return {};
+
   boost::json::array consumers = ConsumersExcept(claim, {});
   for (const ObjectRef& pod : pods) {
     if (std::ranges::count(state.reserved_for, pod.uid) > 0) continue;
     consumers.push_back({{"resource", "pods"}, {"name", pod.name}, {"uid", pod.uid}});
   }
   if (consumers.size() == state.reserved_for.size()) return {};
+  // Pods are listed while they can be, so that preempting them frees the devices. The last place is kept for the group.
+  if (grant.of_pod_group && consumers.size() >= kMaxClaimReservations) {
+    consumers.resize(state.reserved_for.size());
+    consumers.push_back({{"apiGroup", "scheduling.k8s.io"},
+                         {"resource", "podgroups"},
+                         {"name", state.pod_group},
+                         {"uid", state.controller_uid}});
+  }
   boost::json::object status;
   status["reservedFor"] = std::move(consumers);
   if (!state.allocation) status["allocation"] = AllocationJson(allocation, share_seed);

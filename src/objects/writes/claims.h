@@ -14,9 +14,10 @@ namespace muster {
 // Adds the finalizer that must be there before an allocation is, whatever else has changed. The answer is the claim.
 Write ClaimFinalizerWrite(const ObjectRef& claim, const std::string& api_version);
 
-// Gives the claim `allocation` unless it has those devices already, and reserves it for `pods`. The need is kWait if it
-// has neither devices nor the finalizer. `share_seed` must be fresh each time: share IDs are drawn from it.
-Change ReserveClaim(const Json& claim, const AllocationResult& allocation, const std::vector<ObjectRef>& pods,
+// Gives the claim the grant's allocation unless it has those devices already, and reserves it for `pods`, or for their
+// PodGroup if that owns it and they are too many. The need is kWait if it has neither devices nor the finalizer.
+// `share_seed` must be fresh each time: share IDs are drawn from it.
+Change ReserveClaim(const Json& claim, const ClaimGrant& grant, const std::vector<ObjectRef>& pods,
                     uint64_t share_seed);
 
 // Takes the pod off the claim, and the devices too if that leaves nobody.

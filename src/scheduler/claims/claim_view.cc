@@ -24,6 +24,7 @@ void ClaimView::Set(const Object& object) {
   ResourceClaim& kept = claims_[claim->ref.Path()];
   kept = {.ref = claim->ref,
           .controller_uid = claim->controller_uid,
+          .pod_group = claim->pod_group,
           .finalized = claim->finalized,
           .for_extended_resources = claim->for_extended_resources,
           .allocation = claim->allocation,

@@ -49,7 +49,7 @@ void ClaimWriter::Allocate(Operation& operation, Write first) {
     const std::string_view uid = current["metadata"]["uid"].String();
     if (claim.uid.empty()) claim.uid = uid;
     if (claim.uid != uid) return End(operation, {"it was replaced"});
-    const Change change = ReserveClaim(current, operation.grant.allocation, operation.pods, random_());
+    const Change change = ReserveClaim(current, operation.grant, operation.pods, random_());
     const bool needs_finalizer = change.need == Change::Need::kWait;
     Apply(operation, change, [this, &operation, &claim, needs_finalizer] {
       Allocate(operation, needs_finalizer ? ClaimFinalizerWrite(claim, ApiVersion()) : Read(claim));

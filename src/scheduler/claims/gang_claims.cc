@@ -25,7 +25,9 @@ GangClaims::GangClaims(std::vector<Bind> binds, EventLoop& loop, const ClaimView
   std::map<std::string, Claim> by_path;
   for (const Bind& bind : binds_) {
     for (const ClaimGrant& grant : bind.grants.claims) {
-      by_path.try_emplace(grant.claim.Path(), Claim{grant}).first->second.pods.push_back(bind.pod);
+      Claim& claim = by_path.try_emplace(grant.claim.Path(), Claim{grant}).first->second;
+      claim.pods.push_back(bind.pod);
+      claim.grant.of_pod_group &= grant.of_pod_group;
     }
   }
   for (auto& [path, claim] : by_path) claims_.push_back(std::move(claim));
@@ -84,7 +86,9 @@ void GangClaims::WritesEnded() {
 bool GangClaims::Shown() const {
   return std::ranges::all_of(claims_, [&](const Claim& claim) {
     const ResourceClaim* shown = view_.Find(claim.grant.claim);
-    return shown != nullptr && std::ranges::all_of(claim.pods, [&](const ObjectRef& pod) {
+    if (shown == nullptr) return false;
+    if (claim.grant.of_pod_group && shown->reserved_for_its_group()) return true;
+    return std::ranges::all_of(claim.pods, [&](const ObjectRef& pod) {
              return std::ranges::count(shown->reserved_for, pod.uid) > 0;
            });
   });

@@ -285,6 +285,10 @@ TEST_F(ClaimConstraints, AllNeedsEveryMatchFreeAndThePoolComplete) {
   slice.slices_in_pool = 2;
   Set(slice);
   EXPECT_THAT(Refusal(pod, "a"), HasSubstr("not fully published"));
+  slice.slices_in_pool = 1;
+  slice.devices[2].has_binding_conditions = true;
+  Set(slice);
+  EXPECT_THAT(Refusal(pod, "a"), HasSubstr("binding conditions"));
   Set(Slice("a", 3));
   const auto one = Admit(Using("one", Request("r")), "a");
   EXPECT_EQ(Fits(pod), Names{});
@@ -341,6 +345,61 @@ TEST_F(ClaimConstraints, ConstraintsMakeTheSearchBacktrack) {
     EXPECT_EQ(Devices(place), c.devices);
     Remove(place);
   }
+}
+
+TEST_F(ClaimConstraints, ListsMatchOnAValueThatAllHaveAndAreDistinctIfNoTwoMeet) {
+  const struct {
+    std::vector<std::vector<int64_t>> lists;
+    bool distinct;
+    const char* devices;
+  } cases[] = {{{{0, 1}, {1, 2}, {2, 0}}, false, ""},
+               {{{0, 1}, {1, 2}, {2, 0}, {1}}, false, "a0 a1 a3"},
+               {{{0, 1}, {1, 2}, {3}}, true, ""},
+               {{{0, 1}, {1, 2}, {3}, {2, 2}}, true, "a0 a2 a3"}};
+  for (const auto& c : cases) {
+    SCOPED_TRACE(&c - cases);
+    ResourceSlice slice = Slice("a", static_cast<int>(c.lists.size()));
+    for (size_t i = 0; i < c.lists.size(); ++i) {
+      DeviceAttribute& numa = slice.devices[i].attributes[1];
+      numa.value = c.lists[i][0];
+      if (c.lists[i].size() > 1) numa.list.assign(c.lists[i].begin(), c.lists[i].end());
+    }
+    Set(slice);
+    const Pod pod = Using("c", {.requests = {{Request("r", 3)}}, .constraints = {{{}, "d/numa", c.distinct}}});
+    ASSERT_EQ(Fits(pod).empty(), *c.devices == '\0');
+    if (*c.devices == '\0') continue;
+    const auto place = Admit(pod, "a");
+    EXPECT_EQ(Devices(place), c.devices);
+    Remove(place);
+  }
+}
+
+TEST_F(ClaimConstraints, OnlyItsOwnPodsShareTheClaimOfAPodGroup) {
+  Set(GpuSlice("a", 1));
+  Using("c", {.controller_uid = "job-uid",
+              .pod_group = "job",
+              .allocation = AllocationResult{{{.id = {"d", "a", "a0"}}}},
+              .reserved_for = {"job-uid"}});
+  const auto member_of = [](const char* group) {
+    return MakePod("p", {}, {.device_claims = {{.name = "c", .generated = true, .pod_group = group}}});
+  };
+  EXPECT_THAT(Problem(member_of("other")), HasSubstr("not created for this pod"));
+  EXPECT_TRUE(Admit(member_of("job"), "a")->grants.claims.at(0).of_pod_group);
+  Names uuids;
+  ledger().devices().AddGpuUuids(member_of("job"), uuids);
+  EXPECT_EQ(uuids, Names{"GPU-a0"});
+}
+
+TEST_F(ClaimConstraints, SkippedNodeOperationsAreCopiedAndBindEveryUserOfTheClaim) {
+  ledger().SetNode("a", Node{.ref = {"Node", "", "a"}, .features = {"DRAOptionalNodeOperations"}});
+  ResourceSlice slice = Slice("fabric", 1);
+  slice.reach = {};
+  slice.skipped_node_operations = {"*"};
+  Set(slice);
+  const Pod pod = Using("c", Request("r"));
+  EXPECT_EQ(Fits(pod), Names{"a"});
+  EXPECT_EQ(Admit(pod, "a")->grants.claims.at(0).allocation.devices.at(0).skipped_node_operations, Names{"*"});
+  EXPECT_EQ(Fits(pod), Names{"a"});
 }
 
 TEST_F(ClaimConstraints, OverlappingRequestsOnALargeNodeNeedNoLongSearch) {

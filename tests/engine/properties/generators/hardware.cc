@@ -12,7 +12,8 @@ namespace {
 
 constexpr char kLocalClass[] = "local";
 
-ResourceSlice SliceOf(const GpuNode& inventory) {
+// Shareable GPUs admit any number of claims that name no capacity, so only Muster keeps whole ones apart.
+ResourceSlice SliceOf(const GpuNode& inventory, bool shareable) {
   const std::string& node = inventory.ref.name;
   ResourceSlice slice{.ref = {.kind = "resource.k8s.io/ResourceSlice", .name = node},
                       .driver = std::string(kGpuDriver),
@@ -23,7 +24,8 @@ ResourceSlice SliceOf(const GpuNode& inventory) {
     slice.devices.push_back(
         {.name = gpu.uuid,
          .kind = Device::Kind::kGpu,
-         .attributes = {{std::string(kLargeAttribute), large}, {slice.driver + "/uuid", gpu.uuid}}});
+         .attributes = {{std::string(kLargeAttribute), large}, {slice.driver + "/uuid", gpu.uuid}},
+ .shareable = shareable});
   }
   return slice;
 }
@@ -49,7 +51,7 @@ void AddMachine(ApiServer& api, const Machine& machine) {
   GpuNode inventory = ServeDirectly(direct);
   if (machine.route == GpuRoute::kDra) {
     node.allocatable.Erase(kGpu);
-    api.Apply(SliceOf(inventory));
+    api.Apply(SliceOf(inventory, /*shareable=*/machine.rack != "r0"));
   }
   api.Apply(std::move(inventory));
   api.Apply(machine.route == GpuRoute::kDirect ? std::move(direct) : std::move(node));
@@ -67,7 +69,7 @@ ClaimUse ClaimFor(ApiServer& api, int gpus, bool large) {
     api.Apply(DeviceClass{.ref = {.kind = "resource.k8s.io/DeviceClass", .name = device_class}});
   const std::string name = fmt::format("{}-{}", large ? "large" : "any", gpus);
   if (!api.state().Find<ClaimTemplate>(name)) {
-    DeviceRequest request{.name = "gpu", .device_class = device_class, .count = gpus};
+    DeviceRequest request{.name = "gpu", .device_class = device_class, .count = gpus, .gpu_milli = kWholeGpu};
     if (large) request.selectors = {std::string(kLargeSelector)};
     api.Apply(ClaimTemplate{.ref = {"resource.k8s.io/ResourceClaimTemplate", "ml", name, name},
                             .claim = {.requests = {{request}}}});
