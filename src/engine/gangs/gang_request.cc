@@ -115,6 +115,17 @@ Quota KeptFor(const Gang& gang, const std::vector<Member*>& members, bool with_o
   return kept;
 }
 
+// The gang's queue is already charged for a shared claim that a bound member uses.
+void WaivePaidClaims(const Gang& gang, const std::vector<std::string>& claims, Quota& quota) {
+  if (gang.bound == 0) return;
+  for (const std::string& claim : claims) {
+    const auto pays = [&](const Member* member) {
+      return member->bound() && std::ranges::count(member->allocation.shared_claims, claim) > 0;
+    };
+    if (std::ranges::any_of(gang.members, pays)) quota.CountsClaim(claim);
+  }
+}
+
 GangRequest Assemble(Cluster& cluster, const Gang& gang, std::vector<Member*> members,
                      std::span<const LateMembers> late, bool spares) {
   GangRequest request{.members = std::move(members)};
@@ -125,6 +136,7 @@ GangRequest Assemble(Cluster& cluster, const Gang& gang, std::vector<Member*> me
     const Hold* move = member->migration ? member->migration->hold : nullptr;
     pods.push_back(
         {{&member->allocation, move ? move->places.front().allocation.node : hints.For(member->pod)}, member->part});
+    WaivePaidClaims(gang, member->allocation.shared_claims, request.quota);
     cluster.ledger.AddQuota(member->allocation, request.quota);
   }
   for (const LateMembers& role : late) {
@@ -132,6 +144,7 @@ GangRequest Assemble(Cluster& cluster, const Gang& gang, std::vector<Member*> me
       Placeholder& placeholder = request.placeholders.emplace_back(role.pod, role.shape);
       placeholder.allocation.shared_claims = role.shared_claims;
       pods.push_back({{&placeholder.allocation, hints.For(placeholder.pod)}, role.part});
+      WaivePaidClaims(gang, role.shared_claims, request.quota);
       cluster.ledger.AddQuota(placeholder.allocation, request.quota);
     }
   }

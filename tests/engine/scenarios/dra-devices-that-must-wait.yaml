@@ -10,9 +10,11 @@ steps:
   - expect: {bound: low}
   - patch: {ResourceSlice/first: {spec: {pool: {generation: 2, resourceSliceCount: 2}}}}
   - pods: {name: urgent, priority: 100, spec: *claim}
-  - expect: {bound: low, pending: {urgent: not fully published}}
+  - expect: {bound: low, pending: urgent}
+  - succeed: low
+  - expect: {pending: {urgent: not fully published}}
   - apply: {apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: second}, spec: {driver: gpu.nvidia.com, nodeName: n1, pool: {name: n1, generation: 2, resourceSliceCount: 2}, devices: [{name: gpu-1}]}}
-  - expect: {bound: low urgent}
+  - expect: {bound: urgent}
 ---
 kind: Scenario
 description: A pod says why a device that matches is passed over, and starts once its node can skip node operations.
