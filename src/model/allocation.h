@@ -28,7 +28,7 @@ struct AllocatedDevice {
   bool admin_access = false;  // It does not occupy the device.
   bool shared = false;        // It occupies only `consumed`.
   NamedAmounts consumed;
-  std::string tolerations;  // The request's, as JSON; empty for none.
+  std::string tolerations;                           // The request's, as JSON; empty for none.
   std::vector<std::string> skipped_node_operations;  // Its slice's.
 
   bool operator==(const AllocatedDevice&) const = default;

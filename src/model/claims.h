@@ -102,7 +102,7 @@ struct ResourceSlice {
   int64_t slices_in_pool = 1;  // 0 if a manifest does not say.
   DeviceReach reach;
   std::vector<Device> devices;
-  NamedAmounts counters;  // By `set/counter`.
+  NamedAmounts counters;                             // By `set/counter`.
   std::vector<std::string> skipped_node_operations;  // Calls that the kubelet need not make to the driver.
 
   bool operator==(const ResourceSlice&) const = default;
@@ -166,7 +166,8 @@ struct ResourceClaim {
 
   // Then the group's pods need no reservations of their own, and it keeps its devices until the group is deleted.
   bool reserved_for_its_group() const {
-    return !pod_group.empty() && std::find(reserved_for.begin(), reserved_for.end(), controller_uid) != reserved_for.end();
+    return !pod_group.empty() &&
+           std::find(reserved_for.begin(), reserved_for.end(), controller_uid) != reserved_for.end();
   }
 };
 

@@ -87,7 +87,7 @@ struct ClaimUse {
   bool generated = false;      // Made for this pod, which must own it.
   std::string claim_template;  // Set, with `entry`, while a ResourceClaim has yet to be generated.
   std::string entry;           // Its name in the pod.
-  bool anew = false;  // Stands for a claim like this one with no devices yet, as the pod's replacement will have.
+  bool anew = false;      // Stands for a claim like this one with no devices yet, as the pod's replacement will have.
   std::string pod_group;  // The pod's `schedulingGroup`, which may own a generated ResourceClaim in its stead.
 
   bool operator==(const ClaimUse&) const = default;

@@ -34,7 +34,7 @@ class ClaimController {
   void Instantiate(const ObjectRef& source, const ResourceClaim& claim);
 
   Simulation& simulation_;
-  std::map<std::string, std::vector<ObjectRef>> awaiting_;      // Claims, by the path of a template that is missing.
+  std::map<std::string, std::vector<ObjectRef>> awaiting_;       // Claims, by the path of a template that is missing.
   std::map<std::string, std::set<std::string>> awaiting_group_;  // Paths of pods, by the key of a missing PodGroup.
   std::map<std::string, std::set<std::string>> claims_of_user_;  // Names, by UID.
 };

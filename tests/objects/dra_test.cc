@@ -24,8 +24,10 @@ TEST(DraObjects, ASliceKeepsExactAmountsAndOnlyTaintsThatRepel) {
   const Device& device = slice.devices.at(0);
   EXPECT_EQ(device.reach->node_name, "n1");
   EXPECT_TRUE(device.attributes ==
-              (std::vector<DeviceAttribute>{{"d/model", std::string("T4")}, {"other/numa", int64_t{1}},
- {.name = "d/ids", .list = {int64_t{1}, int64_t{2}}}, {.name = "d/abi", .list = {DeviceAttribute::Version{"1.0.0"}}}}));
+              (std::vector<DeviceAttribute>{{"d/model", std::string("T4")},
+                                            {"other/numa", int64_t{1}},
+                                            {.name = "d/ids", .list = {int64_t{1}, int64_t{2}}},
+                                            {.name = "d/abi", .list = {DeviceAttribute::Version{"1.0.0"}}}}));
   EXPECT_EQ(FormatNanos(device.capacity.at(0).total), "1500000000n");
   EXPECT_EQ(FormatNanos(device.capacity.at(1).total), "22517998136852480");
   EXPECT_THAT(device.taints, ElementsAre(testing::Field(&Taint::key, "b")));
@@ -78,7 +80,8 @@ TEST(ClaimWrites, APodGroupIsListedInPlaceOfPodsThatAreTooMany) {
         Yaml("resource.k8s.io/v1", "ResourceClaim", fmt::format("status: {{reservedFor: [{}]}}", users),
              "finalizers: [resource.kubernetes.io/delete-protection], ownerReferences: [{apiVersion: "
              "scheduling.k8s.io/v1beta1, kind: PodGroup, name: job, uid: job-uid, controller: true}]");
-    return WithManifest(claim, [&](const Kind& /*kind*/, const Json& root) { return ReserveClaim(root, grant, pods, 0); });
+    return WithManifest(claim,
+                        [&](const Kind& /*kind*/, const Json& root) { return ReserveClaim(root, grant, pods, 0); });
   };
   EXPECT_THAT(reserve(255, true).patch, testing::AllOf(HasSubstr("pod-254"), HasSubstr(R"("skipNodeOperations":["*"])"),
                                                        testing::Not(HasSubstr("podgroups"))));

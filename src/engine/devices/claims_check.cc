@@ -61,8 +61,7 @@ std::string ClaimsCheck::AddClaim(const ClaimUse& use) {
   if (!claim->problem.empty()) return fault("cannot be allocated: " + claim->problem);
   if (std::ranges::count(claims_, claim, &Wanted::claim) > 0) return {};
   claims_.push_back({claim, record->allocation(), &use});
-  const std::string problem =
-      record->allocation() == nullptr ? world_.AddWants(*claim, /*per_pod=*/own, wants_) : "";
+  const std::string problem = record->allocation() == nullptr ? world_.AddWants(*claim, /*per_pod=*/own, wants_) : "";
   return problem.empty() ? "" : fault("cannot be allocated: " + problem);
 }
 

@@ -54,7 +54,7 @@ AllocationResult DescribeAllocation(const ResourceClaim& claim, const std::vecto
                                   .shared = pick.use.shared,
                                   .consumed = pick.use.consumed,
                                   .tolerations = request.tolerations_json,
- .skipped_node_operations = devices.back()->slice->skipped_node_operations});
+                                  .skipped_node_operations = devices.back()->slice->skipped_node_operations});
   }
   for (const DeviceConfig& config : claim.config) {
     const auto covered = [&](const AllocatedDevice& device) { return CoversRequest(config.requests, device.request); };

@@ -96,7 +96,7 @@ std::vector<DeviceRequest> Devices::ExtendedRequests(const Pod& pod) {
     requests.push_back({.name = resource,
                         .device_class = backed->second->ref.name,
                         .count = static_cast<int>(std::min<int64_t>(amount, INT_MAX)),
- .gpu_milli = kWholeGpu});
+                        .gpu_milli = kWholeGpu});
   }
   return requests;
 }

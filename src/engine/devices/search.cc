@@ -349,7 +349,7 @@ size_t DeviceSearch::Fingerprint(DeviceIndex device, const std::vector<const Dev
   // A device with a story of its own is like no other.
   const bool plain = !state.spec->shareable && state.counters.empty() && marks.taints.empty() &&
                      marks.health == GpuHealth::kHealthy && !state.spec->has_binding_conditions &&
- !state.spec->has_compatibility_groups && state.slice->skipped_node_operations.empty();
+                     !state.spec->has_compatibility_groups && state.slice->skipped_node_operations.empty();
   size_t hash = boost::hash_value(std::tuple(plain ? 0 : Index(device) + 1, ScarcityOf(device), state.leavers > 0));
   for (const DeviceCapacity& capacity : state.spec->capacity)
     boost::hash_combine(hash, std::pair(capacity.name, static_cast<uint64_t>(capacity.total)));

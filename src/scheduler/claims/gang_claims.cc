@@ -88,9 +88,8 @@ bool GangClaims::Shown() const {
     const ResourceClaim* shown = view_.Find(claim.grant.claim);
     if (shown == nullptr) return false;
     if (claim.grant.of_pod_group && shown->reserved_for_its_group()) return true;
-    return std::ranges::all_of(claim.pods, [&](const ObjectRef& pod) {
-             return std::ranges::count(shown->reserved_for, pod.uid) > 0;
-           });
+    return std::ranges::all_of(
+        claim.pods, [&](const ObjectRef& pod) { return std::ranges::count(shown->reserved_for, pod.uid) > 0; });
   });
 }
 

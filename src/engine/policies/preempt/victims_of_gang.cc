@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -38,6 +39,21 @@ std::span<Allocation* const> AllocationsOf(const Victim& victim) {
 Gang* EvictedGang(const Victim& victim) {
   const Member* first = victim.allocations.empty() ? nullptr : MemberOf(*victim.allocations[0]);
   return first && first->bound() ? first->gang : nullptr;
+}
+
+// A claim that these members share with others of their gang frees no quota while those stay.
+void ExceptClaimsThatStay(const std::vector<Member*>& going, Quota& quota) {
+  std::set<std::string> claims;
+  for (const Member* member : going)
+    claims.insert(member->allocation.shared_claims.begin(), member->allocation.shared_claims.end());
+  for (const std::string& claim : claims) {
+    const auto uses = [&](const Member* member) {
+      return member->bound() && member->allocation.charged &&
+             std::ranges::count(member->allocation.shared_claims, claim) > 0;
+    };
+    if (std::ranges::count_if(going[0]->gang->members, uses) > std::ranges::count_if(going, uses))
+      quota.CountsClaim(claim);
+  }
 }
 
 bool IsOutsider(const Gang& gang) { return std::ranges::none_of(gang.members, &Member::ours); }
@@ -222,7 +238,9 @@ Tally& VictimsOfGang::TallyOf(const Gang& gang) {
 
 Quota VictimsOfGang::QuotaOf(const Victim& victim) const {
   Quota quota = victim.hold ? victim.hold->quota : Quota{};
-  for (const Member* member : BoundMembers(AllocationsOf(victim))) cluster_.ledger.AddQuota(member->allocation, quota);
+  const std::vector<Member*> members = BoundMembers(AllocationsOf(victim));
+  ExceptClaimsThatStay(members, quota);
+  for (const Member* member : members) cluster_.ledger.AddQuota(member->allocation, quota);
   return quota;
 }
 
@@ -261,7 +279,9 @@ void VictimsOfGang::Changed(const Victim& victim, std::span<Allocation* const> a
   if (!evicted) return;
   Quota quota;
   const auto tally = tallies_.find(evicted);
-  for (const Member* member : BoundMembers(allocations)) {
+  const std::vector<Member*> members = BoundMembers(allocations);
+  ExceptClaimsThatStay(members, quota);
+  for (const Member* member : members) {
     allowance_.Spend(*member, sign);
     if (tally != tallies_.end()) tally->second.Add(*member, -sign);
     if (member->ours) cluster_.ledger.AddQuota(member->allocation, quota);

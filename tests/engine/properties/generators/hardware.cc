@@ -21,11 +21,10 @@ ResourceSlice SliceOf(const GpuNode& inventory, bool shareable) {
                       .reach = {node}};
   for (const Gpu& gpu : inventory.gpus) {
     const bool large = slice.devices.size() % 2 == 1;
-    slice.devices.push_back(
-        {.name = gpu.uuid,
-         .kind = Device::Kind::kGpu,
-         .attributes = {{std::string(kLargeAttribute), large}, {slice.driver + "/uuid", gpu.uuid}},
- .shareable = shareable});
+    slice.devices.push_back({.name = gpu.uuid,
+                             .kind = Device::Kind::kGpu,
+                             .attributes = {{std::string(kLargeAttribute), large}, {slice.driver + "/uuid", gpu.uuid}},
+                             .shareable = shareable});
   }
   return slice;
 }
