@@ -238,7 +238,9 @@ Tally& VictimsOfGang::TallyOf(const Gang& gang) {
 
 Quota VictimsOfGang::QuotaOf(const Victim& victim) const {
   Quota quota = victim.hold ? victim.hold->quota : Quota{};
-  const std::vector<Member*> members = BoundMembers(AllocationsOf(victim));
+  std::vector<Member*> members = BoundMembers(AllocationsOf(victim));
+  // Those that went with an earlier victim are already off their queue's books.
+  std::erase_if(members, [](const Member* member) { return !member->allocation.charged; });
   ExceptClaimsThatStay(members, quota);
   for (const Member* member : members) cluster_.ledger.AddQuota(member->allocation, quota);
   return quota;
