@@ -137,7 +137,6 @@ TEST_F(Admission, RefusesWhatCannotBeHonoured) {
       {PodAsking("amd.com/gpu: 1", "gpu-fraction: '0.5'"), "remove one"},
       {PodAsking("a.io/npu.big: 1"), "not among the `accelerators`"},
       {PodAsking("a.io/devicePlugin: 1", "gpu-fraction: '0.5'"), "cannot share"},
-      {PodAsking("a.io/dra: 1", "gpu-fraction: '0.5'"), "sharesPerGpu"},
       {PodAsking("a.io/direct: 1", "", "nodeName: n1"), "bypasses Muster"},
       {PodAsking("", "gpu-fraction: '1.5'"), "at most 1"},
       {PodAsking("", "gpu-fraction: '0.5', gpu-fraction-container-name: absent"), "no container"},

@@ -32,7 +32,7 @@ class GpuOrderReader {
     order_.routes = {ReadsGpusAnnotation(spec_) ? GpuRoute::kDirect : settings_.gpu_shares.route};
     order_.gpus = share.value_or(GpuRequest{});
     named != nullptr ? TakeClass(*named, share.has_value()) : ReadOwnSelector();
-    if (order_.routes.Is(GpuRoute::kDra)) CheckClaimable(settings_.gpu_shares);
+    if (order_.routes.Is(GpuRoute::kDra)) CheckClaimable();
     ChooseContainers();
     return std::move(order_);
   }
@@ -108,12 +108,8 @@ class GpuOrderReader {
         fmt::format(R"({{"models":{}}})", boost::json::serialize(boost::json::value_from(hami_models)));
   }
 
-  void CheckClaimable(const Settings::GpuShares& shares) const {
+  void CheckClaimable() const {
     if (HasGpuClaim(spec_)) spec_["resourceClaims"].Fail(fmt::format("the name {} is Muster's", kGpuClaimName));
-    if (order_.gpus.milli > 0 && !order_.whole() && shares.shares_per_gpu == 0) {
-      Refuse(fmt::format("a fraction of a GPU through DRA needs the setting gpuShares.sharesPerGpu; ask for {} instead",
-                         kGpuMemoryKey));
-    }
   }
 
   std::vector<std::string> Requesters() const {

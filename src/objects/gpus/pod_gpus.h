@@ -31,6 +31,8 @@ inline constexpr std::string_view kCdiDevicesFieldPath = "metadata.annotations['
 // The entry of `spec.resourceClaims` that admission adds.
 inline constexpr std::string_view kGpuClaimName = "muster-gpus";
 
+// In thousandths.
+int ReadGpuFraction(const Json& fraction);
 // From labels and annotations, in Muster's spelling or KAI's.
 std::optional<GpuRequest> ReadGpuShare(const Metadata& metadata);
 
