@@ -21,6 +21,8 @@ muster_install_completion(fish fish/vendor_completions.d muster.fish)
 install(DIRECTORY deploy/ examples DESTINATION ${CMAKE_INSTALL_DATADIR}/muster)
 install(DIRECTORY docs/ TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
+# The pages embed it.
+install(FILES ${MUSTER_UPLOT_DIR}/../LICENSE TYPE DOC RENAME copyright.uplot OPTIONAL)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)

@@ -18,6 +18,7 @@ strip -o "$root/usr/bin/muster" "$program"
 chmod 755 "$root/usr/bin/muster"
 ln -s muster "$root/usr/bin/kubectl-muster"
 install -D -m 644 "$(dirname "${BASH_SOURCE[0]}")/../LICENSE" "$root/usr/share/doc/muster/copyright"
+install -m 644 "$(dirname "${BASH_SOURCE[0]}")/../node_modules/uplot/LICENSE" "$root/usr/share/doc/muster/copyright.uplot"
 
 needed=$(ldd "$program" /bin/sh)
 if grep 'not found' <<<"$needed" >&2; then exit 1; fi
