@@ -5,7 +5,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# The config file. A change takes effect without a restart, except that one to `kinds` replaces the pods.
+# The config file. A change takes effect without a restart, except that one to `kinds` or `accelerators` replaces the pods.
 config: {}
 
 # Only log what would be done: one replica that may only read, and no agent, webhook or policies.
@@ -88,7 +88,7 @@ admissionPolicies:
     # The scheduler names of other releases.
     otherSchedulerNames: []
     # Regular expressions for the resource names that mean a GPU.
-    resources: ['.*gpu.*', 'nvidia\.com/.*']
+    resources: ['.*gpu.*', 'nvidia\.com/.*', 'amd\.com/.*', 'habana\.ai/gaudi', 'google\.com/tpu', 'aws\.amazon\.com/neuron.*']
     # Whether any DRA claim counts as a GPU. A policy cannot see what a claim asks for.
     claims: true
   # Keeps a namespace to the queues in its `muster.dev/queue` and `muster.dev/allowed-queues`.

@@ -71,9 +71,10 @@ Takes (list $ COMPONENT), or (list $ VALUES COMPONENT) to use those values in pl
 metadata:
   labels: {{- include "muster.labels" . | nindent 4 }}
   {{- $annotations := deepCopy $values.podAnnotations }}
-  {{- if and (eq (last .) "scheduler") $root.Values.config.kinds }}
-  {{- /* The scheduler reads `kinds` only as it starts, so a change must replace its pods. */}}
-  {{- $_ := set $annotations "muster.dev/kinds-checksum" (toJson $root.Values.config.kinds | sha256sum) }}
+  {{- $readAtStart := pick $root.Values.config "kinds" "accelerators" }}
+  {{- if and (eq (last .) "scheduler") $readAtStart }}
+  {{- /* The scheduler reads these only as it starts, so a change must replace its pods. */}}
+  {{- $_ := set $annotations "muster.dev/kinds-checksum" (toJson $readAtStart | sha256sum) }}
   {{- end }}
   annotations: {{ toJson $annotations }}
 spec:

@@ -29,7 +29,8 @@ std::string_view WorkingContainer(const Json& pod) {
   if (Json named = pod["metadata"]["annotations"]["kubectl.kubernetes.io/default-container"]) return named.String();
   std::vector<Json> containers = pod["spec"]["containers"].Items();
   for (const Json& container : containers) {
-    if (container["resources"]["limits"][kGpu] || container["resources"]["claims"]) return container["name"].String();
+    const Json limits = container["resources"]["limits"];
+    if (limits[kGpu] || limits["amd.com/gpu"] || container["resources"]["claims"]) return container["name"].String();
   }
   return containers.empty() ? "" : containers.front()["name"].String();
 }

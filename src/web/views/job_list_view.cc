@@ -74,11 +74,13 @@ void JobListView::Arrange() {
 }
 
 bool JobListView::Matches(const Row& row, const TextFilter& filter) {
-  if (filter.MatchesAny({row.title, row.queue, row.user})) return true;
+  if (filter.MatchesAny({row.title, row.queue, row.user, row.group})) return true;
   if (row.view && filter.MatchesAny({row.view->code, NameOf(row.view->gang.state)})) return true;
   if (row.facts && (filter.Matches(row.facts->identity.workload) || filter.MatchesAny(row.facts->pods))) return true;
   if (!row.story) return false;
   const JobEvent* stop = row.story->LastStop();
+  if (!row.view && filter.Matches(LastStateOf(*row.story))) return true;
+  if (stop && stop->kind == "Reclaimed" && filter.Matches("preempted")) return true;
   return filter.Matches(row.story->workload) || filter.MatchesAny(row.story->pods) ||
          (stop && filter.MatchesAny({stop->kind, stop->message}));
 }

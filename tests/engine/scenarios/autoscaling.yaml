@@ -50,7 +50,7 @@ steps:
         spec: {nodeName: n1, resources: {requests: {cpu: 4}}, containers: [{name: c, image: x}]}
         status: {phase: Running, allocatedResources: {cpu: 60}, resources: {requests: {cpu: 60}}}
   - pods: {name: big-0..1, cpu: 40}
-  - expect: {bound: {big-0: n2}, pending: {restarts: does not declare, big-1: cpu}}
+  - expect: {bound: {big-0: n2}, pending: {restarts: without a feature, big-1: cpu}}
   - patch: {Node/n2: {status: {declaredFeatures: [RestartAllContainersOnContainerExits]}}}
   - expect: {bound: {restarts: n2}}
 ---
