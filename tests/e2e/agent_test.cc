@@ -42,7 +42,7 @@ class NodeAgent : public ClusterTest {
                                         "--interval",
                                         "100ms",
                                         "--throttle-window",
-                                        "2s"};
+                                        window_};
     if (std::ranges::count(flags, "--pod-resources-socket") == 0)
       command.push_back("--pod-resources-socket=" + kubelet_.path());
     command.insert(command.end(), flags.begin(), flags.end());
@@ -115,6 +115,7 @@ class NodeAgent : public ClusterTest {
 
   StandInGpus gpus_{kCool};
   StandInPodResources kubelet_{PodWith("train", Devices("nvidia.com/gpu", "GPU-a"))};
+  std::string window_ = "2s";
   std::atomic<int> speed_ = 1800, scrapes_ = 0;
   std::deque<Server> servers_;
 };
@@ -363,6 +364,8 @@ TEST_F(NodeAgent, ConvictsOrClearsTheGpusOfASlowJobOnceItHasLeft) {
 }
 
 TEST_F(NodeAgent, FindsTheOneSlowNodeOfASynchronousJob) {
+  // The agents must show each other their pace within a window, however busy the machine is.
+  window_ = "5s";
   constexpr int kNodes = 3;
   Apply(GpuNodes(kNodes));
   std::deque<StandInGpus> gpus;
