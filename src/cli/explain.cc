@@ -150,12 +150,18 @@ Subjects SubjectsNamed(const ClusterCopy& copy, const NameInNamespace& name) {
   return subjects;
 }
 
-// Its PodGroup knows better why it has no pods, if that awaits admission.
+// For a subject with no pods. Its PodGroup knows better why it has none, if that awaits admission.
 void PreferPodless(const Subjects& subjects, Diagnoses& diagnoses) {
-  if (!subjects.podless) return;
   const auto awaits_admission = [](const Diagnosis& diagnosis) { return diagnosis.details.gang.place > 0; };
-  if (subjects.podless->suspended || std::ranges::none_of(diagnoses.gangs, awaits_admission))
+  if (subjects.podless && (subjects.podless->suspended || std::ranges::none_of(diagnoses.gangs, awaits_admission)))
     diagnoses = {{DiagnosisFromView(subjects.podless->view, {})}};
+  const auto has_no_news = [](const Diagnosis& diagnosis) {
+    return diagnosis.details.members.empty() && diagnosis.details.gang.reason.empty() &&
+           diagnosis.details.gang.place == 0;
+  };
+  const auto* group = std::get_if<Group>(subjects.objects[0]);
+  if (group != nullptr && std::ranges::all_of(diagnoses.gangs, has_no_news))
+    diagnoses = {{DiagnosisFromView(ViewOfEmptyGroup(*group), {})}};
 }
 
 Diagnoses FromStanding(const ClusterCopy& copy, const Subjects& subjects, const NamespaceStanding& standing) {
@@ -197,7 +203,6 @@ Diagnoses FromOneNamespace(ApiClient& client, const std::vector<NameInNamespace>
     if (subjects.objects.empty()) continue;
     const NamespaceStanding standing = FetchStanding(client, name.ns).value_or(NamespaceStanding{});
     Diagnoses diagnoses = FromStanding(copy, subjects, standing);
-    if (diagnoses.gangs.empty()) throw std::runtime_error(Printable(name.name + " has no pods"));
     standing.Note();
     return diagnoses;
   }
@@ -233,7 +238,6 @@ Diagnoses FromWholeCluster(const ClusterCopy& copy, Subjects subjects, const Liv
   if (!subjects.podless || !subjects.podless->suspended)
     diagnoses = Inquire(copy, subjects.objects, live.settings, now);
   PreferPodless(subjects, diagnoses);
-  if (diagnoses.gangs.empty()) throw std::runtime_error(Printable(RefOf(*subjects.objects[0]).name + " has no pods"));
   for (Diagnosis& diagnosis : diagnoses.gangs) {
     if (diagnosis.other_scheduler.empty() || diagnosis.details.gang.waiting == 0) continue;
     diagnosis.details.remedies = {

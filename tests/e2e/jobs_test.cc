@@ -213,6 +213,21 @@ TEST_F(Jobs, JobsWithNoPodsShowTheirTrueCause) {
   Eventually("it shows the new pod", [&] { return watch.Log().ends_with("job/stuck\npod/fresh\n"); });
 }
 
+TEST_F(Jobs, AnEmptyPodGroupAndAJobWhosePodsAreGoneAreExplainedToAnyone) {
+  if (!FindProgram("helm")) GTEST_SKIP() << "needs helm";
+  Apply(GpuNodes(1) + R"(---
+{apiVersion: scheduling.x-k8s.io/v1alpha1, kind: PodGroup, metadata: {name: empty}, spec: {minMember: 2}}
+---
+{apiVersion: kubeflow.org/v1, kind: PyTorchJob, metadata: {name: done}, spec: {pytorchReplicaSpecs: {
+  Master: {replicas: 1, template: {spec: {schedulerName: muster, containers: [{name: c}]}}}}}})");
+  api().PatchStatus("pytorchjobs.kubeflow.org", "done", "status: {conditions: [{type: Succeeded, status: 'True'}]}");
+  ASSERT_NO_FATAL_FAILURE(InstallChart());
+  for (const char* user : {"alice", "ada"}) {
+    EXPECT_THAT(Says(user, {"explain", "empty"}), AllOf(HasSubstr("is waiting"), HasSubstr("has no pods"))) << user;
+    EXPECT_THAT(Says(user, {"explain", "done"}), AllOf(HasSubstr("is finished"), Not(HasSubstr("Reason")))) << user;
+  }
+}
+
 TEST_F(Jobs, AdviceFitsADeadNodeAndAGangThatFillsTheCluster) {
   Apply(GpuNodes(1) +
         NodeManifest({.name = "dead", .spec = "taints: [{key: node.kubernetes.io/unreachable, effect: NoSchedule}]"}));

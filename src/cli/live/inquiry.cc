@@ -288,7 +288,7 @@ Diagnosis DiagnosisFromView(JobView job, const std::vector<const Pod*>& pods) {
     details.members.push_back({pod->ref.Path(), pod->node_name, pod->gpus, StateOfPod(*pod)});
     if (details.gang.reason.empty() && pod->node_name.empty()) details.gang.reason = pod->waiting_message;
   }
-  CountMembers(details);
+  if (!pods.empty() || details.gang.state != GangView::State::kFinished) CountMembers(details);
   if (!waited || details.gang.waiting > 0) return {.details = std::move(details), .code = job.code, .start = job.start};
   // It has been placed since.
   details.gang.place = details.line_length = 0;

@@ -20,6 +20,25 @@ std::string_view ShortKindOf(const ObjectRef& ref) { return std::string_view(ref
 
 std::string KindAndName(const ObjectRef& ref) { return fmt::format("{} {}", ShortKindOf(ref), ref.name); }
 
+Stoppage NoPodsYet(const ObjectRef& ref) {
+  return {"NoPods", KindAndName(ref) + " has no pods: its controller has not created them",
+          "See its events, with `kubectl describe`: a ResourceQuota or an admission policy may refuse its pods."};
+}
+
+JobView ViewWithoutPods(const Group& group, const std::string& queue, double gpus, const Stoppage& cause) {
+  return {.gang = {.title = fmt::format("{} {}", LowerCase(ShortKindOf(group.ref)), group.ref.Path()),
+                   .queue = queue,
+                   .min_members = std::max(group.min_members, 1),
+                   .waiting_gpus = gpus,
+                   .created = group.created,
+                   .reason = cause.reason},
+          .object = group.ref,
+          .user = group.wishes.user,
+          .gpus = gpus,
+          .code = cause.code,
+          .remedies = {cause.remedy}};
+}
+
 // Those that its controller would create if it were resumed. Throws FieldError.
 void AddFuturePods(const std::string& manifest, const Blueprints& blueprints, std::vector<Pod>& pods) {
   JsonParser parser;
@@ -51,26 +70,13 @@ std::optional<PodlessJob> DescribePodless(const ClusterCopy& copy, const Group& 
   if (pods[0].wishes) job.wishes.FillFrom(*pods[0].wishes);
   const std::optional<Stoppage> suspension = WhySuspended(copy, workload);
   job.suspended = suspension.has_value();
-  const Stoppage cause = suspension.value_or(
-      Stoppage{"NoPods", KindAndName(workload.ref) + " has no pods: its controller has not created them",
-               "See its events, with `kubectl describe`: a ResourceQuota or an admission policy may refuse its pods."});
   double gpus = 0;
   for (const Pod& pod : pods) {
     const GpuRequest& share = pod.demands->direct_gpus;
     gpus += static_cast<double>(accelerators.CountIn(pod.demands->requests)) +
             share.count * share.milli / double{kWholeGpu};
   }
-  job.view = {.gang = {.title = fmt::format("{} {}", LowerCase(ShortKindOf(workload.ref)), workload.ref.Path()),
-                       .queue = job.wishes.queue,
-                       .min_members = std::max(workload.min_members, 1),
-                       .waiting_gpus = gpus,
-                       .created = workload.created,
-                       .reason = cause.reason},
-              .object = workload.ref,
-              .user = workload.wishes.user,
-              .gpus = gpus,
-              .code = cause.code,
-              .remedies = {cause.remedy}};
+  job.view = ViewWithoutPods(workload, job.wishes.queue, gpus, suspension.value_or(NoPodsYet(workload.ref)));
   if (workload.wishes.held) job.view.remedies.emplace_back("It is also held: release it with `muster jobs release`.");
   return job;
 }
@@ -97,6 +103,17 @@ std::optional<Stoppage> WhySuspended(const ClusterCopy& copy, const Group& workl
                     "Wait for Kueue, which resumes it. `kubectl describe workloads` shows what it waits for."};
   }
   return Stoppage{"Suspended", name + " is suspended", "Resume it, by setting its suspend field to false."};
+}
+
+JobView ViewOfEmptyGroup(const Group& group) {
+  JobView job = ViewWithoutPods(group, group.wishes.queue, 0, NoPodsYet(group.ref));
+  if (group.lifecycle.ended || (group.status && group.status->phase >= GroupPhase::kSucceeded)) {
+    job.gang.state = GangView::State::kFinished;
+    job.gang.reason.clear();
+    job.code.clear();
+    job.remedies.clear();
+  }
+  return job;
 }
 
 std::vector<PodlessJob> PodlessJobs(const ClusterCopy& copy, const Accelerators& accelerators) {

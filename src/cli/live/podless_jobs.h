@@ -28,6 +28,9 @@ struct PodlessJob {
   bool suspended = false;
 };
 
+// For a PodGroup or workload with no pods of which nothing else is known: it has finished, or they are yet to come.
+JobView ViewOfEmptyGroup(const Group& group);
+
 // Those that have not ended, whichever scheduler they name. Of a workload and those that it has made, the topmost.
 std::vector<PodlessJob> PodlessJobs(const ClusterCopy& copy, const Accelerators& accelerators);
 
