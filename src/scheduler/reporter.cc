@@ -138,6 +138,10 @@ void ReportWriter::StatusEnded(const std::string& key, Status sent, const Amende
     const Lane lane = sent.lane;
     if (!latest.amendment) latest = std::move(sent);
     latest.failures = failures;
+    // A conflict is often with Muster's own report on the same pod, and evictions must not overtake a hold for that.
+    constexpr int kConflictsRetriedAtOnce = 3;
+    if (lane == Lane::kHold && result.failure->status == 409 && failures <= kConflictsRetriedAtOnce)
+      return Enqueue(lane, key);
     Retry(failures, [this, lane, key] { Enqueue(lane, key); });
   } else if (latest.amendment) {
     Enqueue(latest.lane, key);

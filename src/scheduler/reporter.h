@@ -40,7 +40,7 @@ class ReportWriter {
   void Withdraw(std::string_view topic, const ObjectRef& object);
   void Record(Notice notice);
 
-  // Runs `task` once every hold reported so far has had one attempt.
+  // Runs `task` once every hold reported so far has had one attempt, not counting a few conflicts.
   void AfterHolds(EventLoop::Task task);
   void SetBinding(bool binding);
   // Nothing is in flight or ready to go; failed reports may be waiting for another attempt.

@@ -149,6 +149,17 @@ TEST_F(Writer, ANominationIsWrittenBeforeTheEvictionThatItIsFor) {
   server_.Next("/victim/eviction");
 }
 
+TEST_F(Writer, ANominationThatMetAConflictStillGoesBeforeTheEviction) {
+  Start({Evict{{"Pod", "ns", "victim", "V"}}, Nominate{kPod, "n1"}});
+  server_.Next(kReadPod).Reply(200, kUnboundPod);
+  server_.Next("PATCH").Reply(409);
+  server_.Next(kReadPod).Reply(200, kUnboundPod);
+  const MockCall patch = server_.Next("PATCH");
+  ExpectQuiet();
+  patch.Reply(200);
+  server_.Next("/victim/eviction");
+}
+
 TEST_F(Writer, BindsOnlyOnceTheClaimIsBound) {
   const std::string claim = "/api/v1/namespaces/ns/persistentvolumeclaims/c";
   Start({Bind{kPod, "n1", {.volumes = {{.claim = {"PersistentVolumeClaim", "ns", "c"}}}}}});
