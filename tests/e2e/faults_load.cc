@@ -63,14 +63,16 @@ std::string FaultLoad::Submit(const Job& job) {
   return name;
 }
 
-void FaultLoad::TopUp() {
+void FaultLoad::TopUp(const std::string& queue) {
   constexpr size_t kJobs = 12;
   while (jobs_.size() < kJobs) {
     Submit({.size = 1 + Draw(4),
             .gpus = Draw(4) == 0 ? 0 : 1 << Draw(4),
             .urgent = Draw(5) == 0,
             .pod_group = Draw(3) == 0,
-            .queue = Draw(2) == 0 ? "a" : "b"});
+            .queue = !queue.empty() ? queue
+                     : Draw(2) == 0 ? "a"
+                                    : "b"});
   }
 }
 

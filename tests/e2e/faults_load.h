@@ -33,8 +33,8 @@ class FaultLoad {
   void Furnish();
   // Returns its name. Its pods are NAME-0 and so on.
   std::string Submit(const Job& job);
-  // Submits random jobs until more is asked for than the cluster has.
-  void TopUp();
+  // Submits random jobs until more is asked for than the cluster has: to `queue`, or else to those with guarantees.
+  void TopUp(const std::string& queue = {});
   // Ends up to `count` of the jobs that run whole, oldest first.
   void Finish(int count);
   // Ends the jobs that have a pod on this node, as losing it would.

@@ -137,7 +137,8 @@ TEST_F(Faults, KilledWhileBindingAGang) {
   StallAfter(1 + load_->Draw(4), "*/binding");
   Process& muster = Start();
   KillWhen(muster, "the gang is partial", [&] { return !load_->PartialGangs().empty(); });
-  load_->TopUp();
+  // In its own queue, as one with a guarantee could reclaim the gang before the test has seen it whole.
+  load_->TopUp("default");
   Start();
   Eventually("the gang is whole", [&] { return load_->Runs(gang); });
   Churn(6);
