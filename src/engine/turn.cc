@@ -126,8 +126,9 @@ class Turns::Turn {
     Reason reason = Excused([&] { return Diagnose(cluster_, gang_, request); });
     if (!reason.quota) turns_.applier_.Admit(gang_);
     if (OthersMustWait()) return HoldsUpOthers{};
-    if (reason.code == ReasonCode::kConstraintsUnmet && !equivalents_.key.only) {
-      // Constraints go by labels and by claims' names, in which the gangs of a class may differ.
+    if (!equivalents_.key.only &&
+        (reason.code == ReasonCode::kConstraintsUnmet || ComesLateToBooking(cluster_, gang_))) {
+      // The gangs of a class may differ in labels, in claims' names and in how long they take to stop.
       gang_.singular = true;
       cluster_.cache.Touch(gang_);
       return Acted{};

@@ -117,12 +117,16 @@ std::vector<Member*> SparesThatPreempted(const Cluster& cluster, const Gang& gan
   if (!gang.hold) {
     members = PlaceableMembers(gang);
     std::erase_if(members, [](const Member* member) { return member->pod.nominated_node.empty(); });
-    return members;
+  } else {
+    for (const Placeholder& place : gang.hold->places) {
+      Member* member = cluster.cache.Find(place.pod.ref);
+      if (member && member->gang == &gang && member->placeable()) members.push_back(member);
+    }
   }
-  for (const Placeholder& place : gang.hold->places) {
-    Member* member = cluster.cache.Find(place.pod.ref);
-    if (member && member->gang == &gang && member->placeable()) members.push_back(member);
-  }
+  if (gang.spec.flat() || members.empty()) return members;
+  // A subgroup may have lost pods since, without which these cannot start.
+  MemberPicker picker(gang, gang.wait->late, members);
+  std::erase_if(members, [&](Member* member) { return !picker.Pick(*member); });
   return members;
 }
 

@@ -10,21 +10,16 @@
 #include <vector>
 
 #include "engine/policies/reservations/prospects.h"
+#include "engine/policies/shared/lead.h"
 #include "engine/policies/shared/move.h"
 
 namespace muster {
 
 namespace {
 
-// For the writes, and for a controller to act.
-constexpr Duration kClearingMargin = std::chrono::seconds(15);
 constexpr Duration kClearingRetry = std::chrono::seconds(10);
 // Work that was within its time until just before the start gets this long all the same.
 constexpr Duration kLeastTimeToStop = std::chrono::seconds(30);
-
-Duration LeadOf(const Cluster& cluster, const Member& member) {
-  return std::min(NoticeOf(member, cluster.settings) + GraceOf(member) + kClearingMargin, kLongestLead);
-}
 
 bool EndsInTime(const Booking& booking, const Member& member) {
   return member.gang->DeclaredEnd(member) <= booking.window.start;
@@ -128,7 +123,7 @@ class Clearer {
     chosen_.insert(&gang);
     const Time start = booking_.window.start;
     const bool overran = EndsInTime(booking_, member);
-    const Time due = std::max(start - LeadOf(cluster_, member), overran ? gang.DeclaredEnd(member) : Time{});
+    const Time due = std::max(start - LeadOf(member, cluster_.settings), overran ? gang.DeclaredEnd(member) : Time{});
     if (cluster_.now < due) {
       next_ = std::min(next_, due);
       return;
@@ -164,7 +159,7 @@ Time LendingEnds(const Cluster& cluster, const Booking& booking) {
   for (const NodeId node : booking.Nodes()) {
     for (const Allocation* allocation : cluster.ledger.state(node).allocations) {
       const Member* member = MemberOf(*allocation);
-      if (member && member->ours && member->gang->queue) lead = std::max(lead, LeadOf(cluster, *member));
+      if (member && member->ours && member->gang->queue) lead = std::max(lead, LeadOf(*member, cluster.settings));
     }
   }
   return booking.window.start - lead;

@@ -4,9 +4,6 @@
 
 namespace muster {
 
-// The longest before its start that anything is stopped for a reservation. Longer notice and grace are cut.
-inline constexpr Duration kLongestLead = std::chrono::hours(2);
-
 // When a lent reservation must have its nodes back, for the work on them to be gone by its start.
 Time LendingEnds(const Cluster& cluster, const Booking& booking);
 

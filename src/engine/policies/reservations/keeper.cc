@@ -19,6 +19,7 @@
 #include "engine/policies/reservations/promises.h"
 #include "engine/policies/reservations/prospects.h"
 #include "engine/policies/shared/gang_view.h"
+#include "engine/policies/shared/lead.h"
 
 namespace muster {
 

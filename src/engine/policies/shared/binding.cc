@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <iterator>
 #include <set>
+#include <string>
 #include <utility>
 
 #include "engine/base/amounts.h"
@@ -40,16 +41,52 @@ void LiftLaterPreemptors(Cluster& cluster, const Booking& booking, const std::ve
   }
 }
 
+template <typename Visit>
+void ForEachWholeDevice(const Allocation& allocation, Visit visit) {
+  for (const ClaimGrant& claim : allocation.grants.claims) {
+    for (const AllocatedDevice& device : claim.allocation.devices) {
+      if (!device.shared && !device.admin_access) visit(device.id.Key());
+    }
+  }
+}
+
+// Those on the hold's nodes that are not its own, and that work was evicted from for another gang.
+std::set<std::string> DevicesOfPreemptors(const Cluster& cluster, const Hold& hold) {
+  std::set<std::string> devices;
+  for (const NodeId node : hold.Nodes()) {
+    for (const Allocation* other : cluster.ledger.state(node).allocations) {
+      if (other->hold && other->hold->awaits == Hold::Awaits::kVictims)
+        ForEachWholeDevice(*other, [&](std::string key) { devices.insert(std::move(key)); });
+    }
+  }
+  for (const Placeholder& place : hold.places)
+    ForEachWholeDevice(place.allocation, [&](const std::string& key) { devices.erase(key); });
+  return devices;
+}
+
+// The gang takes its own room ahead of the holds behind it, but none of the devices that they have preempted for.
+bool PlaceAheadOfJuniors(Cluster& cluster, const Hold& hold, const GroupRequest& group, Transaction& txn) {
+  const std::set<std::string> theirs = DevicesOfPreemptors(cluster, hold);
+  Transaction juniors(cluster.ledger);
+  juniors.LiftJuniors(hold);
+  const Transaction::Savepoint mark = txn.mark();
+  if (!cluster.placer.PlaceAtHints(group, txn)) return false;
+  bool takes_theirs = false;
+  for (const PodRequest& pod : group.AllPods())
+    ForEachWholeDevice(*pod.allocation, [&](const std::string& key) { takes_theirs |= theirs.contains(key); });
+  if (takes_theirs) txn.RollBack(mark);
+  return !takes_theirs;
+}
+
 // Takes no more than was kept for the gang, so holds that wait behind it lose nothing. Requires: its holds are lifted.
 bool PlaceOnOwnHolds(Cluster& cluster, Gang& gang, const GangRequest& request, Transaction& txn) {
   if (gang.hold && gang.hold->lifted) {
     // Holds on devices can lie side by side on a node, so the gang goes ahead of others only if it is crowded out.
     if (cluster.placer.PlaceAtHints(request.group, txn)) return true;
-    Transaction juniors(cluster.ledger);
     // A hold for repair can cover fewer pods than the gang needs.
-    if (gang.hold->places.size() >= request.members.size() + request.placeholders.size())
-      juniors.LiftJuniors(*gang.hold);
-    if (cluster.placer.PlaceAtHints(request.group, txn)) return true;
+    if (gang.hold->places.size() >= request.members.size() + request.placeholders.size() &&
+        PlaceAheadOfJuniors(cluster, *gang.hold, request.group, txn))
+      return true;
   }
   return std::ranges::any_of(gang.wait->bookings, [&](const Booking* booking) {
     if (!booking->hold) return false;

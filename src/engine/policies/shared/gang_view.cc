@@ -7,11 +7,21 @@
 #include "engine/gangs/member.h"
 #include "engine/ledger/allocation.h"
 #include "engine/ledger/capacity.h"
+#include "engine/policies/shared/lead.h"
 #include "engine/quota/queue_tree.h"
 
 namespace muster {
 
 namespace {
+
+// Whether a gang that started now would be stopped at once for a reservation that starts then.
+bool IsTooLateBefore(const Cluster& cluster, const Gang& gang, Time start) {
+  if (start - cluster.now > kLongestLead || (gang.queued_runtime && cluster.now + *gang.queued_runtime <= start))
+    return false;
+  return std::ranges::any_of(gang.members, [&](const Member* member) {
+    return member->pending() && start - cluster.now <= LeadOf(*member, cluster.settings);
+  });
+}
 
 // They take their turn on the same nodes and quota, so an owner that stays within what is booked passes them.
 void LiftLaterReservations(Cluster& cluster, const Gang& gang, const Booking& booking, Transaction& txn) {
@@ -20,7 +30,8 @@ void LiftLaterReservations(Cluster& cluster, const Gang& gang, const Booking& bo
   for (const Placeholder& place : booking.hold->places) beyond -= place.allocation.shape->gpu_milli;
   if (beyond > 0) return;
   const auto is_later = [&](const Hold* hold) {
-    return hold && !hold->lifted && !GangOf(*hold) && hold->interval.start >= booking.window.end;
+    return hold && !hold->lifted && !GangOf(*hold) && hold->interval.start >= booking.window.end &&
+           !IsTooLateBefore(cluster, gang, hold->interval.start);
   };
   for (const Placeholder& place : booking.hold->places) {
     for (Allocation* other : std::vector(cluster.ledger.state(place.allocation.node).allocations)) {
@@ -62,6 +73,11 @@ void LiftOwnHolds(Cluster& cluster, Gang& gang, Transaction& txn) {
     txn.Lift(*booking->hold);
     LiftLaterReservations(cluster, gang, *booking, txn);
   }
+}
+
+bool ComesLateToBooking(const Cluster& cluster, const Gang& gang) {
+  return std::ranges::any_of(
+      gang.wait->bookings, [&](const Booking* booking) { return IsTooLateBefore(cluster, gang, booking->window.end); });
 }
 
 void LiftLeaving(Cluster& cluster, Transaction& txn, Scope scope) {

@@ -19,6 +19,8 @@ namespace muster {
 
 // Sets aside what is kept for the gang: its hold, its members' migrations, and the reservations that it may draw on.
 void LiftOwnHolds(Cluster& cluster, Gang& gang, Transaction& txn);
+// Whether one of those reservations ends before the gang could be stopped, so that it may not pass one that follows.
+bool ComesLateToBooking(const Cluster& cluster, const Gang& gang);
 // Sets aside the pods that are on their way out, on these nodes or on all.
 void LiftLeaving(Cluster& cluster, Transaction& txn, Scope scope = nullptr);
 
