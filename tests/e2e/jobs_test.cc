@@ -222,8 +222,9 @@ TEST_F(Jobs, AnEmptyPodGroupAndAJobWhosePodsAreGoneAreExplainedToAnyone) {
   Master: {replicas: 1, template: {spec: {schedulerName: muster, containers: [{name: c}]}}}}}})");
   api().PatchStatus("pytorchjobs.kubeflow.org", "done", "status: {conditions: [{type: Succeeded, status: 'True'}]}");
   ASSERT_NO_FATAL_FAILURE(InstallChart());
-  for (const char* user : {"alice", "ada"}) {
-    EXPECT_THAT(Says(user, {"explain", "empty"}), AllOf(HasSubstr("is waiting"), HasSubstr("has no pods"))) << user;
+  // Only an administrator's command runs an engine, which counts the members.
+  for (const auto& [user, reason] : StringMap{{"alice", "has no pods"}, {"ada", "has 0 of the 2 members"}}) {
+    EXPECT_THAT(Says(user, {"explain", "empty"}), AllOf(HasSubstr("is waiting"), HasSubstr(reason))) << user;
     EXPECT_THAT(Says(user, {"explain", "done"}), AllOf(HasSubstr("is finished"), Not(HasSubstr("Reason")))) << user;
   }
 }

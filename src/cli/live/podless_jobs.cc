@@ -21,8 +21,9 @@ std::string_view ShortKindOf(const ObjectRef& ref) { return std::string_view(ref
 std::string KindAndName(const ObjectRef& ref) { return fmt::format("{} {}", ShortKindOf(ref), ref.name); }
 
 Stoppage NoPodsYet(const ObjectRef& ref) {
-  return {"NoPods", KindAndName(ref) + " has no pods: its controller has not created them",
-          "See its events, with `kubectl describe`: a ResourceQuota or an admission policy may refuse its pods."};
+  return Stoppage{
+      "NoPods", KindAndName(ref) + " has no pods: its controller has not created them",
+      "See its events, with `kubectl describe`: a ResourceQuota or an admission policy may refuse its pods."};
 }
 
 JobView ViewWithoutPods(const Group& group, const std::string& queue, double gpus, const Stoppage& cause) {
