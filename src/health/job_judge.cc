@@ -15,6 +15,8 @@ constexpr double kDippedThroughput = 0.85;
 constexpr int kNotableChange = 10;  // Percentage points.
 constexpr int kLongestPause = 16;   // Windows.
 
+bool FellFurther(const Pace& before, const Pace& now) { return now.throughput + kNotableChange <= before.throughput; }
+
 bool DiffersNotably(const Pace& a, const Pace& b) {
   auto differs = [](std::optional<int> x, std::optional<int> y) {
     return x && y ? std::abs(*x - *y) >= kNotableChange : x != y;
@@ -111,7 +113,9 @@ std::vector<std::string> JobJudge::Review(Time now) {
 void JobJudge::Show(Time now, Job& job, const std::vector<Pace>& pods) const {
   if (pods.empty()) return job.shown.reset();
   const Pace pace = CombinePaces(pods);
-  if (now < job.next_change || (job.shown && !DiffersNotably(*job.shown, pace))) return;
+  // A node that held a further fall back would make those that have seen it look slow.
+  const bool fell = job.shown && FellFurther(*job.shown, pace);
+  if ((now < job.next_change && !fell) || (job.shown && !DiffersNotably(*job.shown, pace))) return;
   job.shown = pace;
   job.next_change = now + window_;
   job.pause = {};
@@ -154,7 +158,10 @@ void JobJudge::CompareWorker(Time now, const std::string& pod, std::vector<std::
   const std::map<std::string, Pace> before = std::exchange(worker.compared, GpuPacesOf(now, pod));
   for (const auto& [uuid, pace] : worker.compared) {
     const std::optional<std::string> why = FindStraggling(pace, others);
-    if (!why || !before.contains(uuid) || !FindStraggling(before.at(uuid), others)) continue;
+    // What it did before a further fall says nothing about that fall.
+    if (!why || !before.contains(uuid) || FellFurther(before.at(uuid), pace) ||
+        !FindStraggling(before.at(uuid), others))
+      continue;
     worker.findings[uuid] = {kSlowJobCause, fmt::format("the throughput of {} fell from {:.6g} to {:.6g} {}", pod,
                                                         worker.best, throughput_.RecentOf(now, pod)->median, *why)};
   }

@@ -31,7 +31,8 @@ class JobJudge {
   // Brings the paces up to date. Returns the jobs to Compare now: only those that have fallen, at most once a window,
   // and ever more seldom while nothing changes.
   std::vector<std::string> Review(Time now);
-  // What this node shows to the job's others. A figure changes at most once a window, and never for a steady job.
+  // What this node shows to the job's others. A fall in throughput shows at once. Otherwise a figure changes at most
+  // once a window, and never for a steady job.
   std::optional<Pace> PaceOf(const std::string& job) const;
   // `others` has an entry for each of a sample of the job's other nodes, and is empty only if there are none.
   void Compare(Time now, const std::string& job, std::vector<std::optional<Pace>> others);

@@ -107,6 +107,19 @@ TEST(JobJudge, BlamesOnlyWhatStandsOutAcrossNodes) {
   }
 }
 
+TEST(JobJudge, ASlowJobThatFallsFurtherIsNotJudgedByWhatTheOthersShowedBefore) {
+  for (Duration slow_for = 5min; slow_for < 9min; slow_for += 30s) {
+    for (Duration load_leads = 0s; load_leads <= 2min; load_leads += 30s) {
+      JobOnNodes job(4);
+      job.Run(10min, {}, {});
+      job.Run(slow_for, {1000}, {1000});
+      job.Run(load_leads, {1000, kSpinning}, {1000, kSpinning});
+      EXPECT_THAT(job.Run(20min, {400, kSpinning}, {400, kSpinning}), IsEmpty())
+          << FormatDuration(slow_for) << ", " << FormatDuration(load_leads) << ": " << job.evidence;
+    }
+  }
+}
+
 TEST(JobJudge, AJobOnOneNodeIsJudgedOnItsHistoryAtOnce) {
   JobOnNodes job(1);
   job.Run(10min, {}, {});
