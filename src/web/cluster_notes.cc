@@ -1,30 +1,20 @@
 #include "web/cluster_notes.h"
 
 #include <chrono>
-#include <tuple>
+#include <utility>
 #include <variant>
 
-#include "objects/fields.h"
+#include "web/stoppage.h"
 
 namespace muster {
 namespace {
 
 SuspendedJob DescribeSuspended(const Group& workload) {
-  const std::string kind = workload.ref.kind.substr(workload.ref.kind.find('/') + 1);
-  SuspendedJob job{LowerCase(kind) + ' ' + workload.ref.Path(), workload.wishes.queue, workload.wishes.user,
-                   workload.created, kind + ' ' + workload.ref.name};
-  if (workload.lifecycle.requeued) {
-    job.reason += " is being requeued by Muster";
-    job.remedy =
-        "Nothing is needed: Muster resumes the job once its old pods have gone, and it keeps its place in line.";
-  } else if (workload.lifecycle.managed_by_kueue) {
-    job.reason += " waits for Kueue to admit it";
-    job.remedy = "Wait for Kueue, which resumes it. `kubectl describe workloads` shows what it waits for.";
-  } else {
-    job.reason += " is suspended";
-    job.remedy = "Resume it, by setting its suspend field to false. If it ran out of time, submit it again instead.";
-  }
-  return job;
+  Stoppage stoppage = DescribeSuspension(workload);
+  // A Group does not keep the label that marks a job which has timed out.
+  if (stoppage.code == "Suspended") stoppage.remedy += " If it ran out of time, submit it again instead.";
+  return {TitleOfWorkload(workload.ref), workload.wishes.queue,     workload.wishes.user, workload.created,
+          std::move(stoppage.reason),    std::move(stoppage.remedy)};
 }
 
 }  // namespace

@@ -269,7 +269,7 @@ TEST(Reference, GivesTheTrueDefaults) {
 
 TEST(Reference, HasEveryReasonCode) {
   Names codes = InSources("src/model/reason_code.cc", R"re("([A-Z]\w+)")re");
-  codes.merge(InSources("src/cli", R"re(Stoppage\{\s*"(\w+)")re"));
+  codes.merge(InSources("src", R"re(Stoppage\{\s*"(\w+)")re"));
   codes.merge(InSources("src/engine/explain", R"re(\.code = [^;"]*"(\w+)")re"));
   ExpectSame(codes, ListedUnder("Reasons"), "Reasons");
 }

@@ -1,7 +1,5 @@
 #include "cli/live/podless_jobs.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -16,10 +14,6 @@
 namespace muster {
 namespace {
 
-std::string_view ShortKindOf(const ObjectRef& ref) { return std::string_view(ref.kind).substr(ref.kind.find('/') + 1); }
-
-std::string KindAndName(const ObjectRef& ref) { return fmt::format("{} {}", ShortKindOf(ref), ref.name); }
-
 Stoppage NoPodsYet(const ObjectRef& ref) {
   return Stoppage{
       "NoPods", KindAndName(ref) + " has no pods: its controller has not created them",
@@ -27,7 +21,7 @@ Stoppage NoPodsYet(const ObjectRef& ref) {
 }
 
 JobView ViewWithoutPods(const Group& group, const std::string& queue, double gpus, const Stoppage& cause) {
-  return {.gang = {.title = fmt::format("{} {}", LowerCase(ShortKindOf(group.ref)), group.ref.Path()),
+  return {.gang = {.title = TitleOfWorkload(group.ref),
                    .queue = queue,
                    .min_members = std::max(group.min_members, 1),
                    .waiting_gpus = gpus,
@@ -87,23 +81,13 @@ std::optional<PodlessJob> DescribePodless(const ClusterCopy& copy, const Group& 
 std::optional<Stoppage> WhySuspended(const ClusterCopy& copy, const Group& workload) {
   const Lifecycle& life = workload.lifecycle;
   if (!life.suspended || life.ended) return std::nullopt;
-  const std::string name = KindAndName(workload.ref);
   const auto extras = copy.workloads.find(workload.ref.Key());
   if (extras != copy.workloads.end() && extras->second.labels.Find(kTimedOutLabel)) {
     return Stoppage{std::string(NameOf(ReasonCode::kTimeLimitExceeded)),
-                    name + " was suspended by Muster, as it ran for as long as its queue allows",
+                    KindAndName(workload.ref) + " was suspended by Muster, as it ran for as long as its queue allows",
                     "Submit it again as a new job, in a queue whose maxRuntime is long enough."};
   }
-  if (life.requeued) {
-    return Stoppage{std::string(NameOf(ReasonCode::kJobRequeued)), name + " is being requeued by Muster",
-                    "Nothing is needed: Muster resumes the job once its old pods have gone, and it keeps its place in "
-                    "line."};
-  }
-  if (life.managed_by_kueue) {
-    return Stoppage{"AwaitingKueue", name + " waits for Kueue to admit it",
-                    "Wait for Kueue, which resumes it. `kubectl describe workloads` shows what it waits for."};
-  }
-  return Stoppage{"Suspended", name + " is suspended", "Resume it, by setting its suspend field to false."};
+  return DescribeSuspension(workload);
 }
 
 JobView ViewOfEmptyGroup(const Group& group) {

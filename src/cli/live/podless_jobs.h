@@ -9,14 +9,9 @@
 #include "cli/live/cluster_copy.h"
 #include "engine/explain/views.h"
 #include "model/accelerators.h"
+#include "web/stoppage.h"
 
 namespace muster {
-
-struct Stoppage {
-  std::string code;
-  std::string reason;  // A sentence about the workload.
-  std::string remedy;
-};
 
 // Why a workload is suspended; nothing if it is not.
 std::optional<Stoppage> WhySuspended(const ClusterCopy& copy, const Group& workload);
