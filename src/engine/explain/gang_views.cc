@@ -106,9 +106,7 @@ GangView ViewOf(Cluster& cluster, const Gang& gang) {
   WaitingMessage reason = ReportedReason(gang);
   using enum GangView::State;
   GangView view{.title = gang.Title(),
-                .queue = !gang.queue        ? ""
-                         : LacksQueue(gang) ? gang.wishes().queue
-                                            : gang.queue->name,
+                .queue = QueueNameOf(gang),
                 .priority = gang.rank.priority,
                 .min_members = std::max(gang.spec.min_members(), 1),
                 .bound = gang.bound,

@@ -25,9 +25,7 @@ JobIdentity IdentityOf(const Gang& gang) {
   return {.title = gang.Title(),
           .handle = first ? first->pod.ref : gang.group->ref,
           .workload = owner ? owner->ref.Path() : "",
-          .queue = !gang.queue        ? ""
-                   : LacksQueue(gang) ? gang.wishes().queue
-                                      : gang.queue->name,
+          .queue = QueueNameOf(gang),
           .user = gang.terms.wishes ? gang.wishes().user : "",
           .other_scheduler = first && !first->ours ? first->pod.scheduler_name : ""};
 }

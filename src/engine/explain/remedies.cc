@@ -223,6 +223,11 @@ void AddRequestRemedies(Cluster& cluster, Gang& gang, const GangRequest& request
 
 }  // namespace
 
+std::string QueueNameOf(const Gang& gang) {
+  if (!gang.queue) return {};
+  return LacksQueue(gang) ? gang.wishes().queue : gang.queue->name;
+}
+
 bool LacksQueue(const Gang& gang) {
   const ReasonCode code = gang.wait && gang.wait->blocker ? gang.wait->blocker->code : ReasonCode::kNone;
   return code == ReasonCode::kQueueNotFound || code == ReasonCode::kQueueInvalid || code == ReasonCode::kQueueForbidden;

@@ -11,6 +11,8 @@ namespace muster {
 
 // Whether it waits for a queue that is missing or will not have it. The engine books such work under the default queue.
 bool LacksQueue(const Gang& gang);
+// Its queue, or the one that it names in vain. Empty if it has none yet.
+std::string QueueNameOf(const Gang& gang);
 // Whether it has scheduling gates that are Kueue's to lift.
 bool AwaitsKueue(const Member& member);
 // The end of the remedy that gives the time from which a gang is starving.

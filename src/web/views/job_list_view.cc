@@ -38,6 +38,12 @@ std::string LastStateOf(const JobStory& story) {
   return story.ending.empty() ? "gone" : story.ending;
 }
 
+void PutFacts(boost::json::object& json, const JobFacts& facts) {
+  if (facts.started < kNever) json["started"] = FormatTime(facts.started);
+  if (facts.expected_end < kNever) json["expectedEnd"] = FormatTime(facts.expected_end);
+  if (facts.has_claims) json["hasClaims"] = true;
+}
+
 JobListView::JobListView(const Sight& sight)
     : queues_(sight.inspector.Queues()),
       views_(sight.inspector.Jobs(Inspector::Detail::kEstimates)),
@@ -90,11 +96,7 @@ boost::json::object JobListView::AsJson(const Row& row) {
   json["job"] = row.title;
   PutText(json, "queue", std::string(row.queue));
   PutText(json, "user", std::string(row.user));
-  if (row.facts) {
-    if (row.facts->started < kNever) json["started"] = FormatTime(row.facts->started);
-    if (row.facts->expected_end < kNever) json["expectedEnd"] = FormatTime(row.facts->expected_end);
-    if (row.facts->has_claims) json["hasClaims"] = true;
-  }
+  if (row.facts) PutFacts(json, *row.facts);
   if (row.suspended) {
     json["state"] = "suspended";
     json["reason"] = row.suspended->reason;

@@ -51,5 +51,7 @@ class JobListView {
 
 // What becomes of a job that has no pods any more: `preempted`, `evicted`, JobStory::ending, or `gone`.
 std::string LastStateOf(const JobStory& story);
+// Those that both the list and a job's page show.
+void PutFacts(boost::json::object& json, const JobFacts& facts);
 
 }  // namespace muster

@@ -120,10 +120,8 @@ boost::json::object JobPageView::Page(const Query& query) const {
     json["remedies"] = TextsAsJson({suspended_->remedy});
     json["created"] = FormatTime(suspended_->created);
   }
-  if (facts_ && facts_->started < kNever) json["started"] = FormatTime(facts_->started);
-  if (facts_ && facts_->expected_end < kNever) json["expectedEnd"] = FormatTime(facts_->expected_end);
+  if (facts_) PutFacts(json, *facts_);
   if (facts_ && facts_->requeues > 0) json["requeues"] = facts_->requeues;
-  if (facts_ && facts_->has_claims) json["hasClaims"] = true;
   boost::json::array events;
   for (const JobEvent& event : story_ ? story_->events : std::vector<JobEvent>())
     events.emplace_back(EventAsJson(event));
