@@ -21,6 +21,17 @@ bool InService(const Node& node, const Settings& settings) {
          std::ranges::none_of(node.taints, ailing);
 }
 
+// What is free once Muster's terminating pods have gone.
+Capacity AfterDrain(const NodeState& node, const Settings& settings) {
+  Capacity left = node.free;
+  for (const Allocation* allocation : node.allocations) {
+    const Pod& pod = *allocation->pod;
+    if (!allocation->held && pod.terminating && std::ranges::count(settings.scheduler_names, pod.scheduler_name) > 0)
+      left.Apply(*allocation, +1);
+  }
+  return left;
+}
+
 // Joins on the UUID: an index can change whenever the agent publishes the node again.
 void ResolveGpus(const NodeState& node, Allocation& allocation) {
   for (GpuGrant& grant : allocation.grants.gpus) {
@@ -302,13 +313,9 @@ int64_t Ledger::IdleOutOfService(ResourceId resource, bool after_drain) const {
   int64_t idle = 0;
   for (NodeId id : out_of_service_) {
     const NodeState& node = state(id);
-    Capacity left = node.free;
-    for (const Allocation* allocation : node.allocations) {
-      const Pod& pod = *allocation->pod;
-      if (after_drain && !allocation->held && pod.terminating &&
-          std::ranges::count(settings_.scheduler_names, pod.scheduler_name) > 0)
-        left.Apply(*allocation, +1);
-    }
+    std::optional<Capacity> drained;
+    if (after_drain) drained = AfterDrain(node, settings_);
+    const Capacity& left = drained ? *drained : node.free;
     const int64_t free = resource == kGpuId
                              ? node.GpuMilli(left, kGpuId)
                              : InQuotaUnits(resource, std::max<int64_t>(left.amounts[resource], 0), resources());
